@@ -1,0 +1,22 @@
+/** Labels and annotations whose meaning Knative defines. */
+export const KNATIVE = {
+  service: "serving.knative.dev/service",
+  serviceUid: "serving.knative.dev/serviceUID",
+  revision: "serving.knative.dev/revision",
+  generation: "serving.knative.dev/configurationGeneration",
+  progressDeadline: "serving.knative.dev/progress-deadline",
+  visibility: "networking.knative.dev/visibility",
+  minScale: "autoscaling.knative.dev/min-scale",
+  maxScale: "autoscaling.knative.dev/max-scale",
+  initialScale: "autoscaling.knative.dev/initial-scale",
+  metric: "autoscaling.knative.dev/metric",
+  target: "autoscaling.knative.dev/target",
+  window: "autoscaling.knative.dev/window",
+  scaleDownDelay: "autoscaling.knative.dev/scale-down-delay",
+  podRetention: "autoscaling.knative.dev/scale-to-zero-pod-retention-period",
+} as const;
+
+export const CLUSTER_LOCAL = "cluster-local";
+export const QUEUE_PROXY = "queue-proxy";
+/** Names the container that `kubectl logs` reads. Knative sets it on pods, and so do we. */
+export const DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";

@@ -1,0 +1,7 @@
+packages:
+  - packages/*
+  - test
+allowBuilds:
+  node: true
+  esbuild: false
+  "@bufbuild/buf": false
