@@ -5,3 +5,4 @@ allowBuilds:
   node: true
   esbuild: false
   "@bufbuild/buf": false
+  protobufjs: false

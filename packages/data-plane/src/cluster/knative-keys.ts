@@ -18,5 +18,3 @@ export const KNATIVE = {
 
 export const CLUSTER_LOCAL = "cluster-local";
 export const QUEUE_PROXY = "queue-proxy";
-/** Names the container that `kubectl logs` reads. Knative sets it on pods, and so do we. */
-export const DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file flyteapps/internal/v1/feed.proto.
  */
 export const file_flyteapps_internal_v1_feed: GenFile = /*@__PURE__*/
-  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkiRwoJRmVlZEVudHJ5Eg8KB3Byb2plY3QYASABKAkSDgoGZG9tYWluGAIgASgJEgwKBG5hbWUYAyABKAkSCwoDYXBwGAQgASgMMmYKC0ZlZWRTZXJ2aWNlElcKBkZvbGxvdxIkLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXF1ZXN0GiUuZmx5dGVhcHBzLmludGVybmFsLnYxLkZvbGxvd1Jlc3BvbnNlMAFiBnByb3RvMw");
+  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkiVAoJRmVlZEVudHJ5Eg8KB3Byb2plY3QYASABKAkSDgoGZG9tYWluGAIgASgJEgwKBG5hbWUYAyABKAkSCwoDYXBwGAQgASgMEgsKA3VpZBgFIAEoCTJmCgtGZWVkU2VydmljZRJXCgZGb2xsb3cSJC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuRm9sbG93UmVxdWVzdBolLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXNwb25zZTABYgZwcm90bzM");
 
 /**
  * @generated from message flyteapps.internal.v1.FollowRequest
@@ -77,6 +77,13 @@ export type FeedEntry = Message<"flyteapps.internal.v1.FeedEntry"> & {
    * @generated from field: bytes app = 4;
    */
   app: Uint8Array;
+
+  /**
+   * Tells an app from an earlier one of the same name.
+   *
+   * @generated from field: string uid = 5;
+   */
+  uid: string;
 };
 
 /**

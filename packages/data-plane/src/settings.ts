@@ -1,0 +1,3 @@
+import type { Config } from "@flyte-apps/shared";
+
+export type Settings = Config["internalApps"];

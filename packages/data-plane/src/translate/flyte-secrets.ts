@@ -1,0 +1,41 @@
+import { type AppName, invalid } from "@flyte-apps/shared";
+import { type Secret, Secret_MountTypeSchema } from "@flyte-apps/shared/api";
+import type { Draft } from "./payload.ts";
+import { secretField } from "./secrets.ts";
+
+const ALPHABET = "abcdefghijklmnopqrstuvwxyz123456";
+
+/** Asks Flyte's pod webhook to inject the secrets. */
+export function askWebhookForSecrets({ labels, annotations }: Draft, id: AppName, secrets: Secret[]): void {
+  if (secrets.length === 0) return;
+  Object.assign(labels, {
+    "inject-flyte-secrets": "true",
+    organization: "flyte",
+    project: id.project,
+    domain: id.domain,
+  });
+  for (const [index, secret] of secrets.entries()) {
+    if (!secret.key && !secret.group) throw invalid(secretField(index), "needs a key or a group");
+    annotations[`flyte.secrets/s${index}`] = base32(textFormat(secret));
+  }
+}
+
+function textFormat({ group, groupVersion, key, mountRequirement, envVar }: Secret): string {
+  const quoted = (text: string) => text && JSON.stringify(text);
+  const fields = {
+    group: quoted(group),
+    group_version: quoted(groupVersion),
+    key: quoted(key),
+    mount_requirement: mountRequirement && (Secret_MountTypeSchema.value[mountRequirement]?.name ?? mountRequirement),
+    env_var: quoted(envVar),
+  };
+  return Object.entries(fields)
+    .map(([name, value]) => (value ? `${name}: ${value}\n` : ""))
+    .join("");
+}
+
+/** Unpadded, and in Flyte's own alphabet. */
+function base32(text: string): string {
+  const bits = Array.from(Buffer.from(text), (byte) => byte.toString(2).padStart(8, "0")).join("");
+  return bits.replace(/.{1,5}/g, (group) => ALPHABET.charAt(Number.parseInt(group.padEnd(5, "0"), 2)));
+}

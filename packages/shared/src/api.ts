@@ -1,0 +1,25 @@
+// The public API's messages and services. Imports nothing from Node.js, so browsers can load it.
+
+export { type AppName, appKey } from "./app-id.ts";
+export * from "./gen/flyteapps/v1/admin_pb.ts";
+export * from "./gen/flyteidl2/app/app_pb.ts";
+export * from "./gen/flyteidl2/app/logs_pb.ts";
+export * from "./gen/flyteidl2/app/replica_pb.ts";
+export * from "./gen/flyteidl2/app/service_pb.ts";
+export * from "./gen/flyteidl2/common/identity_pb.ts";
+export {
+  type Filter,
+  Filter_Function,
+  Filter_FunctionSchema,
+  type Sort,
+  Sort_Direction,
+} from "./gen/flyteidl2/common/list_pb.ts";
+export * from "./gen/flyteidl2/core/security_pb.ts";
+export * from "./gen/flyteidl2/core/workload_pb.ts";
+export {
+  type LogLine,
+  LogLineOriginator,
+  LogLineSource,
+  LogsSource,
+} from "./gen/flyteidl2/logs/dataplane/log_line_pb.ts";
+export { phaseOf, verdictOf } from "./verdict.ts";

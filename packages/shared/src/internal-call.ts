@@ -1,0 +1,22 @@
+import { createHash } from "node:crypto";
+
+export const INTERNAL_PREFIX = "/internal";
+
+/** What the planes tell each other beside the messages. The control plane never copies these from a client. */
+export const INTERNAL_HEADER = {
+  /** In a request, the oldest state that may answer it. In a response, the state that did. */
+  position: "flyte-apps-position",
+  /** The authenticated subject, percent-encoded. */
+  subject: "flyte-apps-subject",
+  /** The projects that a List may show, percent-encoded and joined by commas. Absent means all. */
+  projects: "flyte-apps-projects",
+} as const;
+
+export function bearerToken(authorization: string | null | undefined): string | undefined {
+  return /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+}
+
+/** Tokens are compared by digest, so that the time a comparison takes says nothing about them. */
+export function tokenDigest(token: string): string {
+  return createHash("sha256").update(token).digest("base64");
+}

@@ -1,0 +1,44 @@
+import { createRegistry, type DescFile, type DescService, toBinary } from "@bufbuild/protobuf";
+import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
+import { Code, type ServiceImpl } from "@connectrpc/connect";
+import type { ServerReflection, ServerReflectionRequest } from "../gen/grpc/reflection/v1/reflection_pb.ts";
+
+function withImports(file: DescFile): DescFile[] {
+  return [...new Set([file, ...file.dependencies.flatMap(withImports)])];
+}
+
+export function reflectionService(services: DescService[]): ServiceImpl<typeof ServerReflection> {
+  const files = [...new Set(services.flatMap((service) => withImports(service.file)))];
+  const types = createRegistry(...files);
+
+  function describe(file: DescFile | undefined) {
+    if (!file)
+      return { case: "errorResponse", value: { errorCode: Code.NotFound, errorMessage: "not found" } } as const;
+    const fileDescriptorProto = withImports(file).map(({ proto }) => toBinary(FileDescriptorProtoSchema, proto));
+    return { case: "fileDescriptorResponse", value: { fileDescriptorProto } } as const;
+  }
+
+  function answer({ messageRequest: question }: ServerReflectionRequest) {
+    switch (question.case) {
+      case "listServices": {
+        const service = services.map(({ typeName }) => ({ name: typeName }));
+        return { case: "listServicesResponse", value: { service } } as const;
+      }
+      case "fileByFilename":
+        return describe(files.find(({ proto }) => proto.name === question.value));
+      case "fileContainingSymbol":
+        // Methods and fields are found by what holds them.
+        return describe((types.get(question.value) ?? types.get(question.value.replace(/\.\w+$/, "")))?.file);
+      default:
+        return describe(undefined);
+    }
+  }
+
+  return {
+    async *serverReflectionInfo(requests) {
+      for await (const request of requests) {
+        yield { validHost: request.host, originalRequest: request, messageResponse: answer(request) };
+      }
+    },
+  };
+}

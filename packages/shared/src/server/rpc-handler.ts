@@ -1,0 +1,111 @@
+import {
+  type ConnectRouter,
+  type ConnectRouterOptions,
+  createConnectRouter,
+  createContextKey,
+  createContextValues,
+  type HandlerContext,
+  type Interceptor,
+} from "@connectrpc/connect";
+import {
+  compressionGzip,
+  universalRequestFromNodeRequest,
+  universalResponseToNodeResponse,
+} from "@connectrpc/connect-node";
+import { messageOf } from "../errors.ts";
+import { DECODE_OPTIONS, MAX_REQUEST_BYTES } from "../limits.ts";
+import type { Runtime } from "../runtime.ts";
+import { decodeRequest, messageInQuery } from "./decode-request.ts";
+import { type HttpRequest, type HttpResponse, pathOf, sendText } from "./http.ts";
+import { codeName, observeCalls } from "./observe.ts";
+import { openEnvelope, readBody } from "./request-body.ts";
+
+export interface RpcOptions {
+  /** The `plane` label of its metrics. */
+  plane: string;
+  prefix?: string;
+  routes: (router: ConnectRouter) => void;
+  /** Runs before the body is read. Throws to refuse the call. */
+  authenticate?: (context: HandlerContext) => void | Promise<void>;
+  interceptors?: Interceptor[];
+}
+
+/** Returns whether the path was one of its own. `body` is for a caller who has read it already. */
+export type RpcHandler = (request: HttpRequest, response: HttpResponse, body?: Buffer) => boolean;
+
+/** Below this, gzip costs more time than it saves, above all when one event goes to thousands of watchers. */
+export const COMPRESS_MIN_BYTES = 8192;
+
+const upload = createContextKey<{ request: HttpRequest; body?: Buffer } | undefined>(undefined);
+
+/** What calls get however they arrive, by socket or from within the process. */
+export function routerOptions(runtime: Runtime, options: RpcOptions): ConnectRouterOptions {
+  return {
+    binaryOptions: DECODE_OPTIONS,
+    jsonOptions: DECODE_OPTIONS,
+    interceptors: [observeCalls(options.plane, runtime), ...(options.interceptors ?? [])],
+  };
+}
+
+export function createRpcHandler(runtime: Runtime, options: RpcOptions): RpcHandler {
+  const router = createConnectRouter({
+    ...routerOptions(runtime, options),
+    acceptCompression: [compressionGzip],
+    compressMinBytes: COMPRESS_MIN_BYTES,
+    readMaxBytes: MAX_REQUEST_BYTES,
+    async requestGate(context) {
+      const stopTimer = runtime.metrics.rpcSeconds.startTimer();
+      try {
+        await options.authenticate?.(context);
+        if (context.method.methodKind !== "bidi_streaming") await screen(context);
+      } catch (error) {
+        stopTimer({ plane: options.plane, method: context.method.name, code: codeName(error) });
+        throw error;
+      }
+    },
+  });
+  options.routes(router);
+  const handlers = new Map(router.handlers.map((handler) => [(options.prefix ?? "") + handler.requestPath, handler]));
+
+  return (request, response, body) => {
+    const handler = handlers.get(pathOf(request));
+    if (!handler) return false;
+    const pending = { request, body };
+    const screened = async function* () {
+      if (pending.body) yield pending.body;
+    };
+    const serve = async () => {
+      const values = createContextValues().set(upload, pending);
+      const call = universalRequestFromNodeRequest(request, response, undefined, values);
+      const answer = await handler(
+        handler.method.methodKind === "bidi_streaming" ? call : { ...call, body: screened() },
+      );
+      await universalResponseToNodeResponse(answer, response);
+    };
+    serve().catch((error) => {
+      runtime.logger.debug({ error: messageOf(error) }, "a call broke off");
+      if (response.headersSent) response.destroy();
+      else sendText(response, 400, "malformed request");
+    });
+    return true;
+  };
+}
+
+/** Reads and checks the call's one message before connect-node sees it. */
+async function screen(context: HandlerContext): Promise<void> {
+  const pending = context.values.get(upload);
+  const { method, requestHeader: header } = context;
+  if (!pending) return;
+  if (context.requestMethod === "GET") {
+    decodeRequest(method.input, messageInQuery(new URL(context.url).searchParams));
+    return;
+  }
+  pending.body ??= await readBody(pending.request, context.signal);
+  const json = /[/+]json/i.test(header.get("content-type") ?? "");
+  if (context.protocolName === "connect" && method.methodKind === "unary") {
+    decodeRequest(method.input, { bytes: pending.body, json, gzip: header.get("content-encoding") === "gzip" });
+  } else {
+    const { bytes, compressed } = openEnvelope(pending.body);
+    decodeRequest(method.input, { bytes, json, gzip: compressed });
+  }
+}

@@ -1,0 +1,29 @@
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+
+const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10];
+const PREFIX = "flyte_apps_";
+
+/** One process's Prometheus metrics. Label values must come from fixed sets, never from a request. */
+export class Metrics {
+  readonly registry = new Registry();
+  readonly rpcSeconds = this.histogram("rpc_duration_seconds", "Finished calls", ["plane", "method", "code"]);
+
+  histogram<L extends string>(name: string, help: string, labelNames: L[]): Histogram<L> {
+    return new Histogram({ name: PREFIX + name, help, labelNames, buckets: SECONDS, registers: [this.registry] });
+  }
+
+  counter<L extends string>(name: string, help: string, labelNames: L[] = []): Counter<L> {
+    return new Counter({ name: PREFIX + name, help, labelNames, registers: [this.registry] });
+  }
+
+  /** A gauge that is read at each scrape. */
+  gauge<L extends string>(name: string, help: string, labelNames: L[], read: (gauge: Gauge<L>) => void): void {
+    const gauge: Gauge<L> = new Gauge({
+      name: PREFIX + name,
+      help,
+      labelNames,
+      registers: [this.registry],
+      collect: () => read(gauge),
+    });
+  }
+}

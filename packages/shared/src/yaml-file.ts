@@ -1,0 +1,25 @@
+import { readFileSync } from "node:fs";
+import { parseAllDocuments } from "yaml";
+import { messageOf, SetupError } from "./errors.ts";
+
+/**
+ * The non-empty documents of a YAML or JSON file, or with 0, of standard input. Every scalar but null is the
+ * text that was typed, so `1.10` and `007` survive until the reader knows which type the field has.
+ */
+export function readYamlFile(path: string | 0): unknown[] {
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    return parseAllDocuments(text, { schema: "failsafe", customTags: ["null"], merge: true })
+      .map((document) => {
+        if (document.errors[0]) throw document.errors[0];
+        return document.toJS();
+      })
+      .filter((value) => value !== null && value !== "");
+  } catch (error) {
+    throw new SetupError(`${path === 0 ? "standard input" : path}: ${messageOf(error)}`);
+  }
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
