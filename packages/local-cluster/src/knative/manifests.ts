@@ -1,0 +1,87 @@
+import { createHash, randomBytes } from "node:crypto";
+import {
+  KNATIVE,
+  type KService,
+  type KubeObject,
+  type OwnerReference,
+  type Pod,
+  type PodContainer,
+  type PodSpec,
+  type Revision,
+} from "@flyte-apps/data-plane";
+import { sameJson } from "../json.ts";
+import { KINDS } from "../store/kinds.ts";
+
+export function revisionName(service: string, generation: number): string {
+  const suffix = `-${String(generation).padStart(5, "0")}`;
+  if (service.length + suffix.length <= 63) return service + suffix;
+  const hash = createHash("sha256").update(service).digest("hex").slice(0, 12);
+  return service.slice(0, 63 - hash.length - suffix.length) + hash + suffix;
+}
+
+export function generationOf(object: KubeObject): number {
+  return Number(object.metadata.labels?.[KNATIVE.generation]);
+}
+
+/** The Revision takes the KService's generation as its number, so numbers keep growing across restarts. */
+export function buildRevision(service: KService, generation = service.metadata.generation ?? 1): Revision {
+  const { name, uid = "" } = service.metadata;
+  const template = service.spec?.template;
+  return {
+    metadata: {
+      name: revisionName(name, generation),
+      labels: {
+        ...template?.metadata?.labels,
+        [KNATIVE.service]: name,
+        [KNATIVE.serviceUid]: uid,
+        [KNATIVE.generation]: String(generation),
+      },
+      annotations: template?.metadata?.annotations,
+      ownerReferences: [ownedBy("services", service)],
+    },
+    spec: template?.spec,
+  };
+}
+
+export function hasTemplateOf(revision: Revision, service: KService): boolean {
+  const content = ({ metadata, spec }: Revision) => [metadata.labels, metadata.annotations ?? {}, spec];
+  return sameJson(content(revision), content(buildRevision(service, generationOf(revision))));
+}
+
+/** Knative sends requests to the container that has a port. */
+export function servingContainer(spec: PodSpec | undefined): PodContainer | undefined {
+  return spec?.containers.find(({ ports }) => ports?.length) ?? spec?.containers[0];
+}
+
+export function buildPod(revision: Revision, nodeName: string): Pod {
+  const { name, labels, annotations } = revision.metadata;
+  // Only what the kubelet here reads: the rest of a Revision's spec need not be valid in a pod.
+  const spec: PodSpec = {
+    nodeName,
+    volumes: revision.spec?.volumes,
+    serviceAccountName: revision.spec?.serviceAccountName,
+    containers: (revision.spec?.containers ?? []).map(
+      ({ readinessProbe, livenessProbe, startupProbe, ...container }, i) => ({
+        ...container,
+        name: container.name || (i === 0 ? "user-container" : `user-container-${i}`),
+      }),
+    ),
+  };
+  return {
+    metadata: {
+      name: `${name}-deployment-${randomBytes(4).toString("hex")}`,
+      labels: { ...labels, [KNATIVE.revision]: name },
+      annotations,
+      ownerReferences: [ownedBy("revisions", revision)],
+    },
+    spec,
+  };
+}
+
+export function ownerUid(object: KubeObject): string | undefined {
+  return object.metadata.ownerReferences?.[0]?.uid;
+}
+
+function ownedBy(resource: keyof typeof KINDS, { metadata: { name, uid = "" } }: KubeObject): OwnerReference {
+  return { ...KINDS[resource], name, uid };
+}

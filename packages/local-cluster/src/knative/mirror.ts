@@ -1,0 +1,60 @@
+import { type Cluster, Informer, type KubeObject, type Resource, type Resources } from "@flyte-apps/data-plane";
+import type { Logger } from "@flyte-apps/shared";
+
+export interface MirrorOptions {
+  cluster: Cluster;
+  logger: Logger;
+  /** The name of the KService that an object belongs to, if any. */
+  serviceOf: (object: KubeObject) => string | undefined;
+  onChange: (service: string) => void;
+}
+
+/** A collection, grouped by KService, that knows when it has yet to show our own writes. */
+export class Mirror<R extends Resource> {
+  readonly informer: Informer<R>;
+  readonly #groups = new Map<string, Map<string, Resources[R]>>();
+  readonly #awaitedVersions = new Map<string, bigint>();
+  readonly #options: MirrorOptions;
+
+  constructor(resource: R, options: MirrorOptions) {
+    const { cluster, logger } = options;
+    this.#options = options;
+    this.informer = new Informer({
+      cluster,
+      resource,
+      selector: {},
+      onChange: (current, previous) => {
+        if (previous) this.#regroup(previous, (group) => group.delete(previous.metadata.name));
+        if (current) this.#regroup(current, (group) => group.set(current.metadata.name, current));
+      },
+      onError: (err) => logger.warn({ err, resource }, "the reconciler lost its watch"),
+    });
+  }
+
+  of(service: string): Resources[R][] {
+    return [...(this.#groups.get(service)?.values() ?? [])];
+  }
+
+  /** Notes a write of ours. Acting before it shows would, for one, make the same pod twice. */
+  expect(written: Resources[R]): Resources[R] {
+    const service = this.#options.serviceOf(written);
+    if (service) this.#awaitedVersions.set(service, BigInt(written.metadata.resourceVersion ?? 0));
+    return written;
+  }
+
+  isCurrent(service: string): boolean {
+    if (!this.informer.synced || this.informer.version < (this.#awaitedVersions.get(service) ?? 0n)) return false;
+    this.#awaitedVersions.delete(service);
+    return true;
+  }
+
+  #regroup(object: Resources[R], change: (group: Map<string, Resources[R]>) => void): void {
+    const service = this.#options.serviceOf(object);
+    if (!service) return;
+    const group = this.#groups.get(service) ?? new Map();
+    change(group);
+    if (group.size > 0) this.#groups.set(service, group);
+    else this.#groups.delete(service);
+    this.#options.onChange(service);
+  }
+}

@@ -1,0 +1,118 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CLUSTER_LOCAL, conditionOf, KNATIVE } from "@flyte-apps/data-plane";
+import { expect, test } from "vitest";
+import { eventually, kservice, startCluster, tempDir } from "../fixtures/harness.ts";
+import { revisionName } from "./manifests.ts";
+
+const env = (name, value) => ({ env: [{ name, value }] });
+const ALWAYS_ON = { [KNATIVE.minScale]: "1" };
+
+test("a KService gets a Revision, its pods and a route", async () => {
+  const { cluster, deploy, pods } = await startCluster();
+  const service = await deploy(kservice("a", {}, { [KNATIVE.minScale]: "2" }));
+  expect(service.status).toMatchObject({
+    latestCreatedRevisionName: "a-00001",
+    latestReadyRevisionName: "a-00001",
+    traffic: [{ revisionName: "a-00001", percent: 100 }],
+    address: { url: "http://a.flyte.svc.cluster.local" },
+  });
+  expect((await cluster.get("revisions", "a-00001")).status).toMatchObject({ actualReplicas: 2, desiredReplicas: 2 });
+  const labels = {
+    [KNATIVE.revision]: "a-00001",
+    [KNATIVE.serviceUid]: service.metadata.uid,
+    [KNATIVE.generation]: "1",
+  };
+  expect(await pods("a")).toMatchObject([{ metadata: { labels } }, { metadata: { labels } }]);
+});
+
+test("only a changed template makes a Revision, and few are kept", async () => {
+  const { cluster, deploy, pods, ask, settled } = await startCluster();
+  await deploy(kservice("a", {}, ALWAYS_ON));
+  await cluster.patch("services", "a", { spec: { traffic: [{ latestRevision: true, percent: 100 }] } });
+  expect((await settled("a")).status.latestCreatedRevisionName).toBe("a-00001");
+  for (const version of ["1", "2", "3"]) {
+    await deploy(kservice("a", env("V", version), ALWAYS_ON));
+    expect((await ask("a")).env.V).toBe(version);
+  }
+  await eventually(async () => expect(await pods("a")).toHaveLength(1));
+  expect((await cluster.list("revisions", {})).items.map(({ metadata }) => metadata.name)).toEqual([
+    "a-00003",
+    "a-00004",
+    "a-00005",
+  ]);
+});
+
+test("the old Revision serves while the new one crashes, until the cause clears", async () => {
+  const { deploy, ask, settled } = await startCluster();
+  const file = join(tempDir(), "needed");
+  await deploy(kservice("a", {}, ALWAYS_ON));
+  const failed = await deploy(kservice("a", env("NEEDS_FILE", file), ALWAYS_ON), "False");
+  expect(conditionOf(failed, "Ready")).toMatchObject({
+    reason: "RevisionFailed",
+    message: expect.stringContaining("fatal: boom"),
+  });
+  expect(conditionOf(failed, "RoutesReady").status).toBe("True");
+  expect((await ask("a")).env.K_REVISION).toBe("a-00001");
+  writeFileSync(file, "");
+  await settled("a");
+  expect((await ask("a")).env.K_REVISION).toBe("a-00002");
+});
+
+test("a Revision that misses its progress deadline is given up", async () => {
+  const { cluster, deploy, pods } = await startCluster();
+  const silent = { command: [process.execPath, "-e", "setInterval(() => {}, 1000)"] };
+  await deploy(kservice("a", silent, { [KNATIVE.progressDeadline]: "300ms" }), "False");
+  expect(conditionOf(await cluster.get("revisions", "a-00001"), "Ready").reason).toBe("ProgressDeadlineExceeded");
+  await eventually(async () => expect(await pods("a")).toEqual([]));
+});
+
+test("an idle app scales to zero and a request wakes it", async () => {
+  const { cluster, deploy, pods, ask } = await startCluster();
+  await deploy(kservice("a", {}, { [KNATIVE.window]: "6s" }));
+  const { pid } = await ask("a");
+  await eventually(async () => expect(await pods("a")).toEqual([]));
+  expect(conditionOf(await cluster.get("revisions", "a-00001"), "Active").reason).toBe("NoTraffic");
+  expect((await ask("a")).pid).not.toBe(pid);
+});
+
+test("load adds pods up to max-scale", async () => {
+  const { cluster, deploy, open } = await startCluster();
+  await deploy(kservice("a", {}, { [KNATIVE.target]: "1", [KNATIVE.maxScale]: "2" }));
+  for (let i = 0; i < 4; i++)
+    open("a", { path: "/hang" })
+      .on("error", () => {})
+      .end();
+  await eventually(async () =>
+    expect((await cluster.get("revisions", "a-00001")).status).toMatchObject({ actualReplicas: 2, desiredReplicas: 2 }),
+  );
+});
+
+test("a stop leaves a ready KService with no pod and no route", async () => {
+  const { deploy, pods, call } = await startCluster();
+  await deploy(kservice("a", {}, ALWAYS_ON));
+  const stopped = kservice("a", {}, { [KNATIVE.minScale]: "0", [KNATIVE.initialScale]: "0" });
+  stopped.metadata.labels = { [KNATIVE.visibility]: CLUSTER_LOCAL };
+  expect((await deploy(stopped)).status.latestReadyRevisionName).toBe("a-00002");
+  expect((await call("a")).status).toBe(404);
+  await eventually(async () => expect(await pods("a")).toEqual([]));
+});
+
+test("a deleted pod is replaced, and a deleted KService takes everything along", async () => {
+  const { cluster, deploy, pods, ask } = await startCluster();
+  await deploy(kservice("a", {}, ALWAYS_ON));
+  const first = await ask("a");
+  await cluster.delete("pods", (await pods("a"))[0].metadata.name, { gracePeriodSeconds: 0 });
+  const second = await ask("a");
+  expect(second.pid).not.toBe(first.pid);
+  await cluster.delete("services", "a");
+  await eventually(async () => expect(await pods("a")).toEqual([]));
+  expect((await cluster.list("revisions", {})).items).toEqual([]);
+  expect(() => process.kill(second.pid, 0)).toThrow("ESRCH");
+});
+
+test("long names give distinct Revision names that are valid labels", () => {
+  const names = ["x", "y"].map((last) => revisionName("a".repeat(62) + last, 7));
+  for (const name of names) expect(name).toMatch(/^[a-z0-9]{57}-00007$/);
+  expect(names[0]).not.toBe(names[1]);
+});

@@ -1,0 +1,39 @@
+import { conditionOf, type KService, type Revision } from "@flyte-apps/data-plane";
+import { TRUE, toConditions, type Verdict } from "../conditions.ts";
+
+/** `latest` has the KService's current template; `routed` is the newest Revision that is ready. */
+export function serviceStatus(service: KService, latest: Revision, routed: Revision | undefined): KService["status"] {
+  const { name, namespace, generation } = service.metadata;
+  const configurations = configurationsVerdict(latest);
+  const routes = routed ? TRUE : missingRoute(name, configurations);
+  const verdicts = {
+    ConfigurationsReady: configurations,
+    RoutesReady: routes,
+    Ready: configurations.status === "False" || routed ? configurations : routes,
+  };
+  const url = `http://${name}.${namespace}.svc.cluster.local`;
+  return {
+    observedGeneration: generation,
+    conditions: toConditions(verdicts, service.status?.conditions),
+    latestCreatedRevisionName: latest.metadata.name,
+    latestReadyRevisionName: routed?.metadata.name,
+    traffic: routed && [{ revisionName: routed.metadata.name, percent: 100, latestRevision: true }],
+    url,
+    address: { url },
+  };
+}
+
+function configurationsVerdict(latest: Revision): Verdict {
+  const { status = "Unknown", message } = conditionOf(latest, "Ready") ?? {};
+  if (status !== "False") return { status };
+  return {
+    status,
+    reason: "RevisionFailed",
+    message: `Revision "${latest.metadata.name}" failed with message: ${message}.`,
+  };
+}
+
+function missingRoute(name: string, { status }: Verdict): Verdict {
+  const why = status === "False" ? "does not have any ready Revision" : "is waiting for a Revision to become ready";
+  return { status, reason: "RevisionMissing", message: `Configuration "${name}" ${why}.` };
+}

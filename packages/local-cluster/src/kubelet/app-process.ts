@@ -1,0 +1,84 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { once } from "node:events";
+import { constants } from "node:os";
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Termination } from "@flyte-apps/data-plane";
+import { timestamp } from "../timestamp.ts";
+import { type Launch, LaunchError } from "./launch.ts";
+import { LogRing } from "./log-ring.ts";
+import { type Address, listensOn, probe } from "./ports.ts";
+import { MARK, type Reaper, signalGroup } from "./reaper.ts";
+
+type Child = ChildProcessByStdio<null, Readable, Readable>;
+
+/** A descendant that got away could hold the pipes open for ever. */
+const LAST_OUTPUT_MS = 1000;
+const DECLARED_PORT_EVERY = 5;
+
+/** One run of a container's command. */
+export class AppProcess {
+  readonly log = new LogRing();
+  readonly startedAt = timestamp();
+  /** Resolves when the process has ended and its output is read. */
+  readonly ended: Promise<Termination>;
+  readonly #pid: number;
+  #exited = false;
+
+  static async start({ file, args, env, cwd }: Launch, reaper: Reaper): Promise<AppProcess> {
+    const mark = reaper.newMark();
+    const child = spawn(file, args, {
+      cwd,
+      env: { ...env, [MARK]: mark },
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    if (child.pid !== undefined) return new AppProcess(child, child.pid, mark, reaper);
+    const [{ code }] = await once(child, "error");
+    const why = code === "ENOENT" ? "executable file not found in $PATH" : `cannot be run (${code})`;
+    throw new LaunchError(`exec: "${file}": ${why}. The local cluster runs commands on this machine, not in the image`);
+  }
+
+  private constructor(child: Child, pid: number, mark: string, reaper: Reaper) {
+    this.#pid = pid;
+    reaper.adopt(pid);
+    this.ended = this.#follow(child, () => reaper.release(pid, mark));
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    if (!this.#exited) signalGroup(this.#pid, signal);
+  }
+
+  /** Where the process accepts TCP, or undefined if it exits first. */
+  async listening(assignedPort: number, declaredPort: number): Promise<Address | undefined> {
+    for (let round = 1; !this.#exited; round++) {
+      let address = await probe(assignedPort);
+      if (!address && round % DECLARED_PORT_EVERY === 0 && (await listensOn(this.#pid, declaredPort))) {
+        // One that opens both ports does honour PORT.
+        address = (await probe(assignedPort)) ?? (await probe(declaredPort));
+      }
+      if (address && !this.#exited) return address;
+      await sleep(Math.min(20 + round * 2, 250));
+    }
+    return undefined;
+  }
+
+  async #follow(child: Child, release: () => void): Promise<Termination> {
+    const outputs = [child.stdout, child.stderr];
+    for (const output of outputs) {
+      const writer = this.log.writer();
+      output.on("data", writer.write).on("close", writer.end);
+    }
+    const closed = Promise.all(outputs.map((output) => new Promise((resolve) => output.on("close", resolve))));
+    const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+    this.#exited = true;
+    release();
+    const timer = setTimeout(() => outputs.map((output) => output.destroy()), LAST_OUTPUT_MS);
+    await closed;
+    clearTimeout(timer);
+    this.log.close();
+    const exitCode = code ?? 128 + constants.signals[signal];
+    const outcome = exitCode === 0 ? { reason: "Completed" } : { reason: "Error", message: this.log.lastWords() };
+    return { exitCode, ...outcome, startedAt: this.startedAt, finishedAt: timestamp() };
+  }
+}

@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  ClusterError,
+  type ContainerState,
+  type ContainerStatus,
+  type LogOptions,
+  type Pod,
+  type PodContainer,
+} from "@flyte-apps/data-plane";
+import { servingContainer } from "../knative/manifests.ts";
+import { Pulse } from "../pulse.ts";
+import { AppProcess } from "./app-process.ts";
+import { LaunchError, planLaunch } from "./launch.ts";
+import { type Address, freePort } from "./ports.ts";
+import type { Reaper } from "./reaper.ts";
+
+const KNATIVE_DEFAULT_PORT = 8080;
+const MAX_BACK_OFF_SECONDS = 60;
+/** A run this long starts the back-off afresh. */
+const HEALTHY_RUN_MS = 60_000;
+const DRAIN_MS = 10_000;
+const TERM_MS = 3000;
+
+export interface RunnerOptions {
+  workingDir: string;
+  reaper: Reaper;
+  /** Whether another pod of the same app listens on this declared port. */
+  isPortTaken: (port: number) => boolean;
+  onChange: () => void;
+}
+
+/** Keeps one pod's serving container running, as a child process. */
+export class PodRunner {
+  readonly pod: Pod;
+  /** Set while the process accepts connections. */
+  address?: Address;
+  /** The declared port, while the process listens there instead of on PORT. */
+  fixedPort?: number;
+  readonly #container: PodContainer;
+  readonly #options: RunnerOptions;
+  readonly #stopping = new AbortController();
+  readonly #requestEnded = new Pulse();
+  readonly #finished: Promise<void>;
+  #state: ContainerState = { waiting: { reason: "ContainerCreating" } };
+  #lastState: ContainerState = {};
+  #runs = 0;
+  #current?: AppProcess;
+  #previous?: AppProcess;
+  #inFlight = 0;
+
+  constructor(pod: Pod, options: RunnerOptions) {
+    this.pod = pod;
+    this.#container = servingContainer(pod.spec) ?? {};
+    this.#options = options;
+    this.#finished = this.#keepRunning();
+  }
+
+  get stopping(): boolean {
+    return this.#stopping.signal.aborted;
+  }
+
+  status(): ContainerStatus {
+    const { name = "", image } = this.#container;
+    const restartCount = Math.max(this.#runs - 1, 0);
+    return {
+      name,
+      image,
+      imageID: "",
+      ready: Boolean(this.address),
+      restartCount,
+      state: this.#state,
+      lastState: this.#lastState,
+    };
+  }
+
+  /** Counts a request, which `stop` waits for, until the returned function is called. */
+  track(): () => void {
+    this.#inFlight++;
+    return () => {
+      this.#inFlight--;
+      this.#requestEnded.fire();
+    };
+  }
+
+  logs(options: LogOptions): AsyncIterable<string> {
+    const { name } = this.pod.metadata;
+    const subject = `container "${options.container}" in pod "${name}"`;
+    if (options.container !== this.#container.name) {
+      throw new ClusterError(400, `${subject} does not run: the local cluster runs only "${this.#container.name}"`);
+    }
+    // While a container waits to restart, its last run is both the current and the previous one.
+    const run = options.previous && !this.#state.waiting ? this.#previous : this.#current;
+    if (run) return run.log.read(options);
+    if (options.previous) throw new ClusterError(400, `previous terminated ${subject} not found`);
+    throw new ClusterError(400, `${subject} is waiting to start: ${this.#state.waiting?.reason}`);
+  }
+
+  /** Lets requests finish unless `drain` is false, then sends SIGTERM and at last SIGKILL. */
+  async stop({ drain }: { drain: boolean }): Promise<void> {
+    this.#stopping.abort();
+    const patience = AbortSignal.timeout(DRAIN_MS);
+    while (drain && this.#inFlight > 0 && !patience.aborted) await this.#requestEnded.next(patience);
+    this.#current?.signal("SIGTERM");
+    const timer = setTimeout(() => this.#current?.signal("SIGKILL"), TERM_MS);
+    await this.#finished;
+    clearTimeout(timer);
+  }
+
+  async #keepRunning(): Promise<void> {
+    for (let failures = 0; !this.stopping; failures++) {
+      const started = performance.now();
+      const failure = await this.#runOnce().catch((error: Error) => error);
+      if (this.stopping) return;
+      if (performance.now() - started > HEALTHY_RUN_MS) failures = 0;
+      const seconds = Math.min(Math.floor(2 ** (failures - 1)), MAX_BACK_OFF_SECONDS);
+      if (failure) {
+        const reason = failure instanceof LaunchError ? failure.reason : "CreateContainerError";
+        this.#enter({ waiting: { reason, message: failure.message } });
+      } else if (seconds > 0) {
+        const message = `back-off ${seconds}s restarting failed container=${this.#container.name} pod=${this.pod.metadata.name}`;
+        this.#enter({ waiting: { reason: "CrashLoopBackOff", message } });
+      }
+      await this.#pause(seconds * 1000);
+    }
+  }
+
+  async #runOnce(): Promise<void> {
+    const { workingDir, reaper, isPortTaken, onChange } = this.#options;
+    const declaredPort = this.#container.ports?.[0]?.containerPort || KNATIVE_DEFAULT_PORT;
+    while (isPortTaken(declaredPort) && !this.stopping) await this.#pause(50);
+    const port = await freePort();
+    if (this.stopping) return;
+    const run = await AppProcess.start(planLaunch(this.pod, this.#container, port, workingDir), reaper);
+    [this.#previous, this.#current] = [this.#current, run];
+    this.#runs++;
+    this.#enter({ running: { startedAt: run.startedAt } });
+    this.address = await Promise.race([run.listening(port, declaredPort), run.ended.then(() => undefined)]);
+    if (this.address && this.address.port !== port) this.fixedPort = declaredPort;
+    onChange();
+    const terminated = await run.ended;
+    this.address = this.fixedPort = undefined;
+    this.#enter({ terminated });
+  }
+
+  #enter(state: ContainerState): void {
+    if (this.#state.terminated) this.#lastState = this.#state;
+    this.#state = state;
+    this.#options.onChange();
+  }
+
+  async #pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.#stopping.signal }).catch(() => {});
+  }
+}

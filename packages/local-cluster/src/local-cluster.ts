@@ -1,0 +1,42 @@
+import type { Cluster } from "@flyte-apps/data-plane";
+import { knativeAdmission } from "./admission/knative-admission.ts";
+import { type Runtime, type RuntimeOptions, startRuntime } from "./runtime.ts";
+import { MemoryCluster } from "./store/memory-cluster.ts";
+import { StateFolder } from "./store/state-folder.ts";
+
+export interface LocalClusterOptions extends Pick<RuntimeOptions, "logger" | "gatewayPort" | "workingDir"> {
+  stateDir: string;
+  namespace: string;
+  /** Stock Knative has this off. */
+  allowZeroInitialScale?: boolean;
+}
+
+export interface LocalCluster {
+  cluster: Cluster;
+  gatewayPort: number;
+  /** Resolves once every app's process has ended. */
+  close(): Promise<void>;
+}
+
+/** Kubernetes with Knative, played on this machine: objects in a folder, and pods as child processes. */
+export async function startLocalCluster(options: LocalClusterOptions): Promise<LocalCluster> {
+  const folder = new StateFolder(options.stateDir);
+  try {
+    const cluster = new MemoryCluster({
+      namespace: options.namespace,
+      admit: knativeAdmission(options),
+      storage: folder,
+      readLogs: (pod, logOptions) => runtime.logs(pod, logOptions),
+    });
+    const runtime: Runtime = await startRuntime({ ...options, cluster });
+    let closed: Promise<void> | undefined;
+    return {
+      cluster,
+      gatewayPort: runtime.gatewayPort,
+      close: () => (closed ??= runtime.close().finally(folder.close)),
+    };
+  } catch (error) {
+    folder.close();
+    throw error;
+  }
+}

@@ -1,0 +1,63 @@
+import { ClusterError, type Selector, type WatchEvent } from "@flyte-apps/data-plane";
+import { Pulse } from "../pulse.ts";
+import type { StoredObject } from "./kinds.ts";
+import { matches } from "./selector.ts";
+
+export interface Change {
+  version: number;
+  previous?: StoredObject;
+  current?: StoredObject;
+}
+
+const BOOKMARK_MS = 2000;
+
+/** One collection's latest changes. Watches read them at their own pace, so a slow one holds no memory. */
+export class ChangeLog {
+  readonly #changes: Change[] = [];
+  readonly #appended = new Pulse();
+  readonly #limit: number;
+  readonly #latestVersion: () => number;
+  #forgottenVersion: number;
+
+  constructor(limit: number, latestVersion: () => number) {
+    this.#limit = limit;
+    this.#latestVersion = latestVersion;
+    this.#forgottenVersion = latestVersion();
+  }
+
+  append(change: Change): void {
+    this.#changes.push(change);
+    if (this.#changes.length > this.#limit) this.#forgottenVersion = this.#changes.shift()?.version ?? 0;
+    this.#appended.fire();
+  }
+
+  async *watch(selector: Selector, from: number, signal: AbortSignal): AsyncGenerator<WatchEvent<StoredObject>> {
+    let seen = from;
+    let bookmarkAt = performance.now() + BOOKMARK_MS;
+    while (!signal.aborted) {
+      if (seen < this.#forgottenVersion) {
+        throw new ClusterError(410, `too old resource version: ${seen} (${this.#forgottenVersion})`);
+      }
+      const change = this.#changes[this.#changes.findLastIndex(({ version }) => version <= seen) + 1];
+      if (performance.now() >= bookmarkAt) {
+        bookmarkAt = performance.now() + BOOKMARK_MS;
+        if (!change) seen = Math.max(seen, this.#latestVersion());
+        yield { type: "BOOKMARK", object: { metadata: { resourceVersion: String(seen) } } };
+      } else if (change) {
+        seen = change.version;
+        const event = eventFor(change, selector);
+        if (event) yield structuredClone(event);
+      } else {
+        await this.#appended.next(signal, bookmarkAt - performance.now());
+      }
+    }
+  }
+}
+
+function eventFor({ version, previous, current }: Change, selector: Selector): WatchEvent<StoredObject> | undefined {
+  const matched = previous && matches(previous, selector);
+  if (current && matches(current, selector)) return { type: matched ? "MODIFIED" : "ADDED", object: current };
+  if (!matched) return undefined;
+  const metadata = { ...previous.metadata, resourceVersion: String(version) };
+  return { type: "DELETED", object: { ...previous, metadata } };
+}

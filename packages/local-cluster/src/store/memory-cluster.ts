@@ -1,0 +1,156 @@
+import { randomUUID } from "node:crypto";
+import {
+  type Cluster,
+  ClusterError,
+  type DeleteOptions,
+  type KService,
+  type LogOptions,
+  type Page,
+  type Resource,
+  type Resources,
+  type Selector,
+  type WatchEvent,
+  type WriteOptions,
+} from "@flyte-apps/data-plane";
+import type { Admit } from "../admission/knative-admission.ts";
+import { copyJson, mergePatch, sameJson } from "../json.ts";
+import { timestamp } from "../timestamp.ts";
+import { describeObject, KINDS, type StoredObject } from "./kinds.ts";
+import { checkMetadata } from "./metadata-rules.ts";
+import { ObjectStore, type Storage } from "./object-store.ts";
+import { matches } from "./selector.ts";
+
+export interface MemoryClusterOptions {
+  namespace: string;
+  /** Sees every write of a KService. */
+  admit?: Admit;
+  /** Without it no container has ever started. */
+  readLogs?: Cluster["logs"];
+  storage?: Storage;
+  /** Changes kept per collection. A watch from before them fails with 410. */
+  historyLimit?: number;
+}
+
+/** Kubernetes' API semantics over objects in memory. Nothing here acts on them. */
+export class MemoryCluster implements Cluster {
+  readonly namespace: string;
+  readonly #options: MemoryClusterOptions;
+  readonly #store: ObjectStore;
+
+  constructor(options: MemoryClusterOptions) {
+    this.namespace = options.namespace;
+    this.#options = options;
+    this.#store = new ObjectStore(options.historyLimit ?? 2000, options.storage);
+  }
+
+  async createNamespace(): Promise<void> {}
+
+  async list<R extends Resource>(resource: R, selector: Selector): Promise<Page<Resources[R]>> {
+    const items = [...this.#store.collections[resource].objects.values()]
+      .filter((object) => matches(object, selector))
+      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+    return { items: items.map(handOut<R>), resourceVersion: String(this.#store.version) };
+  }
+
+  watch<R extends Resource>(resource: R, selector: Selector, resourceVersion: string, signal: AbortSignal) {
+    const events = this.#store.collections[resource].changes.watch(selector, Number(resourceVersion), signal);
+    return events as AsyncIterable<WatchEvent<Resources[R]>>;
+  }
+
+  async get<R extends Resource>(resource: R, name: string): Promise<Resources[R] | undefined> {
+    const object = this.#find(resource, name);
+    return object && handOut<R>(object);
+  }
+
+  async create<R extends Resource>(resource: R, object: Resources[R], options?: WriteOptions): Promise<Resources[R]> {
+    const { name, labels, annotations, ownerReferences } = object.metadata;
+    const identity = { name, namespace: this.namespace, uid: randomUUID(), creationTimestamp: timestamp() };
+    const metadata = { ...identity, generation: 1, labels, annotations, ownerReferences };
+    const created = this.#admit(resource, { ...(object as StoredObject), metadata, status: undefined });
+    if (this.#find(resource, name)) throw new ClusterError(409, `${describeObject(resource, name)} already exists`);
+    if (options?.dryRun) return handOut<R>(created);
+    const stored = this.#store.put(resource, created);
+    if (this.#store.isOrphan(stored)) this.#store.delete(resource, stored);
+    return handOut<R>(stored);
+  }
+
+  async update<R extends Resource>(resource: R, object: Resources[R], options?: WriteOptions): Promise<Resources[R]> {
+    return handOut<R>(this.#replace(resource, object.metadata.name, object as StoredObject, options));
+  }
+
+  async patch<R extends Resource>(
+    resource: R,
+    name: string,
+    patch: object,
+    options?: WriteOptions,
+  ): Promise<Resources[R]> {
+    const patched = mergePatch(this.#require(resource, name), copyJson(patch)) as StoredObject;
+    return handOut<R>(this.#replace(resource, name, patched, options));
+  }
+
+  async updateStatus<R extends Resource>(resource: R, object: Resources[R]): Promise<Resources[R]> {
+    const previous = this.#require(resource, object.metadata.name, object.metadata);
+    const status = copyJson((object as StoredObject).status);
+    if (sameJson(status, previous.status)) return handOut<R>(previous);
+    return handOut<R>(this.#store.put(resource, { ...previous, status }, { save: false }));
+  }
+
+  async delete(resource: Resource, name: string, options: DeleteOptions = {}): Promise<void> {
+    if (!this.#find(resource, name)) return;
+    this.#store.delete(resource, this.#require(resource, name, { uid: options.uid }), options.gracePeriodSeconds);
+  }
+
+  async *logs(pod: string, options: LogOptions): AsyncIterable<string> {
+    this.#require("pods", pod);
+    if (!this.#options.readLogs) {
+      throw new ClusterError(
+        400,
+        `container "${options.container}" in pod "${pod}" is waiting to start: ContainerCreating`,
+      );
+    }
+    yield* this.#options.readLogs(pod, options);
+  }
+
+  #find(resource: Resource, name: string): StoredObject | undefined {
+    return this.#store.collections[resource].objects.get(name);
+  }
+
+  #require(resource: Resource, name: string, expected: { uid?: string; resourceVersion?: string } = {}): StoredObject {
+    const object = this.#find(resource, name);
+    if (!object) throw new ClusterError(404, `${describeObject(resource, name)} not found`);
+    const conflict = (why: string) =>
+      new ClusterError(409, `Operation cannot be fulfilled on ${describeObject(resource, name)}: ${why}`);
+    const { uid, resourceVersion } = object.metadata;
+    if (expected.uid && expected.uid !== uid) {
+      throw conflict(`Precondition failed: UID in precondition: ${expected.uid}, UID in object meta: ${uid}`);
+    }
+    if (expected.resourceVersion && expected.resourceVersion !== resourceVersion) {
+      throw conflict("the object has been modified; please apply your changes to the latest version and try again");
+    }
+    return object;
+  }
+
+  #replace(resource: Resource, name: string, object: StoredObject, options?: WriteOptions): StoredObject {
+    const previous = this.#require(resource, name, object.metadata);
+    const { labels, annotations, ownerReferences } = object.metadata;
+    const metadata = { ...previous.metadata, labels, annotations, ownerReferences };
+    const next = this.#admit(resource, { ...object, metadata, status: previous.status }, previous);
+    if (sameJson(next, previous)) return previous;
+    if (!sameJson(next.spec, previous.spec)) next.metadata.generation = (previous.metadata.generation ?? 0) + 1;
+    return options?.dryRun ? next : this.#store.put(resource, next);
+  }
+
+  #admit(resource: Resource, object: StoredObject, previous?: StoredObject): StoredObject {
+    const own: StoredObject = copyJson({ ...object, ...KINDS[resource] });
+    for (const field of ["labels", "annotations"] as const) {
+      if (Object.keys(own.metadata[field] ?? {}).length === 0) delete own.metadata[field];
+    }
+    checkMetadata(resource, own.metadata);
+    const { admit } = this.#options;
+    return resource === "services" && admit ? admit(own as KService, copyJson(previous as KService | undefined)) : own;
+  }
+}
+
+function handOut<R extends Resource>(object: StoredObject): Resources[R] {
+  return copyJson(object) as Resources[R];
+}

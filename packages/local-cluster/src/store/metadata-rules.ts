@@ -1,0 +1,29 @@
+import { ClusterError, type ObjectMeta, type Resource } from "@flyte-apps/data-plane";
+import { KINDS, withGroup } from "./kinds.ts";
+
+const SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+const LABEL_VALUE = /^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$/;
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+/** What the API server asks of every object's metadata. */
+export function checkMetadata(resource: Resource, metadata: ObjectMeta): void {
+  const [problem] = problemsOf(metadata);
+  if (!problem) return;
+  throw new ClusterError(422, `${withGroup(KINDS[resource].kind, resource)} "${metadata.name}" is invalid: ${problem}`);
+}
+
+function* problemsOf({ name, labels = {}, annotations = {} }: ObjectMeta): Generator<string> {
+  if (!name || name.length > 253 || !SUBDOMAIN.test(name)) {
+    yield `metadata.name: Invalid value: "${name}": a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character`;
+  }
+  for (const value of Object.values(labels)) {
+    const invalid = `metadata.labels: Invalid value: "${value}"`;
+    if (value.length > 63) yield `${invalid}: must be no more than 63 characters`;
+    if (!LABEL_VALUE.test(value)) {
+      yield `${invalid}: a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', and must start and end with an alphanumeric character`;
+    }
+  }
+  if (Buffer.byteLength(Object.entries(annotations).flat().join("")) > MAX_ANNOTATION_BYTES) {
+    yield `metadata.annotations: Too long: may not be more than ${MAX_ANNOTATION_BYTES} bytes`;
+  }
+}

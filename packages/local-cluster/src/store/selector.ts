@@ -1,0 +1,14 @@
+import type { KubeObject, Selector } from "@flyte-apps/data-plane";
+import { isRecord } from "../json.ts";
+
+export function matches(object: KubeObject, { labels = {}, fields = {} }: Selector): boolean {
+  const own = object.metadata.labels ?? {};
+  return (
+    Object.entries(labels).every(([key, value]) => (value === true ? Object.hasOwn(own, key) : own[key] === value)) &&
+    Object.entries(fields).every(([path, value]) => String(fieldAt(object, path) ?? "") === value)
+  );
+}
+
+function fieldAt(object: unknown, path: string): unknown {
+  return path.split(".").reduce((value, key) => (isRecord(value) ? value[key] : undefined), object);
+}

@@ -1,0 +1,79 @@
+import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { ClusterError, type Resource } from "@flyte-apps/data-plane";
+import { lockFolder } from "./folder-lock.ts";
+import type { StoredObject } from "./kinds.ts";
+import type { Storage } from "./object-store.ts";
+
+const FORMAT = 1;
+/** The reconciler makes everything else anew. */
+const SAVED: Resource[] = ["services", "controllerrevisions"];
+
+/** One JSON file per object, without its status: after a restart no pod that a status spoke of is left. */
+export class StateFolder implements Storage {
+  readonly close: () => void;
+  readonly #path: string;
+
+  constructor(path: string) {
+    this.#path = resolve(path);
+    for (const resource of SAVED) {
+      mkdirSync(join(this.#path, resource), { recursive: true, mode: 0o700 });
+      chmodSync(join(this.#path, resource), 0o700);
+    }
+    this.close = lockFolder(this.#path);
+  }
+
+  load(): [Resource, StoredObject][] {
+    return SAVED.flatMap((resource) =>
+      readdirSync(join(this.#path, resource))
+        .filter((file) => file.endsWith(".json"))
+        .map((file): [Resource, StoredObject] => [resource, readObject(resource, join(this.#path, resource, file))]),
+    );
+  }
+
+  save(resource: Resource, object: StoredObject): void {
+    this.#change(resource, object.metadata.name, (file) => {
+      const text = JSON.stringify({ format: FORMAT, object: { ...object, status: undefined } }, null, 2);
+      writeFileSync(`${file}.tmp`, `${text}\n`, { mode: 0o600, flush: true });
+      renameSync(`${file}.tmp`, file);
+    });
+  }
+
+  remove(resource: Resource, name: string): void {
+    this.#change(resource, name, (file) => rmSync(file, { force: true }));
+  }
+
+  #change(resource: Resource, name: string, change: (file: string) => void): void {
+    if (!SAVED.includes(resource)) return;
+    const file = join(this.#path, resource, `${name}.json`);
+    try {
+      change(file);
+    } catch (cause) {
+      throw new ClusterError(500, `cannot write ${file}: ${(cause as Error).message}`, { cause });
+    }
+  }
+}
+
+function readObject(resource: Resource, file: string): StoredObject {
+  const corrupt = (why: string) => new Error(`The state file ${file} is corrupt: ${why}. Repair it or move it away.`);
+  const text = readFileSync(file, "utf8");
+  let saved: { format?: number; object?: StoredObject } | null;
+  try {
+    saved = JSON.parse(text);
+  } catch {
+    // The parser's message would quote the file, which holds env values.
+    throw corrupt("it is not JSON");
+  }
+  if (Number(saved?.format) > FORMAT) {
+    throw new Error(
+      `The state file ${file} has format ${saved?.format}, but this flyte-apps reads ${FORMAT}. Upgrade it.`,
+    );
+  }
+  if (saved?.format !== FORMAT) throw corrupt("it names no format");
+  const { object } = saved;
+  if (object?.metadata?.name !== basename(file, ".json") || !object.metadata.uid) {
+    throw corrupt("it holds no object of that name");
+  }
+  if (resource === "services" && !object.spec?.template) throw corrupt("its KService has no template");
+  return object;
+}
