@@ -1,0 +1,102 @@
+import { once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import { pipeline } from "node:stream/promises";
+import { ClusterError } from "@flyte-apps/data-plane";
+import { connectKubernetes } from "@flyte-apps/data-plane/kubernetes";
+import { CREATOR, knativeAdmission, type Runtime, startRuntime } from "@flyte-apps/local-cluster";
+import { createLogger } from "@flyte-apps/shared";
+import { expect, vi } from "vitest";
+import type { KubeApi } from "./kube-api.ts";
+import { answerReview, WEBHOOKS, webhookConfiguration } from "./stand-in-webhook.ts";
+
+export interface StandInOptions {
+  kube: KubeApi;
+  /** Created if missing. */
+  namespace: string;
+  allowZeroInitialScale?: boolean;
+  workingDir?: string;
+}
+
+/** The local cluster's reconciler, processes, gateway and admission, acting on one namespace of a real API server. */
+export async function startKnativeStandIn({ kube, namespace, allowZeroInitialScale, workingDir }: StandInOptions) {
+  const cluster = connectKubernetes({ namespace, kubeconfig: kube.kubeconfig });
+  await cluster.createNamespace();
+  const nodeName = `stand-in-${namespace}`;
+  const runtime = await startRuntime({ cluster, nodeName, workingDir, gatewayPort: 0, logger: createLogger("error") });
+
+  const admit = knativeAdmission({ allowZeroInitialScale });
+  const server = createServer(kube.tls, (request, response) => {
+    const answer =
+      request.method === "POST" ? answerReview(admit, request, response) : serveLogs(runtime, request, response);
+    answer.catch((error) => {
+      if (response.headersSent) response.destroy();
+      else response.writeHead(error instanceof ClusterError ? error.status : 500).end(error.message);
+    });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+
+  const status = {
+    addresses: [{ type: "InternalIP", address: "127.0.0.1" }],
+    daemonEndpoints: { kubeletEndpoint: { Port: port } },
+  };
+  const registrations = [
+    { collection: "/api/v1/nodes", object: { apiVersion: "v1", kind: "Node", metadata: { name: nodeName }, status } },
+    ...WEBHOOKS.map((webhook) => ({
+      collection: `/apis/admissionregistration.k8s.io/v1/${webhook.kind.toLowerCase()}s`,
+      object: webhookConfiguration(webhook, namespace, `https://127.0.0.1:${port}`, kube.ca),
+    })),
+  ];
+  for (const { collection, object } of registrations) await kube.request("POST", collection, object);
+
+  // The API server takes a moment to notice new webhooks.
+  const tryCreate = (image: string) =>
+    cluster.create(
+      "services",
+      { metadata: { name: "probe" }, spec: { template: { spec: { containers: [{ image }] } } } },
+      { dryRun: true },
+    );
+  await vi.waitFor(
+    async () => {
+      await expect(tryCreate("")).rejects.toThrow("denied the request");
+      expect((await tryCreate("probe")).metadata.annotations).toHaveProperty([CREATOR]);
+    },
+    { timeout: 30_000 },
+  );
+
+  return {
+    gatewayPort: runtime.gatewayPort,
+    /** Call it before closing `kube`. */
+    async close() {
+      await runtime.close();
+      await cluster.close();
+      server.close().closeAllConnections();
+      for (const { collection, object } of registrations)
+        await kube.request("DELETE", `${collection}/${object.metadata.name}`);
+    },
+  };
+}
+
+/** The kubelet's GET /containerLogs/{namespace}/{pod}/{container}, to which the API server passes log requests. */
+async function serveLogs(runtime: Runtime, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { pathname, searchParams: query } = new URL(request.url ?? "", "https://127.0.0.1");
+  const [pod = "", container = ""] = pathname.split("/").slice(3);
+  const closed = new AbortController();
+  response.on("close", () => closed.abort());
+  const chunks = runtime.logs(pod, {
+    container,
+    follow: query.get("follow") === "true",
+    previous: query.get("previous") === "true",
+    tailLines: query.has("tailLines") ? Number(query.get("tailLines")) : undefined,
+    sinceTime: query.get("sinceTime") ?? undefined,
+    signal: closed.signal,
+  });
+  response.writeHead(200, { "content-type": "text/plain" }).flushHeaders();
+  await pipeline(query.get("timestamps") === "true" ? chunks : withoutTimestamps(chunks), response);
+}
+
+async function* withoutTimestamps(wholeLines: AsyncIterable<string>): AsyncGenerator<string> {
+  for await (const lines of wholeLines) yield lines.replace(/(?<=^|\n)\S+ /g, "");
+}
