@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
+import { SetupError } from "@flyte-apps/shared";
 import { endToEnd, forward, rawHead } from "./proxy.ts";
 import { addressee, Refusal } from "./refusal.ts";
 import type { Router } from "./router.ts";
@@ -30,7 +31,7 @@ export async function startGateway(port: number, router: Router): Promise<Gatewa
     void serve(router, request, response, socket);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((cause) => {
-    throw new Error(`The gateway cannot listen on port ${port} (${cause.code}). Pass another --gateway-port.`, {
+    throw new SetupError(`The gateway cannot listen on port ${port} (${cause.code}). Pass another --gateway-port.`, {
       cause,
     });
   });

@@ -65,7 +65,8 @@ export class PodRunner {
     return {
       name,
       image,
-      imageID: "",
+      // An empty one would mean that the image is being pulled.
+      imageID: "local",
       ready: Boolean(this.address),
       restartCount,
       state: this.#state,

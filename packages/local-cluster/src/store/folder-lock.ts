@@ -1,6 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { SetupError } from "@flyte-apps/shared";
 
 const SQLITE_BUSY = 5;
 
@@ -17,9 +18,9 @@ export function lockFolder(folder: string): () => void {
   } catch (cause) {
     database.close();
     if ((cause as { errcode?: number }).errcode !== SQLITE_BUSY) {
-      throw new Error(`Cannot lock ${file}: ${(cause as Error).message}`, { cause });
+      throw new SetupError(`Cannot lock ${file}: ${(cause as Error).message}`, { cause });
     }
-    throw new Error(
+    throw new SetupError(
       `The state folder ${folder} is in use by another flyte-apps dev. Stop it or pass another --state-dir.`,
     );
   }

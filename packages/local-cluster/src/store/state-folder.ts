@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { ClusterError, type Resource } from "@flyte-apps/data-plane";
+import { SetupError } from "@flyte-apps/shared";
 import { lockFolder } from "./folder-lock.ts";
 import type { StoredObject } from "./kinds.ts";
 import type { Storage } from "./object-store.ts";
@@ -55,7 +56,8 @@ export class StateFolder implements Storage {
 }
 
 function readObject(resource: Resource, file: string): StoredObject {
-  const corrupt = (why: string) => new Error(`The state file ${file} is corrupt: ${why}. Repair it or move it away.`);
+  const corrupt = (why: string) =>
+    new SetupError(`The state file ${file} is corrupt: ${why}. Repair it or move it away.`);
   const text = readFileSync(file, "utf8");
   let saved: { format?: number; object?: StoredObject } | null;
   try {
@@ -65,7 +67,7 @@ function readObject(resource: Resource, file: string): StoredObject {
     throw corrupt("it is not JSON");
   }
   if (Number(saved?.format) > FORMAT) {
-    throw new Error(
+    throw new SetupError(
       `The state file ${file} has format ${saved?.format}, but this flyte-apps reads ${FORMAT}. Upgrade it.`,
     );
   }
