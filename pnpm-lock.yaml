@@ -260,18 +260,12 @@ importers:
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../shared
-      '@opentelemetry/api':
-        specifier: 1.10.0
-        version: 1.10.0
       jose:
         specifier: 6.3.1
         version: 6.3.1
       lru-cache:
         specifier: 11.6.6
         version: 11.6.6
-      prom-client:
-        specifier: 15.1.3
-        version: 15.1.3
 
   packages/data-plane:
     dependencies:
@@ -287,12 +281,6 @@ importers:
       '@kubernetes/client-node':
         specifier: 2.0.2
         version: 2.0.2(bare-buffer@3.7.4)
-      '@opentelemetry/api':
-        specifier: 1.10.0
-        version: 1.10.0
-      prom-client:
-        specifier: 15.1.3
-        version: 15.1.3
       undici:
         specifier: 8.14.1
         version: 8.14.1

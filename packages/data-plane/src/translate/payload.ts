@@ -1,4 +1,4 @@
-import { invalid } from "@flyte-apps/shared";
+import { invalid, isRecord } from "@flyte-apps/shared";
 import {
   type Container,
   type K8sPod,
@@ -40,6 +40,14 @@ export function draftOf({ appPayload: payload }: Spec): Draft {
 export function primaryOf<T extends { name?: string }>(containers: T[], preferred: string): T | undefined {
   const named = (name: string) => containers.find((container) => container.name === name);
   return named(preferred || PRIMARY) ?? named(PRIMARY) ?? containers[0];
+}
+
+/** The primary container's name in a stored spec. Pods list their containers by name, not in the spec's order. */
+export function primaryContainerName(spec: Spec | undefined): string {
+  if (spec?.appPayload.case !== "pod") return PRIMARY;
+  const { podSpec, primaryContainerName: preferred } = spec.appPayload.value;
+  const containers = Array.isArray(podSpec?.containers) ? podSpec.containers.filter(isRecord) : [];
+  return primaryOf(containers as { name?: string }[], preferred)?.name ?? PRIMARY;
 }
 
 function fromPod({ podSpec, primaryContainerName }: K8sPod): Draft {

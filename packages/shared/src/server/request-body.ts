@@ -14,7 +14,7 @@ export function tooLarge() {
 }
 
 /** Buffers one request, within limits on its size, its time and what all uploads hold together. */
-export function readBody(request: Readable, signal: AbortSignal): Promise<Buffer> {
+export function readBody(request: Readable, signal?: AbortSignal): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -22,7 +22,7 @@ export function readBody(request: Readable, signal: AbortSignal): Promise<Buffer
     const finish = (error?: unknown) => {
       largeBytesHeld -= held;
       clearTimeout(timer);
-      signal.removeEventListener("abort", onAbort);
+      signal?.removeEventListener("abort", onAbort);
       request.off("data", onData).off("end", finish).pause();
       if (error) reject(error);
       else resolve(Buffer.concat(chunks));
@@ -36,11 +36,11 @@ export function readBody(request: Readable, signal: AbortSignal): Promise<Buffer
       if (size > MAX_REQUEST_BYTES + ENVELOPE_BYTES) finish(tooLarge());
       else if (largeBytesHeld > LARGE_BUDGET_BYTES) finish(unavailable("too many large requests at once"));
     };
-    const onAbort = () => finish(signal.reason);
+    const onAbort = () => finish(signal?.reason);
     const timer = setTimeout(() => finish(invalid("request", "did not arrive in full within 30s")), UPLOAD_TIMEOUT_MS);
     request.on("data", onData).on("end", finish);
-    if (signal.aborted) onAbort();
-    else signal.addEventListener("abort", onAbort);
+    if (signal?.aborted) onAbort();
+    else signal?.addEventListener("abort", onAbort);
   });
 }
 

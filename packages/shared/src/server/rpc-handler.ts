@@ -31,12 +31,12 @@ export interface RpcOptions {
 }
 
 /** Returns whether the path was one of its own. `body` is for a caller who has read it already. */
-export type RpcHandler = (request: HttpRequest, response: HttpResponse, body?: Buffer) => boolean;
+export type RpcHandler = (request: HttpRequest, response: HttpResponse, body?: Promise<Buffer>) => boolean;
 
 /** Below this, gzip costs more time than it saves, above all when one event goes to thousands of watchers. */
 export const COMPRESS_MIN_BYTES = 8192;
 
-const upload = createContextKey<{ request: HttpRequest; body?: Buffer } | undefined>(undefined);
+const upload = createContextKey<{ request: HttpRequest; body?: Promise<Buffer> } | undefined>(undefined);
 
 /** What calls get however they arrive, by socket or from within the process. */
 export function routerOptions(runtime: Runtime, options: RpcOptions): ConnectRouterOptions {
@@ -72,7 +72,7 @@ export function createRpcHandler(runtime: Runtime, options: RpcOptions): RpcHand
     if (!handler) return false;
     const pending = { request, body };
     const screened = async function* () {
-      if (pending.body) yield pending.body;
+      if (pending.body) yield await pending.body;
     };
     const serve = async () => {
       const values = createContextValues().set(upload, pending);
@@ -100,12 +100,13 @@ async function screen(context: HandlerContext): Promise<void> {
     decodeRequest(method.input, messageInQuery(new URL(context.url).searchParams));
     return;
   }
-  pending.body ??= await readBody(pending.request, context.signal);
+  pending.body ??= readBody(pending.request, context.signal);
+  const body = await pending.body;
   const json = /[/+]json/i.test(header.get("content-type") ?? "");
   if (context.protocolName === "connect" && method.methodKind === "unary") {
-    decodeRequest(method.input, { bytes: pending.body, json, gzip: header.get("content-encoding") === "gzip" });
+    decodeRequest(method.input, { bytes: body, json, gzip: header.get("content-encoding") === "gzip" });
   } else {
-    const { bytes, compressed } = openEnvelope(pending.body);
+    const { bytes, compressed } = openEnvelope(body);
     decodeRequest(method.input, { bytes, json, gzip: compressed });
   }
 }

@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 
 const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10];
 const PREFIX = "flyte_apps_";
@@ -14,6 +14,25 @@ export class Metrics {
 
   counter<L extends string>(name: string, help: string, labelNames: L[] = []): Counter<L> {
     return new Counter({ name: PREFIX + name, help, labelNames, registers: [this.registry] });
+  }
+
+  /** A counter over plain numbers, for paths too hot to look labels up. */
+  tally(name: string, help: string, label: string, counts: Record<string, number>): void {
+    const counter: Counter = new Counter({
+      name: PREFIX + name,
+      help,
+      labelNames: [label],
+      registers: [this.registry],
+      collect() {
+        counter.reset();
+        for (const [value, count] of Object.entries(counts)) counter.inc({ [label]: value }, count);
+      },
+    });
+  }
+
+  /** Adds Node.js's own: memory, CPU, event loop and garbage collection. */
+  includeProcess(): void {
+    collectDefaultMetrics({ register: this.registry });
   }
 
   /** A gauge that is read at each scrape. */

@@ -1,0 +1,16 @@
+import { ConnectError } from "@connectrpc/connect";
+import { SetupError } from "@flyte-apps/shared";
+import { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+
+/** Runs `flyte-apps` with these commands. Users' mistakes get one line, and only our own bugs a stack trace. */
+export async function runProgram(commands: ((program: Command) => void)[]): Promise<void> {
+  const program = new Command("flyte-apps").description(manifest.description).version(manifest.version);
+  for (const add of commands) add(program);
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (!(error instanceof SetupError || error instanceof ConnectError)) throw error;
+    program.error(`error: ${error.message}`);
+  }
+}

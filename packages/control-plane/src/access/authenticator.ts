@@ -1,0 +1,47 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { bearerToken, type Config, SetupError, tokenDigest } from "@flyte-apps/shared";
+import { LRUCache } from "lru-cache";
+import { ANYONE, type Caller } from "./caller.ts";
+import { oidcVerifier } from "./oidc.ts";
+
+/** How long a verified JWT is trusted without a look at the issuer's keys, which may have been withdrawn. */
+const VERIFIED_TTL_MS = 60_000;
+
+/** Finds who sent a request, from its Authorization header. */
+export class Authenticator {
+  readonly isOpen: boolean;
+  readonly #static = new Map<string, Caller>();
+  readonly #verified = new LRUCache<string, Caller>({ max: 10_000, ttl: VERIFIED_TTL_MS });
+  readonly #verifyJwt: ((token: string) => Promise<Caller>) | undefined;
+
+  constructor({ tokens, oidc }: Config["apps"]["auth"]) {
+    this.isOpen = tokens.length === 0 && !oidc;
+    this.#verifyJwt = oidc && oidcVerifier(oidc);
+    for (const [index, { token, subject, readOnly, projects }] of tokens.entries()) {
+      if (this.#static.has(tokenDigest(token)))
+        throw new SetupError(`apps.auth.tokens[${index}].token: is given twice`);
+      const limited = projects && !projects.includes("*");
+      this.#static.set(tokenDigest(token), { subject, readOnly, projects: limited ? new Set(projects) : undefined });
+    }
+  }
+
+  /** The caller, if that can be told without waiting. */
+  known(authorization: string | null | undefined): Caller | undefined {
+    if (this.isOpen) return ANYONE;
+    const digest = tokenDigest(bearerToken(authorization) ?? "");
+    const caller = this.#static.get(digest) ?? this.#verified.get(digest);
+    return caller?.expiresAt !== undefined && caller.expiresAt <= Date.now() ? undefined : caller;
+  }
+
+  async authenticate(authorization: string | null): Promise<Caller> {
+    const known = this.known(authorization);
+    if (known) return known;
+    const token = bearerToken(authorization);
+    if (!token)
+      throw new ConnectError("this server needs the header 'Authorization: Bearer TOKEN'", Code.Unauthenticated);
+    if (!this.#verifyJwt) throw new ConnectError("the bearer token is not valid", Code.Unauthenticated);
+    const caller = await this.#verifyJwt(token);
+    this.#verified.set(tokenDigest(token), caller);
+    return caller;
+  }
+}

@@ -1,0 +1,82 @@
+import { fromBinary, toBinary } from "@bufbuild/protobuf";
+import { type AppName, appKey, DECODE_OPTIONS, type Runtime } from "@flyte-apps/shared";
+import { AppSchema, AppService, type GetResponse, GetResponseSchema } from "@flyte-apps/shared/api";
+import type { Feed, FeedListener } from "../upstream/feed.ts";
+import type { Upstream } from "../upstream/upstream.ts";
+import { type CachedGet, GetCache } from "./get-cache.ts";
+
+const FEED_PATIENCE_MS = 250;
+
+/** Get by id, through the cache if there is one, and the rules that keep the cache from showing the past. */
+export class AppReader implements FeedListener {
+  readonly #upstream: Upstream;
+  readonly #feed: Feed;
+  readonly #cache: GetCache | undefined;
+  readonly #lookups = { hit: 0, miss: 0 };
+
+  constructor(upstream: Upstream, feed: Feed, { config, metrics }: Runtime) {
+    this.#upstream = upstream;
+    this.#feed = feed;
+    if (config.apps.cacheTtl === 0) return;
+    const cache = new GetCache({
+      ttlMs: config.apps.cacheTtl,
+      maxBytes: config.apps.cacheMaxMegabytes * 2 ** 20,
+      fetch: (id) => this.#fetch(id),
+      // The feed may come from another replica, which need never pass through the state that this one showed.
+      mayKeep(key, app) {
+        const mirrored = feed.mirror.records.get(key);
+        return !!feed.problem || (!!mirrored && Buffer.compare(mirrored.bytes, toBinary(AppSchema, app)) === 0);
+      },
+    });
+    this.#cache = cache;
+    metrics.gauge("cache_entries", "Get answers held", [], (gauge) => gauge.set(cache.size));
+    metrics.tally("cache_lookups_total", "Gets by id", "result", this.#lookups);
+  }
+
+  /** A hit or nothing. The caller must answer with a hit, as it is counted. */
+  peek(key: string, usable: (entry: CachedGet) => boolean = () => true): CachedGet | undefined {
+    const entry = this.#cache?.peek(key);
+    if (!entry || !usable(entry)) return undefined;
+    this.#lookups.hit++;
+    return entry;
+  }
+
+  async get(id: AppName, signal: AbortSignal): Promise<GetResponse> {
+    if (!this.#cache) return this.#fetch(id, signal);
+    const hit = this.peek(appKey(id));
+    if (hit) return fromBinary(GetResponseSchema, hit.binary, DECODE_OPTIONS);
+    this.#lookups.miss++;
+    signal.throwIfAborted();
+    // The call is shared, so one caller's deadline ends only that caller's wait.
+    const { promise, resolve, reject } = Promise.withResolvers<GetResponse>();
+    signal.addEventListener("abort", () => reject(signal.reason));
+    this.#cache.load(id).then(resolve, reject);
+    return promise;
+  }
+
+  /** For a read that passes the cache by. It may show what the feed has yet to invalidate. */
+  async uncached<T>(read: Promise<T>, signal: AbortSignal): Promise<T> {
+    try {
+      return await read;
+    } finally {
+      if (this.#cache && (this.#feed.problem || !(await this.#feed.catchUp(FEED_PATIENCE_MS, signal))))
+        this.#cache.clear();
+    }
+  }
+
+  onChange(key: string): void {
+    this.#cache?.invalidate(key);
+  }
+
+  onResync(): void {
+    this.#cache?.clear();
+  }
+
+  #fetch({ project, domain, name }: AppName, signal?: AbortSignal): Promise<GetResponse> {
+    return this.#upstream.call(
+      AppService.method.get,
+      { identifier: { case: "appId", value: { project, domain, name } } },
+      { signal },
+    );
+  }
+}

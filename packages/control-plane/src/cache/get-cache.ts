@@ -1,0 +1,109 @@
+import { toBinary, toJsonString } from "@bufbuild/protobuf";
+import { type AppName, appKey } from "@flyte-apps/shared";
+import {
+  type App,
+  type GetResponse,
+  GetResponseSchema,
+  Status_DeploymentStatus as Phase,
+  phaseOf,
+  Spec_DesiredState,
+} from "@flyte-apps/shared/api";
+import { LRUCache } from "lru-cache";
+
+/** An answer, ready to be written in either encoding. */
+export interface CachedGet {
+  binary: Uint8Array;
+  json: Uint8Array;
+}
+
+export interface CacheOptions {
+  ttlMs: number;
+  maxBytes: number;
+  fetch(id: AppName): Promise<GetResponse>;
+  /** Whether news of the answer's next change is sure to come. */
+  mayKeep(key: string, app: App): boolean;
+}
+
+interface Flight {
+  answer: Promise<GetResponse>;
+  /** Something changed since it left, so it serves only those who asked before that. */
+  outdated: boolean;
+  next?: Promise<GetResponse>;
+}
+
+const ENTRY_OVERHEAD_BYTES = 500;
+
+/** Clients poll these states to see them end. */
+export function isTransitional(app: App): boolean {
+  const starting =
+    app.spec?.desiredState !== Spec_DesiredState.STOPPED &&
+    app.status?.conditions.some(({ deploymentStatus }) => deploymentStatus === Phase.STOPPED);
+  return starting || phaseOf(app) === Phase.PENDING || phaseOf(app) === Phase.DEPLOYING;
+}
+
+/**
+ * Get answers by app. An app has one call in flight at a time: two could be answered by different replicas
+ * in either order, and a client would see the app go back in time.
+ */
+export class GetCache {
+  readonly #options: CacheOptions;
+  readonly #entries: LRUCache<string, CachedGet>;
+  readonly #flights = new Map<string, Flight>();
+
+  constructor(options: CacheOptions) {
+    this.#options = options;
+    this.#entries = new LRUCache({
+      ttl: Math.ceil(options.ttlMs),
+      maxSize: options.maxBytes,
+      sizeCalculation: ({ binary, json }) => binary.length + json.length + ENTRY_OVERHEAD_BYTES,
+    });
+  }
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  peek(key: string): CachedGet | undefined {
+    return this.#entries.get(key);
+  }
+
+  /** Asks the data plane, sharing the call with all who ask meanwhile. */
+  load(id: AppName): Promise<GetResponse> {
+    const key = appKey(id);
+    const flight = this.#flights.get(key);
+    if (!flight) return this.#depart(key, id);
+    if (!flight.outdated) return flight.answer;
+    const again = () => this.load(id);
+    flight.next ??= flight.answer.then(again, again);
+    return flight.next;
+  }
+
+  invalidate(key: string): void {
+    this.#entries.delete(key);
+    const flight = this.#flights.get(key);
+    if (flight) flight.outdated = true;
+  }
+
+  clear(): void {
+    this.#entries.clear();
+    for (const flight of this.#flights.values()) flight.outdated = true;
+  }
+
+  #depart(key: string, id: AppName): Promise<GetResponse> {
+    const keep = (response: GetResponse) => {
+      const { app } = response;
+      if (app && !flight.outdated && !isTransitional(app) && this.#options.mayKeep(key, app)) {
+        const json = new TextEncoder().encode(toJsonString(GetResponseSchema, response));
+        this.#entries.set(key, { binary: toBinary(GetResponseSchema, response), json });
+      }
+      return response;
+    };
+    const answer = this.#options
+      .fetch(id)
+      .then(keep)
+      .finally(() => this.#flights.delete(key));
+    const flight: Flight = { answer, outdated: false };
+    this.#flights.set(key, flight);
+    return answer;
+  }
+}

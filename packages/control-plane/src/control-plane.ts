@@ -1,0 +1,48 @@
+import { createRpcHandler, messageOf, type Plane, type Runtime } from "@flyte-apps/shared";
+import { Authenticator } from "./access/authenticator.ts";
+import { callerKey } from "./access/caller.ts";
+import { corsHandler } from "./access/cors.ts";
+import { endStreamsAtExpiry } from "./access/token-expiry.ts";
+import { AppReader } from "./cache/app-reader.ts";
+import { fastGet } from "./cache/fast-get.ts";
+import { PUBLIC_SERVICES, publicRoutes } from "./services.ts";
+import type { Dial } from "./upstream/connections.ts";
+import { Feed } from "./upstream/feed.ts";
+import { Upstream } from "./upstream/upstream.ts";
+
+export function startControlPlane(runtime: Runtime, dial: Dial, token: string): Plane {
+  const { config, logger, metrics } = runtime;
+  const authenticator = new Authenticator(config.apps.auth);
+  if (authenticator.isOpen)
+    logger.warn("the API is open: anyone who can reach it can deploy; set apps.auth to require tokens");
+  const upstream = new Upstream(dial, token);
+  const feed = new Feed(upstream, runtime);
+  const reader = new AppReader(upstream, feed, runtime);
+  metrics.gauge("watchers", "Open Watch calls", [], (gauge) => gauge.set(feed.mirror.subscriberCount));
+  metrics.gauge("feed_up", "1 while the change feed is live", [], (gauge) => gauge.set(feed.problem ? 0 : 1));
+
+  const cors = corsHandler(config.apps.cors.allowedOrigins);
+  const ordinary = createRpcHandler(runtime, {
+    plane: "control",
+    routes: publicRoutes(upstream, reader, feed, logger),
+    interceptors: [endStreamsAtExpiry],
+    async authenticate({ requestHeader, values }) {
+      values.set(callerKey, await authenticator.authenticate(requestHeader.get("authorization")));
+    },
+  });
+  const fast = fastGet(reader, authenticator, ordinary, runtime);
+
+  const stop = new AbortController();
+  const following = feed.run(reader, stop.signal);
+  return {
+    handle: (request, response) => cors(request, response) || fast(request, response) || ordinary(request, response),
+    services: PUBLIC_SERVICES,
+    // It stays ready through later outages: it can still serve its cache, and say Unavailable better than a proxy.
+    unreadyReason: () => (feed.hasSynced ? undefined : messageOf(feed.problem)),
+    async close() {
+      stop.abort();
+      await following;
+      upstream.close();
+    },
+  };
+}

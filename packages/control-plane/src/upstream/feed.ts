@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  AppMirror,
+  type AppRecord,
+  appKey,
+  covers,
+  type FeedEntry,
+  FeedService,
+  messageOf,
+  Notifier,
+  type Position,
+  parsePosition,
+  type Runtime,
+  unavailable,
+} from "@flyte-apps/shared";
+import type { Upstream } from "./upstream.ts";
+
+export interface FeedListener {
+  onChange(key: string): void;
+  /** Anything may have happened while the feed was down. */
+  onResync(): void;
+}
+
+/** The data plane sends something every second. */
+const SILENCE_MS = 5000;
+const MAX_RETRY_MS = 1000;
+
+/** The one stream from the data plane. It keeps a mirror of all apps, which serves every Watch. */
+export class Feed {
+  readonly mirror: AppMirror;
+  /** Why the mirror is not being kept current, or undefined while it is. */
+  problem: Error | undefined = unavailable("the control plane has not yet heard from the data plane");
+  #position: Position = [];
+  readonly #progress = new Notifier();
+  readonly #upstream: Upstream;
+  readonly #runtime: Runtime;
+
+  constructor(upstream: Upstream, runtime: Runtime) {
+    this.#upstream = upstream;
+    this.#runtime = runtime;
+    this.mirror = new AppMirror(runtime.config.internalApps.watchBufferSize);
+  }
+
+  get hasSynced(): boolean {
+    return this.#position.length > 0;
+  }
+
+  /** Whether the mirror came to show all that this control plane had answered or acknowledged by now. */
+  catchUp(timeoutMs: number, signal: AbortSignal): Promise<boolean> {
+    const { floor } = this.#upstream;
+    return this.#progress.until(() => !this.problem && covers(this.#position, floor), timeoutMs, signal);
+  }
+
+  async run(listener: FeedListener, signal: AbortSignal): Promise<void> {
+    for (let retryMs = 50; !signal.aborted; retryMs = Math.min(retryMs * 2, MAX_RETRY_MS)) {
+      const error = await this.#follow(listener, signal).catch((thrown: Error) => thrown);
+      if (signal.aborted) return;
+      if (!this.problem) retryMs = 50;
+      // A feed that is back within a second, as when a replica is replaced, is not worth a warning.
+      if (retryMs === MAX_RETRY_MS) this.#runtime.logger.warn({ error: messageOf(error) }, "the change feed is down");
+      this.problem = error;
+      await sleep(retryMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  async #follow(listener: FeedListener, stop: AbortSignal): Promise<never> {
+    const link = new AbortController();
+    const hangUp = () => link.abort(unavailable("the data plane went silent"));
+    const watchdog = setTimeout(hangUp, SILENCE_MS);
+    stop.addEventListener("abort", hangUp);
+    // Entries wait for their position, so that no client sees a change before the floor has risen to it.
+    const staged = new Map<string, AppRecord | undefined>();
+    try {
+      for await (const { entries, position } of this.#upstream.stream(FeedService.method.follow, {}, link.signal)) {
+        watchdog.refresh();
+        for (const entry of entries) staged.set(appKey(entry), toRecord(entry));
+        if (!position) continue;
+        this.#commit(staged, parsePosition(position), listener);
+        staged.clear();
+      }
+      throw unavailable("the data plane ended the change feed");
+    } finally {
+      clearTimeout(watchdog);
+      stop.removeEventListener("abort", hangUp);
+    }
+  }
+
+  #commit(staged: Map<string, AppRecord | undefined>, position: Position, listener: FeedListener): void {
+    if (this.problem) {
+      for (const key of this.mirror.records.keys()) if (!staged.has(key)) staged.set(key, undefined);
+      listener.onResync();
+      this.#runtime.logger.debug("the change feed is live");
+    }
+    this.problem = undefined;
+    this.#position = position;
+    this.#upstream.raiseFloor(position);
+    for (const [key, record] of staged) if (this.mirror.set(key, record)) listener.onChange(key);
+    this.#progress.notify();
+  }
+}
+
+function toRecord(entry: FeedEntry): AppRecord | undefined {
+  const { project, domain, name, uid, app } = entry;
+  // Copied, because a view would keep its whole message alive.
+  return app.length > 0 ? { project, domain, name, uid, key: appKey(entry), bytes: new Uint8Array(app) } : undefined;
+}

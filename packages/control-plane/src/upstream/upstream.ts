@@ -1,0 +1,160 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type {
+  DescMessage,
+  DescMethodServerStreaming,
+  DescMethodUnary,
+  MessageInitShape,
+  MessageShape,
+} from "@bufbuild/protobuf";
+import { MethodOptions_IdempotencyLevel } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { createAsyncIterable } from "@connectrpc/connect/protocol";
+import {
+  formatPosition,
+  INTERNAL_HEADER,
+  injectTrace,
+  later,
+  type Position,
+  parsePosition,
+  unavailable,
+} from "@flyte-apps/shared";
+import type { Caller } from "../access/caller.ts";
+import type { Connection, Dial } from "./connections.ts";
+
+export interface UpstreamCall {
+  caller?: Caller;
+  signal?: AbortSignal;
+  /** For a write that does no harm when it arrives twice. */
+  repeatable?: boolean;
+}
+
+const READ_TIMEOUT_MS = 6000;
+const WRITE_TIMEOUT_MS = 30_000;
+/** A failure that came quickly may be one replica's, such as one that is being replaced. */
+const RETRY_PAUSES_MS = [0, 50, 200];
+const RETRY_WITHIN_MS = 1000;
+const REDIAL_AFTER_MS = 250;
+const VERDICTS = [
+  Code.InvalidArgument,
+  Code.NotFound,
+  Code.FailedPrecondition,
+  Code.Aborted,
+  Code.Internal,
+  Code.Unavailable,
+];
+
+/** Calls the data plane, and holds every replica of it to the newest state that any has shown. */
+export class Upstream {
+  /** No answer may be older than this. */
+  floor: Position = [];
+  readonly #dial: Dial;
+  readonly #token: string;
+  #unary: Connection;
+  #dialedAt = 0;
+
+  constructor(dial: Dial, token: string) {
+    this.#dial = dial;
+    this.#token = token;
+    this.#unary = dial();
+  }
+
+  raiseFloor(position: Position): void {
+    this.floor = later(this.floor, position);
+  }
+
+  async call<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodUnary<I, O>,
+    request: MessageInitShape<I>,
+    { caller, signal, repeatable }: UpstreamCall = {},
+  ): Promise<MessageShape<O>> {
+    const isRead = method.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS;
+    const started = performance.now();
+    for (let tries = 0; ; tries++) {
+      const connection = this.#unary;
+      try {
+        const timeout = isRead ? READ_TIMEOUT_MS : WRITE_TIMEOUT_MS;
+        const { header, message } = await connection.transport.unary(
+          method,
+          signal,
+          timeout,
+          this.#headers(caller),
+          request,
+        );
+        this.raiseFloor(parsePosition(header.get(INTERNAL_HEADER.position)));
+        return message;
+      } catch (thrown) {
+        const position = ConnectError.from(thrown).metadata.get(INTERNAL_HEADER.position);
+        this.raiseFloor(parsePosition(position));
+        const error = explain(thrown, signal);
+        if (error.code !== Code.Unavailable) throw error;
+        this.#redial(connection);
+        const pause = RETRY_PAUSES_MS[tries];
+        if (!(isRead || repeatable) || pause === undefined || performance.now() - started > RETRY_WITHIN_MS)
+          throw error;
+        await sleep(pause);
+      }
+    }
+  }
+
+  /** Each stream has its own connection: a few slow readers on a shared one would break it for all. */
+  async *stream<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodServerStreaming<I, O>,
+    request: MessageInitShape<I>,
+    signal: AbortSignal,
+  ): AsyncGenerator<MessageShape<O>> {
+    const { transport, close } = this.#dial();
+    signal.addEventListener("abort", close);
+    try {
+      yield* (await transport.stream(method, signal, undefined, this.#headers(), createAsyncIterable([request])))
+        .message;
+    } catch (error) {
+      throw explain(error, signal);
+    } finally {
+      close();
+    }
+  }
+
+  close(): void {
+    this.#unary.close();
+  }
+
+  /** A new connection may reach a healthier replica. The old one ends once its calls have. */
+  #redial(failed: Connection): void {
+    if (this.#unary !== failed || performance.now() - this.#dialedAt < REDIAL_AFTER_MS) return;
+    this.#dialedAt = performance.now();
+    this.#unary = this.#dial();
+  }
+
+  #headers(caller?: Caller): Headers {
+    const headers = new Headers({
+      authorization: `Bearer ${this.#token}`,
+      [INTERNAL_HEADER.position]: formatPosition(this.floor),
+    });
+    const encode = (text: string) => encodeURIComponent(text.toWellFormed());
+    if (caller?.subject) headers.set(INTERNAL_HEADER.subject, encode(caller.subject));
+    // The leading comma keeps an empty list from being an empty header, which a proxy might drop.
+    if (caller?.projects) headers.set(INTERNAL_HEADER.projects, `,${Array.from(caller.projects, encode).join()}`);
+    injectTrace((name, value) => headers.set(name, value));
+    return headers;
+  }
+}
+
+/** Passes the data plane's verdicts on. A broken link shows under many codes, and all become Unavailable. */
+function explain(thrown: unknown, signal: AbortSignal | undefined): ConnectError {
+  if (signal?.aborted) return ConnectError.from(signal.reason, Code.Canceled);
+  const { code, rawMessage, isWireError } = ConnectError.from(thrown);
+  if (code === Code.Unauthenticated) {
+    return new ConnectError(
+      "the data plane refuses this control plane; give both the same apps.internalToken",
+      Code.FailedPrecondition,
+    );
+  }
+  if (code === Code.Unimplemented) {
+    return new ConnectError(
+      "what answers at apps.internalAppServiceUrl is not a data plane of this version",
+      Code.FailedPrecondition,
+    );
+  }
+  if (isWireError && VERDICTS.includes(code)) return new ConnectError(rawMessage, code);
+  return unavailable(`the data plane cannot be reached: ${rawMessage}`, thrown);
+}

@@ -1,0 +1,97 @@
+import { setMaxListeners } from "node:events";
+import { Code, ConnectError, createRouterTransport, type Interceptor, type Transport } from "@connectrpc/connect";
+import {
+  bearerToken,
+  createRpcHandler,
+  DECODE_OPTIONS,
+  FeedService,
+  formatPosition,
+  INTERNAL_HEADER,
+  INTERNAL_PREFIX,
+  messageOf,
+  type Plane,
+  type RpcOptions,
+  type Runtime,
+  routerOptions,
+  tokenDigest,
+} from "@flyte-apps/shared";
+import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import { AppIndex } from "./app-index/app-index.ts";
+import type { ClusterView } from "./app-index/cluster-view.ts";
+import type { Cluster } from "./cluster/cluster.ts";
+import { adminService } from "./rpc/admin-service.ts";
+import { appService } from "./rpc/app-service.ts";
+import { feedService } from "./rpc/feed-service.ts";
+import { logsService } from "./rpc/logs-service.ts";
+import { AppWriter } from "./write/app-writer.ts";
+import { History } from "./write/history.ts";
+import { runSweeper } from "./write/sweep.ts";
+
+export interface DataPlane extends Plane {
+  /** For a control plane in the same process. */
+  transport: Transport;
+}
+
+export function startDataPlane(runtime: Runtime, cluster: Cluster, token: string): DataPlane {
+  const { logger, metrics } = runtime;
+  const settings = runtime.config.internalApps;
+  const index = new AppIndex(cluster, runtime);
+  const history = new History(cluster);
+  const writer = new AppWriter({ cluster, view: index.view, history, settings, logger });
+  const backend = { cluster, index, writer, history, settings };
+  const digest = tokenDigest(token);
+  metrics.gauge("data_plane_watchers", "Watches and control planes' feeds", [], (gauge) =>
+    gauge.set(index.mirror.subscriberCount),
+  );
+
+  const rpc: RpcOptions = {
+    plane: "data",
+    prefix: INTERNAL_PREFIX,
+    authenticate({ requestHeader }) {
+      if (tokenDigest(bearerToken(requestHeader.get("authorization")) ?? "") === digest) return;
+      throw new ConnectError("the data plane takes calls only with apps.internalToken", Code.Unauthenticated);
+    },
+    interceptors: [reportPosition(index.view)],
+    routes(router) {
+      router.service(AppService, appService(backend));
+      router.service(AppLogsService, logsService(backend));
+      router.service(AppAdminService, adminService(backend));
+      router.service(FeedService, feedService(backend));
+    },
+  };
+
+  // Often not allowed, and then the first deploy says what is missing.
+  cluster.createNamespace().catch((error) => logger.debug({ error: messageOf(error) }, "did not create the namespace"));
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const background = Promise.all([index.view.run(stop.signal), runSweeper(cluster, index, logger, stop.signal)]);
+  return {
+    handle: createRpcHandler(runtime, rpc),
+    transport: createRouterTransport(rpc.routes, {
+      router: routerOptions(runtime, rpc),
+      transport: { binaryOptions: DECODE_OPTIONS },
+    }),
+    services: [],
+    unreadyReason: () => index.view.problem && messageOf(index.view.problem),
+    async close() {
+      stop.abort();
+      await background;
+    },
+  };
+}
+
+/** Tells the control plane which state answered a call. A NotFound says as much about it as an app does. */
+function reportPosition(view: ClusterView): Interceptor {
+  return (next) => async (request) => {
+    if (request.stream) return next(request);
+    const header = () => formatPosition(view.promised);
+    try {
+      const response = await next(request);
+      response.header.set(INTERNAL_HEADER.position, header());
+      return response;
+    } catch (error) {
+      if (!(error instanceof ConnectError)) throw error;
+      throw new ConnectError(error.rawMessage, error.code, { [INTERNAL_HEADER.position]: header() });
+    }
+  };
+}

@@ -1,0 +1,147 @@
+import { messageOf, Notifier } from "@flyte-apps/shared";
+import { type Cluster, hasStatus } from "../cluster/cluster.ts";
+import { QUEUE_PROXY } from "../cluster/knative-keys.ts";
+import type { ContainerStatus, Pod } from "../cluster/objects.ts";
+import { primaryOf } from "../translate/payload.ts";
+import { byTime, type Line, weightOf } from "./log-lines.ts";
+import { BACKLOG_LINES, ReplicaReader } from "./replica-reader.ts";
+
+const MAX_BACKLOG_WEIGHT = 4 * 1024 * 1024;
+const MAX_PENDING_WEIGHT = 512 * 1024;
+const REOPEN_MS = 1000;
+
+interface Replica {
+  pod: Pod;
+  reader: ReplicaReader;
+  following: boolean;
+  gone: boolean;
+  changed: Notifier;
+}
+
+/** Gathers the lines of a changing set of pods. It stops reading while the caller is behind. */
+export class LogSession {
+  /** Fires when there are lines to take, or a replica has no more. */
+  readonly activity = new Notifier();
+  readonly #cluster: Cluster;
+  readonly #primaryName: string;
+  readonly #signal: AbortSignal;
+  readonly #replicas = new Map<string, Replica>();
+  readonly #taken = new Notifier();
+  #pending: Line[] = [];
+  #pendingWeight = 0;
+
+  constructor(cluster: Cluster, primaryName: string, signal: AbortSignal) {
+    this.#cluster = cluster;
+    this.#primaryName = primaryName;
+    this.#signal = signal;
+  }
+
+  get hasLines(): boolean {
+    return this.#pending.length > 0;
+  }
+
+  get isFull(): boolean {
+    return this.#pendingWeight > MAX_PENDING_WEIGHT;
+  }
+
+  get isReading(): boolean {
+    return this.#replicas.size > 0;
+  }
+
+  /** The last lines of these pods together, in time order. */
+  async backlog(pods: Pod[]): Promise<Line[]> {
+    let lines: Line[] = [];
+    for (const { pod, reader } of pods.map((pod) => this.#track(pod))) {
+      const container = this.#containerOf(pod);
+      try {
+        for await (const more of container ? reader.read(container, false, this.#signal) : []) {
+          lines = newest(lines.concat(more).sort(byTime));
+        }
+      } catch (error) {
+        // One unreachable node must not hide the other replicas. Following says what is wrong with it.
+        if (hasStatus(error, 0, 401, 403)) throw error;
+      }
+    }
+    return lines;
+  }
+
+  /** Follows these pods from now on, and lets go of the others once their output ends. */
+  follow(pods: Pod[]): void {
+    const current = new Set(pods.map((pod) => this.#track(pod)));
+    for (const replica of this.#replicas.values()) {
+      replica.gone = !current.has(replica);
+      replica.changed.notify();
+      if (!replica.following) void this.#keepReading(replica);
+    }
+  }
+
+  take(): Line[] {
+    const lines = this.#pending.sort(byTime);
+    this.#pending = [];
+    this.#pendingWeight = 0;
+    this.#taken.notify();
+    return lines;
+  }
+
+  #track(pod: Pod): Replica {
+    const { name } = pod.metadata;
+    const known = this.#replicas.get(name);
+    const replica = known ?? {
+      pod,
+      reader: new ReplicaReader(this.#cluster, name),
+      following: false,
+      gone: false,
+      changed: new Notifier(),
+    };
+    replica.pod = pod;
+    this.#replicas.set(name, replica);
+    return replica;
+  }
+
+  #containerOf(pod: Pod): ContainerStatus | undefined {
+    const containers = pod.status?.containerStatuses?.filter(({ name }) => name !== QUEUE_PROXY) ?? [];
+    return primaryOf(containers, this.#primaryName);
+  }
+
+  async #keepReading(replica: Replica): Promise<void> {
+    const signal = this.#signal;
+    const { name } = replica.pod.metadata;
+    replica.following = true;
+    let failing = false;
+    while (!signal.aborted && !replica.gone) {
+      const { pod } = replica;
+      const container = this.#containerOf(pod);
+      try {
+        for await (const lines of container ? replica.reader.read(container, true, signal) : []) await this.#add(lines);
+        failing = false;
+      } catch (error) {
+        const text = `Cannot read this replica's logs; trying again: ${messageOf(error)}`;
+        if (!failing) await this.#add([{ replica: name, time: 0n, text, isNotice: true }]);
+        failing = true;
+      }
+      // A container that does not run has no more to say until its pod changes.
+      const patienceMs = failing || container?.state?.running ? REOPEN_MS : 60 * REOPEN_MS;
+      await replica.changed.until(() => replica.pod !== pod || replica.gone, patienceMs, signal).catch(() => {});
+    }
+    this.#replicas.delete(name);
+    this.activity.notify();
+  }
+
+  async #add(lines: Line[]): Promise<void> {
+    for (const line of lines) {
+      this.#pending.push(line);
+      this.#pendingWeight += weightOf(line);
+    }
+    this.activity.notify();
+    while (this.isFull && !this.#signal.aborted) await this.#taken.next(this.#signal);
+  }
+}
+
+function newest(lines: Line[]): Line[] {
+  let weight = 0;
+  const cut = lines.findLastIndex((line, at) => {
+    weight += weightOf(line);
+    return weight > MAX_BACKLOG_WEIGHT || lines.length - at > BACKLOG_LINES;
+  });
+  return lines.slice(cut + 1);
+}

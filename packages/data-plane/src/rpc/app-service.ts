@@ -1,0 +1,51 @@
+import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
+import { checkId, decodeApp, invalid, quote, serveWatch, watchScope } from "@flyte-apps/shared";
+import type { App, AppService, Ingress } from "@flyte-apps/shared/api";
+import { listApps } from "../list/list-apps.ts";
+import { createIntent, updateIntent } from "../write/intent.ts";
+import { actorOf, allowedProjects, type Backend, catchUp, write } from "./call-context.ts";
+
+/** UpdateStatus and Lease are left out, and so answer Unimplemented. */
+export function appService(backend: Backend): Partial<ServiceImpl<typeof AppService>> {
+  const { index, writer } = backend;
+
+  function byUrl({ publicUrl }: Ingress): App {
+    const url = URL.parse(publicUrl);
+    if (!url?.hostname) throw invalid("ingress.public_url", "must be a URL", publicUrl);
+    const record = index.byName(url.hostname.split(".")[0] ?? "");
+    const app = record && decodeApp(record.bytes);
+    if (app && URL.parse(app.status?.ingress?.publicUrl ?? "")?.origin === url.origin) return app;
+    throw new ConnectError(`no app has the URL ${quote(publicUrl)}`, Code.NotFound);
+  }
+
+  return {
+    create: ({ app }, context) => write(backend, createIntent(app, actorOf(context)), context),
+
+    update: ({ app, reason }, context) => write(backend, updateIntent(app, reason, actorOf(context)), context),
+
+    async delete({ appId }, context) {
+      const id = checkId(appId, "app_id");
+      await catchUp(backend, context);
+      await writer.delete(id, context.signal);
+      return {};
+    },
+
+    async get({ identifier }, context) {
+      await catchUp(backend, context);
+      if (identifier.case === "ingress") return { app: byUrl(identifier.value) };
+      return { app: decodeApp(index.get(checkId(identifier.value, "app_id")).bytes) };
+    },
+
+    async list(request, context) {
+      await catchUp(backend, context);
+      const { apps, token, total } = listApps(index.sorted, request, allowedProjects(context));
+      return { apps: apps.map(({ bytes }) => decodeApp(bytes)), token, totalCount: BigInt(total) };
+    },
+
+    async *watch(request, context) {
+      const scope = watchScope(request);
+      await catchUp(backend, context);
+      yield* serveWatch(index.mirror, scope, context);
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import { create, type JsonObject } from "@bufbuild/protobuf";
+import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
+import { codeName } from "@flyte-apps/shared";
+import {
+  PlanResponse_Action as Action,
+  type App,
+  ChangeSchema,
+  type PlanResponse,
+  PlanResponseSchema,
+  RefusalSchema,
+} from "@flyte-apps/shared/api";
+import type { KService } from "../cluster/objects.ts";
+import { readContent, tryReadContent } from "../translate/stored-app.ts";
+import { diffContent } from "../write/diff.ts";
+import { createIntent } from "../write/intent.ts";
+import { actorOf, type Backend } from "./call-context.ts";
+
+const ACTIONS = {
+  none: Action.NONE,
+  create: Action.CREATE,
+  update: Action.UPDATE,
+  start: Action.START,
+  stop: Action.STOP,
+};
+
+/** Takes Create's own path with the cluster in dry-run mode, so the two cannot disagree. */
+export async function plan({ writer }: Backend, app: App | undefined, context: HandlerContext): Promise<PlanResponse> {
+  const response = create(PlanResponseSchema);
+  try {
+    const intent = createIntent(app, actorOf(context));
+    const admitted = await writer.apply(intent, {
+      signal: context.signal,
+      dryRun: true,
+      onDecided({ action, result, rollsPods }, current) {
+        const changes = diffContent(
+          current && tryReadContent(intent.id, current.metadata),
+          readContent(intent.id, result.metadata),
+        );
+        response.action = ACTIONS[action];
+        response.rollsPods = rollsPods;
+        response.changes = changes.map((change) => create(ChangeSchema, change));
+        response.kservice = manifestOf(result);
+      },
+    });
+    response.kservice = manifestOf(admitted);
+  } catch (error) {
+    if (!(error instanceof ConnectError) || ![Code.InvalidArgument, Code.FailedPrecondition].includes(error.code))
+      throw error;
+    response.refusal = create(RefusalSchema, { code: codeName(error), message: error.rawMessage });
+  }
+  return response;
+}
+
+function manifestOf({ metadata: { name, namespace, labels, annotations }, spec }: KService): JsonObject {
+  const manifest = {
+    apiVersion: "serving.knative.dev/v1",
+    kind: "Service",
+    metadata: { name, namespace, labels, annotations },
+    spec,
+  };
+  // A Struct cannot hold undefined.
+  return JSON.parse(JSON.stringify(manifest));
+}
