@@ -82,7 +82,7 @@ export function fastGet(
     if (!body) return false;
     const span = isTracing() && startServerSpan(METHOD, (name) => request.headers[name]?.toString());
     const type = target.json ? "application/json" : "application/proto";
-    send(response, 200, { "content-type": type, "content-length": body.length, "accept-encoding": "gzip" }, body);
+    send(response, 200, { "content-type": type, "content-length": body.length }, body);
     seconds.observe((performance.now() - started) / 1000);
     if (span) endSpan(span);
     return true;

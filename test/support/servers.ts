@@ -1,0 +1,98 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { freePort } from "@flyte-apps/local-cluster";
+
+export const MAIN = fileURLToPath(new URL("../../packages/cli/src/main.ts", import.meta.url));
+export const INTERNAL_TOKEN = "token-between-the-planes";
+
+export interface LaunchOptions {
+  config?: { apps?: object; internalApps?: object };
+  env?: Record<string, string>;
+  args?: string[];
+  port?: number;
+  /** False returns as soon as the port answers. */
+  ready?: boolean;
+  /** The script to run in place of the sources. */
+  entry?: string;
+}
+
+export type Launched = Awaited<ReturnType<typeof launch>>;
+
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "flyte-apps-test-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Runs a `flyte-apps` server command as a process on loopback. */
+export async function launch(command: string, options: LaunchOptions = {}) {
+  const port = options.port ?? (await freePort());
+  const file = join(scratchFolder(), "config.json");
+  writeFileSync(file, JSON.stringify(options.config ?? {}));
+  const args = [options.entry ?? MAIN, command, "--config", file, "--port", String(port), ...(options.args ?? [])];
+  const env = { ...process.env, FLYTE_APPS_SERVER_HOST: "127.0.0.1", ...options.env };
+  const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "pipe"] });
+  const kill = () => child.kill("SIGKILL");
+  process.once("exit", kill).setMaxListeners(0);
+  const exited = once(child, "close").finally(() => process.off("exit", kill));
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => {
+      output = (output + text).slice(-1_000_000);
+    });
+  }
+
+  const url = `http://127.0.0.1:${port}`;
+  const probe = `${url}/${options.ready === false ? "healthz" : "readyz"}`;
+  for (const deadline = Date.now() + 120_000; !(await fetch(probe).catch(() => undefined))?.ok; await sleep(50)) {
+    if (child.exitCode === null && Date.now() < deadline) continue;
+    kill();
+    await exited;
+    throw new Error(`${command} did not start:\n${output}`);
+  }
+  return {
+    url,
+    port,
+    pid: child.pid as number,
+    /** Its standard output and error so far. */
+    output: () => output,
+    /** Resolves to the exit code. */
+    async stop(signal: NodeJS.Signals = "SIGTERM"): Promise<number | null> {
+      child.kill(signal);
+      return (await exited)[0];
+    },
+  };
+}
+
+export async function launchDev({
+  stateDir = scratchFolder(),
+  ...options
+}: LaunchOptions & { stateDir?: string } = {}) {
+  const gatewayPort = await freePort();
+  const args = ["--state-dir", stateDir, "--gateway-port", String(gatewayPort), ...(options.args ?? [])];
+  return { ...(await launch("dev", { ...options, args })), gatewayPort, stateDir };
+}
+
+export function launchDataPlane(kubeconfig: string, options: LaunchOptions = {}) {
+  const env = {
+    KUBECONFIG: kubeconfig,
+    FLYTE_APPS_INTERNAL_TOKEN: INTERNAL_TOKEN,
+    FLYTE_INTERNAL_APPS_ENABLED: "true",
+  };
+  return launch("data-plane", { ...options, env: { ...env, ...options.env } });
+}
+
+export function launchControlPlane(dataPlaneUrl: string, options: LaunchOptions = {}) {
+  const env = { FLYTE_APPS_INTERNAL_APP_SERVICE_URL: dataPlaneUrl, FLYTE_APPS_INTERNAL_TOKEN: INTERNAL_TOKEN };
+  return launch("control-plane", { ...options, env: { ...env, ...options.env } });
+}
+
+/** The `internalApps` settings that make public URLs point at a local gateway. */
+export function servedAt(gatewayPort: number) {
+  return { scheme: "http", baseDomain: "localhost", ingressAppsPort: gatewayPort };
+}
