@@ -1,3 +1,4 @@
+import { consoleHandler } from "@flyte-apps/console";
 import { createRpcHandler, messageOf, type Plane, type Runtime } from "@flyte-apps/shared";
 import { Authenticator } from "./access/authenticator.ts";
 import { callerKey } from "./access/caller.ts";
@@ -31,11 +32,13 @@ export function startControlPlane(runtime: Runtime, dial: Dial, token: string): 
     },
   });
   const fast = fastGet(reader, authenticator, ordinary, runtime);
+  const page = config.apps.console.enabled ? consoleHandler(runtime) : () => false;
 
   const stop = new AbortController();
   const following = feed.run(reader, stop.signal);
   return {
-    handle: (request, response) => cors(request, response) || fast(request, response) || ordinary(request, response),
+    handle: (request, response) =>
+      cors(request, response) || fast(request, response) || page(request, response) || ordinary(request, response),
     services: PUBLIC_SERVICES,
     // It stays ready through later outages: it can still serve its cache, and say Unavailable better than a proxy.
     unreadyReason: () => (feed.hasSynced ? undefined : messageOf(feed.problem)),

@@ -1,0 +1,82 @@
+import { hash } from "node:crypto";
+import { gzipSync } from "node:zlib";
+import {
+  type HttpHandler,
+  type HttpRequest,
+  type HttpResponse,
+  messageOf,
+  pathOf,
+  type Runtime,
+  send,
+  sendText,
+} from "@flyte-apps/shared";
+import { loadAssets } from "./assets.ts";
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+];
+
+const HEADERS = {
+  "content-security-policy": POLICY.join("; "),
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cross-origin-opener-policy": "same-origin",
+  "cache-control": "no-cache",
+  vary: "accept-encoding",
+};
+
+async function loadFiles() {
+  const files = Object.entries(await loadAssets()).map(([path, { type, body }]) => {
+    const file = {
+      type,
+      plain: Buffer.from(body),
+      gzip: gzipSync(body),
+      tag: `"${hash("sha256", body, "base64url")}"`,
+    };
+    return [path, file] as const;
+  });
+  return new Map(files);
+}
+
+/** Serves the web console's page at `/` and its files under `/assets/`. They hold no data, so they need no token. */
+export function consoleHandler({ logger }: Pick<Runtime, "logger">): HttpHandler {
+  let files: ReturnType<typeof loadFiles> | undefined;
+
+  async function serve(path: string, request: HttpRequest, response: HttpResponse) {
+    files ??= loadFiles();
+    const file = (await files).get(path);
+    if (!file) return sendText(response, 404, "not found");
+    // Weak, because it names both encodings.
+    const headers = { ...HEADERS, etag: `W/${file.tag}` };
+    if (request.headers["if-none-match"]?.includes(file.tag)) return send(response, 304, headers);
+    const zipped = /\bgzip\b(?!\s*;\s*q=0(?![.\d]*[1-9]))/.test(String(request.headers["accept-encoding"]));
+    const body = zipped ? file.gzip : file.plain;
+    const content = {
+      "content-type": file.type,
+      "content-length": body.length,
+      ...(zipped && { "content-encoding": "gzip" }),
+    };
+    return send(response, 200, { ...headers, ...content }, request.method === "HEAD" ? "" : body);
+  }
+
+  return (request, response) => {
+    const path = pathOf(request);
+    if (path !== "/" && !path.startsWith("/assets/")) return false;
+    if (request.method !== "GET" && request.method !== "HEAD") return send(response, 405, { allow: "GET, HEAD" });
+    serve(path, request, response).catch((error) => {
+      files = undefined;
+      logger.error(`the console could not be built: ${messageOf(error)}`);
+      sendText(response, 500, "the console could not be built; the server's log says why");
+    });
+    return true;
+  };
+}
