@@ -1,0 +1,3 @@
+import { conformanceSuite } from "./suite.ts";
+
+conformanceSuite(() => JSON.parse(process.env.CONFORMANCE_TARGET));
