@@ -1,0 +1,8 @@
+# Built by `pnpm images`. The base's entry point must be Node.js 24.
+ARG BASE_IMAGE=gcr.io/distroless/nodejs24-debian13:nonroot
+FROM ${BASE_IMAGE}
+LABEL org.opencontainers.image.title="flyte-apps-control-plane" org.opencontainers.image.licenses="Apache-2.0"
+COPY LICENSE dist/THIRD-PARTY-LICENSES.txt dist/control-plane.mjs /app/
+USER 65532:65532
+EXPOSE 8090
+CMD ["/app/control-plane.mjs", "control-plane"]

@@ -1,0 +1,54 @@
+import { ClusterError } from "@flyte-apps/data-plane";
+import { connectKubernetes } from "@flyte-apps/data-plane/kubernetes";
+import { loadConfig, SetupError } from "@flyte-apps/shared";
+import type { Finding, Installation, ServiceAccount } from "./check.ts";
+import { checkAdmission } from "./check-admission.ts";
+import { checkCrds } from "./check-crds.ts";
+import { checkDomain } from "./check-domain.ts";
+import { checkRights } from "./check-rights.ts";
+
+export interface DoctorFlags {
+  config?: string;
+  kubeconfig?: string;
+  knativeNamespace: string;
+  serviceAccount?: ServiceAccount;
+  json?: boolean;
+}
+
+export async function runDoctor({ config, kubeconfig, json, ...flags }: DoctorFlags): Promise<void> {
+  const settings = loadConfig(config).internalApps;
+  const cluster = connectKubernetes({ namespace: settings.namespace, kubeconfig });
+  try {
+    const findings = await examine({ cluster, settings, ...flags });
+    console.log(json ? JSON.stringify(findings, undefined, 2) : report(findings));
+    if (findings.some(({ level }) => level === "fail")) process.exitCode = 1;
+  } catch (error) {
+    if (!(error instanceof ClusterError)) throw error;
+    const outcome = error.status === 0 ? "cannot be reached" : `answered ${error.status}`;
+    throw new SetupError(`Kubernetes ${outcome}: ${printable(error.message)}; check the kubeconfig`);
+  } finally {
+    await cluster.close();
+  }
+}
+
+async function examine(installation: Installation): Promise<Finding[]> {
+  const crds = await checkCrds(installation);
+  const rights = await checkRights(installation);
+  if (crds.level !== "ok") return [crds, ...rights];
+  return [crds, ...rights, ...(await checkDomain(installation)), ...(await checkAdmission(installation))];
+}
+
+function report(findings: Finding[]): string {
+  const lines = findings.flatMap(({ level, subject, message, fix }) => [
+    `${level.padEnd(6)}${subject}: ${printable(message)}`,
+    ...(fix ? [`      fix: ${fix}`] : []),
+  ]);
+  const count = (level: Finding["level"]) => findings.filter((finding) => finding.level === level).length;
+  const total = `${count("ok")} passed, ${count("warn")} warned, ${count("fail")} failed, ${count("skip")} not checked`;
+  return [...lines, "", total].join("\n");
+}
+
+/** Messages quote whatever a webhook said. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}+/gu, " ");
+}

@@ -1,0 +1,4 @@
+import { runProgram } from "../run-program.ts";
+import { addControlPlaneCommand } from "../servers/control-plane-command.ts";
+
+await runProgram([addControlPlaneCommand]);

@@ -1,0 +1,3 @@
+import { bundle, PLANES } from "./bundler.ts";
+
+await bundle(["flyte-apps", "cli", ...PLANES]);
