@@ -1,9 +1,42 @@
-import { fromJson, type JsonValue } from "@bufbuild/protobuf";
-import { DECODE_OPTIONS, readYamlFile } from "@flyte-apps/shared";
-import { type App, AppSchema } from "@flyte-apps/shared/api";
+import { create, fromJson } from "@bufbuild/protobuf";
+import { appKey, checkId, DECODE_OPTIONS, invalid, messageOf, readYamlFile, SetupError } from "@flyte-apps/shared";
+import { type App, AppSchema, IdentifierSchema } from "@flyte-apps/shared/api";
+import { messageJson } from "./app-file/message-json.ts";
+import { markUnquoted } from "./app-file/typed-text.ts";
 
-/** Every App in these YAML or JSON files. `-` is standard input. */
-export function readAppFiles(paths: string[]): App[] {
-  const documents = paths.flatMap((path) => readYamlFile(path === "-" ? 0 : path));
-  return documents.map((document) => fromJson(AppSchema, document as JsonValue, DECODE_OPTIONS));
+/** For apps whose id leaves these out. */
+interface Defaults {
+  project?: string;
+  domain?: string;
+}
+
+/** Every App in these YAML or JSON files. `-` is standard input. A document is one App or a list of them. */
+export function readAppFiles(paths: string[], defaults: Defaults = {}): App[] {
+  const sources = new Map<string, string>();
+  return paths.flatMap((path) => {
+    const file = path === "-" ? "standard input" : path;
+    const documents = readYamlFile(path === "-" ? 0 : path, markUnquoted).flat();
+    if (documents.length === 0) throw new SetupError(`${file}: holds no app`);
+    return documents.map((document, index) => {
+      const source = documents.length > 1 ? `${file}, app ${index + 1}` : file;
+      try {
+        const { app, key } = toApp(document, defaults);
+        if (sources.has(key)) throw invalid("metadata.id", `${key} is also in ${sources.get(key)}`);
+        sources.set(key, source);
+        return app;
+      } catch (error) {
+        throw new SetupError(`${source}: ${messageOf(error)}`);
+      }
+    });
+  });
+}
+
+function toApp(document: unknown, { project = "", domain = "" }: Defaults): { app: App; key: string } {
+  const app = fromJson(AppSchema, messageJson(AppSchema, document, ""), DECODE_OPTIONS);
+  const id = app.metadata?.id ?? create(IdentifierSchema);
+  id.project ||= project;
+  id.domain ||= domain;
+  const key = appKey(checkId(id, "metadata.id"));
+  if (!app.spec?.appPayload.case) throw invalid("spec", "needs a container or a pod");
+  return { app, key };
 }

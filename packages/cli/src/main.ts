@@ -1,8 +1,9 @@
 #!/usr/bin/env node
+import { addClientCommands } from "./client/commands.ts";
 import { runProgram } from "./run-program.ts";
 import { addControlPlaneCommand } from "./servers/control-plane-command.ts";
 import { addDataPlaneCommand } from "./servers/data-plane-command.ts";
 import { addDevCommand } from "./servers/dev-command.ts";
 import { addServeCommand } from "./servers/serve-command.ts";
 
-await runProgram([addDevCommand, addControlPlaneCommand, addDataPlaneCommand, addServeCommand]);
+await runProgram([addClientCommands, addDevCommand, addControlPlaneCommand, addDataPlaneCommand, addServeCommand]);

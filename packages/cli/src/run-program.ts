@@ -2,6 +2,7 @@ import { ConnectError } from "@connectrpc/connect";
 import { SetupError } from "@flyte-apps/shared";
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { safeText } from "./terminal-text.ts";
 
 /** Runs `flyte-apps` with these commands. Users' mistakes get one line, and only our own bugs a stack trace. */
 export async function runProgram(commands: ((program: Command) => void)[]): Promise<void> {
@@ -11,6 +12,6 @@ export async function runProgram(commands: ((program: Command) => void)[]): Prom
     await program.parseAsync();
   } catch (error) {
     if (!(error instanceof SetupError || error instanceof ConnectError)) throw error;
-    program.error(`error: ${error.message}`);
+    program.error(`error: ${safeText(error.message)}`);
   }
 }

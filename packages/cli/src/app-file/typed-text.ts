@@ -1,0 +1,30 @@
+import { isRecord } from "@flyte-apps/shared";
+import { type Document, visit } from "yaml";
+
+/** A scalar written without quotes. Only the field that holds it can say whether `1.10` is a number or text. */
+export class Unquoted {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+export function markUnquoted(document: Document): void {
+  visit(document, {
+    Scalar(place, node) {
+      const isBare = node.type === "PLAIN" && !node.tag?.endsWith(":str");
+      if (place !== "key" && isBare && typeof node.value === "string") node.value = new Unquoted(node.value);
+    },
+  });
+}
+
+/** A scalar as it was typed, or undefined for anything else. */
+export function textOf(value: unknown): string | undefined {
+  if (value instanceof Unquoted) return value.text;
+  return typeof value === "string" ? value : undefined;
+}
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && !(value instanceof Unquoted);
+}

@@ -1,0 +1,22 @@
+import type { Change } from "@flyte-apps/shared/api";
+import type { EnvFlags } from "./flags.ts";
+import { formatRow } from "./output.ts";
+
+export const HIDDEN = "(hidden)";
+
+export function withEnvHidden(changes: Change[], { showEnv }: EnvFlags): Change[] {
+  return changes.map((change) =>
+    change.sensitive && !showEnv
+      ? { ...change, before: change.before && HIDDEN, after: change.after && HIDDEN }
+      : change,
+  );
+}
+
+/** One indented line for each: + added, - removed, ~ changed. */
+export function changeLines(changes: Change[]): string[] {
+  return changes.map(({ path, before, after }) => {
+    if (!before) return formatRow(["", { text: `+ ${path}: ${after}`, style: "green" }]);
+    if (!after) return formatRow(["", { text: `- ${path}: ${before}`, style: "red" }]);
+    return formatRow(["", { text: `~ ${path}: ${before} -> ${after}`, style: "yellow" }]);
+  });
+}

@@ -1,0 +1,110 @@
+import { type Command, Option } from "commander";
+import { parsePort } from "../servers/lifecycle.ts";
+import { addConnectionOptions, clientCommand, waiting } from "./client-command.ts";
+import { outputOption, parseCount, parseVersion, repeated, showEnvOption } from "./flags.ts";
+
+const APP = "project/domain/name, or a name";
+const STATUSES = ["active", "deploying", "pending", "failed", "stopped"];
+
+const DEPLOY_EXAMPLES = `
+Examples:
+  flyte-apps deploy app.yaml --reason "Raise the memory"
+  flyte-apps deploy app.yaml --dry-run
+  flyte-apps deploy web --image node:24-alpine --env MODE=fast -- node server.js
+  flyte-apps deploy web --max-replicas 5`;
+
+export function addClientCommands(program: Command): void {
+  addConnectionOptions(program);
+  addDeploy(program);
+  addReads(program);
+  addChanges(program);
+}
+
+function addDeploy(program: Command): void {
+  waiting(clientCommand(program, "deploy", async () => (await import("./deploy.ts")).deploy))
+    .description("deploy app files, or one app from flags, and wait until it serves")
+    .usage("[options] <files...>\n       flyte-apps deploy [options] <app> --image <image> [-- <command...>]")
+    .argument("<files...>", "YAML or JSON files, or - for standard input; with app flags, the app's name")
+    .option("--dry-run", "say what would change, and write nothing")
+    .option("--reason <text>", "why, for the app's history")
+    .addOption(showEnvOption())
+    .addOption(outputOption())
+    .optionsGroup("App flags (on an existing app, they change only what they name):")
+    .option("--image <image>", "container image")
+    .option("-e, --env <KEY=VALUE>", "set an environment variable; repeatable", repeated)
+    .option("--unset-env <KEY>", "remove an environment variable; repeatable", repeated)
+    .option("--port <number>", "port that the app listens on", parsePort)
+    .option("--cpu <quantity>", "CPU request, such as 500m")
+    .option("--memory <quantity>", "memory request, such as 1Gi")
+    .option("--min-replicas <count>", "0 lets the app scale to zero", parseCount)
+    .option("--max-replicas <count>", "0 is unbounded", parseCount)
+    .option("--description <text>", "one line about the app")
+    .addOption(new Option("--visibility <who>", "private is inside the cluster only").choices(["public", "private"]))
+    .addHelpText("after", DEPLOY_EXAMPLES);
+}
+
+function addReads(program: Command): void {
+  clientCommand(program, "list", async () => (await import("./list.ts")).list)
+    .alias("ls")
+    .description("list apps")
+    .addOption(new Option("--status <status>", "only apps in this state").choices(STATUSES))
+    .option("--search <text>", "only apps with this in their name")
+    .addOption(outputOption());
+  clientCommand(program, "get", async () => (await import("./get.ts")).get)
+    .description("show an app; what -o yaml prints can be deployed")
+    .argument("<app>", APP)
+    .addOption(showEnvOption())
+    .addOption(outputOption("url"));
+  clientCommand(program, "watch", async () => (await import("./watch.ts")).watch)
+    .description("print a line for each change to one app, a project or all apps")
+    .argument("[app]", APP)
+    .addOption(outputOption());
+  clientCommand(program, "logs", async () => (await import("./logs.ts")).logs)
+    .description("print an app's latest log lines")
+    .argument("<app>", APP)
+    .option("-f, --follow", "keep printing new lines")
+    .option("-n, --tail <lines>", "begin with only this many earlier lines", parseCount)
+    .option("--replica <name>", "only this replica's lines")
+    .option("--timestamps", "begin each line with its time")
+    .option("--prefix", "begin each line with its replica")
+    .addOption(outputOption());
+  clientCommand(program, "replicas", async () => (await import("./replicas.ts")).replicas)
+    .description("list an app's replicas, or kill one")
+    .argument("<app>", APP)
+    .option("--delete <replica>", "kill this replica; a new one takes its place")
+    .addOption(outputOption());
+  clientCommand(program, "history", async () => (await import("./history.ts")).history)
+    .description("list an app's versions, or show what one changed")
+    .argument("<app>", APP)
+    .argument("[version]", "show this version and its changes", parseVersion)
+    .option("--changes", "show every version's changes")
+    .addOption(showEnvOption())
+    .addOption(outputOption());
+}
+
+function addChanges(program: Command): void {
+  const operations = () => import("./operations.ts");
+  waiting(clientCommand(program, "rollback", async () => (await operations()).rollback))
+    .description("deploy an earlier version as a new one")
+    .argument("<app>", APP)
+    .argument("[version]", "from `history`; by default the one before the current", parseVersion)
+    .option("--reason <text>", "why, for the app's history")
+    .addOption(outputOption());
+  waiting(clientCommand(program, "restart", async () => (await operations()).restart))
+    .description("replace apps' replicas with new ones of the same spec")
+    .argument("<apps...>", APP)
+    .addOption(outputOption());
+  clientCommand(program, "stop", async () => (await operations()).stop)
+    .description("stop apps, and keep their spec and history")
+    .argument("<apps...>", APP)
+    .addOption(outputOption());
+  waiting(clientCommand(program, "start", async () => (await operations()).start))
+    .description("start stopped apps")
+    .argument("<apps...>", APP)
+    .addOption(outputOption());
+  clientCommand(program, "delete", async () => (await import("./delete.ts")).deleteApps)
+    .description("delete apps and their history")
+    .argument("<apps...>", APP)
+    .option("-y, --yes", "do not ask first, as it does at a terminal")
+    .option("--ignore-not-found", "succeed if an app does not exist");
+}

@@ -1,0 +1,29 @@
+import { type JsonValue, toJson } from "@bufbuild/protobuf";
+import { PlanResponse_Action as Action, type App, type PlanResponse, PlanResponseSchema } from "@flyte-apps/shared/api";
+import type { Api } from "./api.ts";
+import { keyOf } from "./app-words.ts";
+import { changeLines, withEnvHidden } from "./changes.ts";
+import type { ClientFlags, EnvFlags } from "./flags.ts";
+import { formatRow, heading, isData, oneOrList, printData } from "./output.ts";
+import { fail, note, print } from "./terminal.ts";
+
+export async function dryRun(api: Api, flags: ClientFlags & EnvFlags, apps: App[]): Promise<void> {
+  const plans: JsonValue[] = [];
+  for (const app of apps) {
+    const plan = await api.admin.plan({ app });
+    plan.changes = withEnvHidden(plan.changes, flags);
+    if (isData(flags.output)) plans.push(toJson(PlanResponseSchema, plan));
+    else if (!plan.refusal) print([formatRow(heading(`${keyOf(app)} ${outlook(plan)}`)), ...changeLines(plan.changes)]);
+    if (plan.refusal) fail(`${keyOf(app)} would be refused: ${plan.refusal.message}`);
+  }
+  if (isData(flags.output)) printData(flags.output, oneOrList(plans, apps.length));
+  else note("This was a dry run, so nothing was written.", "dim");
+}
+
+function outlook({ action, rollsPods }: PlanResponse): string {
+  if (action === Action.CREATE) return "would be created.";
+  if (action === Action.START) return "would be started.";
+  if (action === Action.STOP) return "would be stopped.";
+  if (action === Action.UPDATE) return `would be updated, ${rollsPods ? "with" : "without"} new replicas.`;
+  return "is unchanged.";
+}

@@ -1,0 +1,87 @@
+import { isRecord, SetupError } from "@flyte-apps/shared";
+import {
+  type App,
+  type Container,
+  type K8sPod,
+  type Resources_ResourceEntry,
+  Resources_ResourceNameSchema,
+  verdictOf,
+} from "@flyte-apps/shared/api";
+import { safeLine } from "../terminal-text.ts";
+import type { Api } from "./api.ts";
+import { ago, keyOf, statusCell, urlOf, versionOf } from "./app-words.ts";
+import { HIDDEN } from "./changes.ts";
+import { resolveId } from "./find-apps.ts";
+import type { ClientFlags, EnvFlags } from "./flags.ts";
+import { appJson, type Cell, isData, printData, printTable } from "./output.ts";
+import { print } from "./terminal.ts";
+
+/** Each value takes a line, and a label with no value is left out. */
+type Facts = Record<string, (Cell | undefined)[]>;
+
+const MAX_COMMAND_LENGTH = 100;
+
+export async function get(api: Api, flags: ClientFlags & EnvFlags, name: string): Promise<void> {
+  const app = await api.get(await resolveId(api, flags, name));
+  if (isData(flags.output)) return printData(flags.output, appJson(app));
+  if (flags.output === "url") {
+    if (!urlOf(app)) throw new SetupError(`${keyOf(app)} has no URL`);
+    return print([safeLine(urlOf(app))]);
+  }
+  const rows = Object.entries(appFacts(app, flags)).flatMap(([label, values]) =>
+    values.flatMap((value) => value || []).map((value, line): Cell[] => [line === 0 ? `${label}:` : "", value]),
+  );
+  printTable(rows);
+}
+
+function appFacts(app: App, flags: EnvFlags): Facts {
+  const { metadata, spec, status } = app;
+  const { min = 0, max = 0 } = spec?.autoscaling?.replicas ?? {};
+  const payload = spec?.appPayload;
+  return {
+    App: [keyOf(app)],
+    Description: [spec?.profile?.shortDescription],
+    Status: [statusCell(app), ...(verdictOf(app)?.message.split("\n") ?? [])],
+    URL: [status?.ingress?.publicUrl],
+    "In cluster": [status?.ingress?.vpcUrl],
+    Replicas: [`${status?.currentReplicas ?? 0} (min ${min}, ${max ? `max ${max}` : "no max"})`],
+    Version: [String(versionOf(app))],
+    ...(payload?.case === "container" && containerFacts(payload.value, flags)),
+    ...(payload?.case === "pod" && podFacts(payload.value, flags)),
+    Secrets: spec?.securityContext?.secrets.map(({ group, key }) => (group ? `${group}/${key}` : key)) ?? [],
+    Labels: Object.entries(metadata?.labels ?? {}).map(([key, value]) => `${key}=${value}`),
+    Created: [ago(status?.createdAt)],
+    Updated: [ago(status?.lastUpdatedAt)],
+  };
+}
+
+function containerFacts({ image, command, args, ports, resources, env }: Container, flags: EnvFlags): Facts {
+  const line = [...command, ...args].join(" ").replace(/\s+/g, " ");
+  const amounts = (entries: Resources_ResourceEntry[] = []) =>
+    entries.map(({ name, value }) => `${Resources_ResourceNameSchema.value[name]?.name.toLowerCase()} ${value}`);
+  return {
+    Image: [image],
+    Command: [line.length > MAX_COMMAND_LENGTH ? `${line.slice(0, MAX_COMMAND_LENGTH)}...` : line],
+    Port: ports.map(({ containerPort }) => String(containerPort)),
+    Requests: [amounts(resources?.requests).join(", ")],
+    Limits: [amounts(resources?.limits).join(", ")],
+    Env: env.map(({ key, value }) => variable(key, value, flags)),
+  };
+}
+
+function podFacts({ podSpec }: K8sPod, flags: EnvFlags): Facts {
+  const recordsIn = (list: unknown) => (Array.isArray(list) ? list.filter(isRecord) : []);
+  const containers = recordsIn(podSpec?.containers);
+  return {
+    Containers: containers.map(({ name, image }) => `${name}: ${image}`),
+    Env: containers.flatMap((container) =>
+      recordsIn(container.env).map(({ name, value, valueFrom }) =>
+        variable(`${container.name}: ${name}`, valueFrom ? JSON.stringify(valueFrom) : String(value ?? ""), flags),
+      ),
+    ),
+  };
+}
+
+function variable(name: string, value: string, { showEnv }: EnvFlags): string {
+  return `${name}=${showEnv ? value : HIDDEN}`;
+}

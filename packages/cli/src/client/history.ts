@@ -1,0 +1,62 @@
+import { toJson } from "@bufbuild/protobuf";
+import { appKey, SetupError } from "@flyte-apps/shared";
+import { type Version, VersionSchema } from "@flyte-apps/shared/api";
+import type { Api } from "./api.ts";
+import { ago } from "./app-words.ts";
+import { changeLines, HIDDEN, withEnvHidden } from "./changes.ts";
+import { resolveId } from "./find-apps.ts";
+import type { ClientFlags, EnvFlags } from "./flags.ts";
+import { formatRow, heading, isData, printData, printTable } from "./output.ts";
+import { note, print } from "./terminal.ts";
+
+type HistoryFlags = ClientFlags & EnvFlags & { changes?: boolean };
+
+const PATHS_IN_SUMMARY = 2;
+
+export async function history(api: Api, flags: HistoryFlags, name: string, wanted?: bigint): Promise<void> {
+  const appId = await resolveId(api, flags, name);
+  const kept = (await api.admin.listVersions({ appId })).versions;
+  const versions = kept
+    .filter(({ revision }) => revision === (wanted ?? revision))
+    // A version's app holds its env values too.
+    .map((version) => ({
+      ...version,
+      app: flags.showEnv ? version.app : undefined,
+      changes: withEnvHidden(version.changes, flags),
+    }));
+  if (wanted && versions.length === 0) {
+    const numbers = kept.map(({ revision }) => revision).join(", ");
+    throw new SetupError(`${appKey(appId)} has no version ${wanted}; it has ${numbers}`);
+  }
+  if (isData(flags.output)) {
+    const json = versions.map((version) => toJson(VersionSchema, version));
+    return printData(flags.output, wanted ? (json[0] ?? null) : json);
+  }
+  const label = ({ revision }: Version) => `${revision}${revision === kept[0]?.revision ? " (current)" : ""}`;
+  if (!wanted && !flags.changes) {
+    const rows = versions.map((version) => {
+      const { time, actor, reason } = version;
+      return [label(version), ago(time), actor || "-", summary(version), reason || "-"];
+    });
+    return printTable([heading("VERSION", "WHEN", "BY", "CHANGED", "REASON"), ...rows]);
+  }
+  for (const version of versions) {
+    const { time, actor, reason, changes } = version;
+    const title = [...heading(`Version ${label(version)}`), ago(time), actor && `by ${actor}`, reason];
+    print([
+      formatRow(title.filter(Boolean)),
+      ...(changes.length > 0 ? changeLines(changes) : [`  ${summary(version)}`]),
+    ]);
+  }
+  if (versions.some(({ changes }) => changes.some(({ before, after }) => [before, after].includes(HIDDEN))))
+    note("Add --show-env to see the hidden values.", "dim");
+}
+
+function summary({ revision, changes }: Version): string {
+  if (changes.length === 0) return revision === 1n ? "created" : "-";
+  const paths = changes
+    .slice(0, PATHS_IN_SUMMARY)
+    .map(({ path }) => path.replace(/^spec\.(container\.)?|\.value$/g, ""));
+  const more = changes.length - paths.length;
+  return paths.join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
