@@ -1,0 +1,27 @@
+{{/* The settings that stay out of the ConfigMap: secrets, and what only one plane has. Takes (list $ workload). */}}
+{{- define "flyte-apps.env" -}}
+{{- $values := (first .).Values }}
+{{- if eq $values.mode "split" }}
+- name: FLYTE_APPS_INTERNAL_TOKEN
+  valueFrom:
+    secretKeyRef:
+      {{- if $values.internalToken.existingSecret }}
+      name: {{ $values.internalToken.existingSecret | quote }}
+      key: {{ $values.internalToken.key | quote }}
+      {{- else }}
+      name: {{ include "flyte-apps.fullname" (first .) }}-internal-token
+      key: token
+      {{- end }}
+{{- end }}
+{{- if (last .).public }}
+{{- with $values.authTokens.existingSecret }}
+- name: FLYTE_APPS_AUTH_TOKENS
+  valueFrom:
+    secretKeyRef: { name: {{ quote . }}, key: {{ $values.authTokens.key | quote }} }
+{{- end }}
+{{- if $values.tls.existingSecret }}
+- { name: FLYTE_APPS_SERVER_TLS_CERT_FILE, value: /etc/flyte-apps/tls/tls.crt }
+- { name: FLYTE_APPS_SERVER_TLS_KEY_FILE, value: /etc/flyte-apps/tls/tls.key }
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,73 @@
+{{/* Short enough for the longest suffix, -control-plane-metrics. */}}
+{{- define "flyte-apps.fullname" -}}
+{{- $name := ternary .Release.Name (printf "%s-flyte-apps" .Release.Name) (contains "flyte-apps" .Release.Name) }}
+{{- .Values.fullnameOverride | default $name | replace "." "-" | trunc 40 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "flyte-apps.releaseLabels" -}}
+app.kubernetes.io/name: flyte-apps
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "flyte-apps.labels" -}}
+{{ include "flyte-apps.releaseLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{/* Takes (list $ name). */}}
+{{- define "flyte-apps.metadata" -}}
+name: {{ last . }}
+namespace: {{ (first .).Release.Namespace | quote }}
+labels:
+  {{- include "flyte-apps.labels" (first .) | nindent 2 }}
+{{- end }}
+
+{{/* Takes (list $ component). */}}
+{{- define "flyte-apps.selector" -}}
+{{ include "flyte-apps.releaseLabels" (first .) }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/*
+The mode's Deployments, as a YAML list. The first serves the public API, and the last talks to Kubernetes.
+`values` names the section of the values that it takes, and `bundle` the program in its image.
+*/}}
+{{- define "flyte-apps.workloads" -}}
+{{- $name := include "flyte-apps.fullname" . }}
+{{- if eq .Values.mode "split" }}
+- { component: control-plane, name: {{ $name }}-control-plane, values: controlPlane, bundle: control-plane, command: control-plane, port: 8090, public: true }
+- { component: data-plane, name: {{ $name }}-data-plane, values: dataPlane, bundle: data-plane, command: data-plane, port: 8091, kubernetes: true }
+{{- else }}
+- { component: unified, name: {{ $name }}-unified, values: dataPlane, bundle: data-plane, command: serve, port: 8090, public: true, kubernetes: true }
+{{- end }}
+{{- end }}
+
+{{/* Takes (list $ image). */}}
+{{- define "flyte-apps.image" -}}
+{{- $image := last . }}
+{{- if $image.digest }}
+{{- printf "%s@%s" $image.repository $image.digest | quote }}
+{{- else }}
+{{- printf "%s:%s" $image.repository ($image.tag | default (first .).Chart.AppVersion) | quote }}
+{{- end }}
+{{- end }}
+
+{{/* Not empty if the API needs a token. */}}
+{{- define "flyte-apps.needsToken" -}}
+{{- if or .Values.authTokens.existingSecret (dig "apps" "auth" "oidc" false .Values.config) }}true{{ end }}
+{{- end }}
+
+{{- define "flyte-apps.scheme" -}}
+{{- if .Values.tls.existingSecret }}https{{ else }}http{{ end }}
+{{- end }}
+
+{{- define "flyte-apps.config" -}}
+{{- $apps := dict "server" (dict "metricsPort" 9090) }}
+{{- if eq .Values.mode "split" }}
+{{- $_ := set $apps "internalAppServiceUrl" (printf "http://%s-data-plane.%s.svc:8091" (include "flyte-apps.fullname" .) .Release.Namespace) }}
+{{- end }}
+{{- $own := dict "apps" $apps "internalApps" (dict "enabled" true "namespace" .Values.appsNamespace.name) }}
+{{- mustMergeOverwrite (deepCopy .Values.config) $own | toYaml }}
+{{- end }}

@@ -1,0 +1,34 @@
+{{- $policy := .Values.networkPolicy }}
+{{- range include "flyte-apps.workloads" . | fromYamlArray }}
+{{- if and $policy.enabled (or (not .public) $policy.apiFrom $policy.metricsFrom) }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "flyte-apps.metadata" (list $ .name) | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "flyte-apps.selector" (list $ .component) | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{ port: {{ .port }} }]
+      {{- if not .public }}
+      from:
+        - podSelector:
+            matchLabels:
+              {{- include "flyte-apps.selector" (list $ "control-plane") | nindent 14 }}
+      {{- else if $policy.apiFrom }}
+      from:
+        {{- toYaml $policy.apiFrom | nindent 8 }}
+        - podSelector:
+            matchLabels:
+              {{- include "flyte-apps.selector" (list $ "test") | nindent 14 }}
+      {{- end }}
+    - ports: [{ port: 9090 }]
+      {{- with $policy.metricsFrom }}
+      from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+{{- end }}
+{{- end }}

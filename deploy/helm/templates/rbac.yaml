@@ -1,0 +1,63 @@
+{{- $name := include "flyte-apps.fullname" . }}
+{{- /* Releases in two namespaces may share a name, and the apps' namespace. */}}
+{{- $role := printf "%s.%s" $name .Release.Namespace }}
+{{- if eq .Values.mode "split" }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "flyte-apps.metadata" (list . (printf "%s-control-plane" $name)) | nindent 2 }}
+automountServiceAccountToken: false
+---
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "flyte-apps.metadata" (list . (printf "%s-data-plane" $name)) | nindent 2 }}
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $role }}
+  namespace: {{ .Values.appsNamespace.name | quote }}
+  labels:
+    {{- include "flyte-apps.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [serving.knative.dev]
+    resources: [services]
+    verbs: [get, list, watch, create, update, patch, delete]
+  # A stop deletes older Revisions, so that their pods go at once.
+  - apiGroups: [serving.knative.dev]
+    resources: [revisions]
+    verbs: [list, watch, delete]
+  # Status, replicas, and force-deleting one.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, delete]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  # Only events tell why a Secret's volume did not mount.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+  # Apps' earlier versions.
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get, list, create, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $role }}
+  namespace: {{ .Values.appsNamespace.name | quote }}
+  labels:
+    {{- include "flyte-apps.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ $role }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ $name }}-data-plane
+    namespace: {{ .Release.Namespace | quote }}
