@@ -7,7 +7,7 @@ import { AppSchema } from "@flyte-apps/shared/api";
 const SERVER = `
 require("node:http").createServer((request, response) => {
   console.log("request " + request.url);
-  response.end(JSON.stringify({ pid: process.pid, env: process.env }));
+  response.setHeader("content-type", "application/json").end(JSON.stringify({ pid: process.pid, env: process.env }));
 }).listen(process.env.PORT, () => console.log("listening as " + process.env.VERSION));
 process.on("SIGTERM", () => process.exit());`;
 
@@ -35,7 +35,10 @@ export function callApp(publicUrl: string, gateway?: string): Promise<{ status?:
     const send = target.startsWith("https:") ? getSecure : get;
     send(target, { headers: { host: url.host }, agent: false }, (response) => {
       const status = response.statusCode;
-      (status === 200 ? json(response) : text(response)).then((body) => resolve({ status, body }), reject);
+      (response.headers["content-type"] === "application/json" ? json(response) : text(response)).then(
+        (body) => resolve({ status, body }),
+        reject,
+      );
     }).on("error", reject);
   });
 }

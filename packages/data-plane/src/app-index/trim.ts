@@ -60,7 +60,7 @@ function trimConditions(conditions: KubeCondition[] | undefined, types?: string[
 }
 
 function trimState({ waiting, running, terminated }: ContainerState = {}): ContainerState {
-  if (!terminated) return waiting ? { waiting } : running ? { running: {} } : {};
+  if (!terminated) return waiting ? { waiting } : running ? { running } : {};
   const { exitCode, reason, message, startedAt, finishedAt } = terminated;
   return { terminated: { exitCode, reason, message, startedAt, finishedAt } };
 }
@@ -74,7 +74,7 @@ function trimContainer({
   state,
   lastState,
 }: ContainerStatus): ContainerStatus {
-  if (ready) return { name, ready, restartCount, state: trimState(state) };
+  if (ready && restartCount === 0) return { name, ready, restartCount, state: trimState(state) };
   return { name, ready, restartCount, image, imageID, state: trimState(state), lastState: trimState(lastState) };
 }
 

@@ -24,11 +24,18 @@ export function withDetail(sentence: string, detail = ""): string {
   return tail ? `${sentence}: ${tail.replace(/\.$/, "")}.` : `${sentence}.`;
 }
 
-/** Why a pod cannot run, as soon as it shows. Undefined for one that is well or may yet be. */
+/** Why a pod that is not ready cannot run, as soon as it shows. Undefined while it may yet come up. */
 export function podFailure(pod: Pod, mountFailures: KubeEvent[]): Finding | undefined {
-  const containers = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
-  const failure = containers.map(containerFailure).find(Boolean) ?? secretMountFailure(pod, mountFailures);
-  return failure && { time: conditionOf(pod, "Ready")?.lastTransitionTime, ...failure };
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const time = conditionOf(pod, "Ready")?.lastTransitionTime;
+  // A container's own `ready` says only that it runs, since Knative probes from its sidecar.
+  const wasReadyInThisRun = ({ state }: ContainerStatus) =>
+    Date.parse(state?.running?.startedAt ?? "") < Date.parse(time ?? "");
+  const suspects = [...initContainerStatuses.filter(({ ready }) => !ready), ...containerStatuses].filter(
+    (container) => !wasReadyInThisRun(container),
+  );
+  const failure = suspects.map(containerFailure).find(Boolean) ?? secretMountFailure(pod, mountFailures);
+  return failure && { ...failure, time };
 }
 
 /** The scheduler's reason, if the pod has no node. */
@@ -48,15 +55,7 @@ export function isPulling(pod: Pod): boolean {
   );
 }
 
-function containerFailure({
-  name,
-  image,
-  ready,
-  restartCount,
-  state,
-  lastState,
-}: ContainerStatus): Finding | undefined {
-  if (ready) return undefined;
+function containerFailure({ name, image, restartCount, state, lastState }: ContainerStatus): Finding | undefined {
   const { reason = "", message = "" } = state?.waiting ?? {};
   if (isImageError(reason)) {
     return { substate: Substate.IMAGE_PULL_ERROR, message: withDetail(`Cannot pull the image ${image}`, message) };

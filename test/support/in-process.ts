@@ -1,0 +1,45 @@
+import { createClient } from "@connectrpc/connect";
+import { startDataPlane } from "@flyte-apps/data-plane";
+import { knativeAdmission, MemoryCluster } from "@flyte-apps/local-cluster";
+import { createLogger, createRuntime, loadConfig } from "@flyte-apps/shared";
+import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import { expect, onTestFinished, vi } from "vitest";
+
+/**
+ * A data plane on a cluster that only stores, so the test decides what Knative and the kubelet do.
+ * `overrides` replace the cluster's methods, and `writes` lists those that the data plane has made.
+ */
+export async function dataPlaneInProcess({ store = newStore(), overrides = {} } = {}) {
+  const writes: string[] = [];
+  const logLines: string[] = [];
+  const cluster = new Proxy(store, {
+    get(_, member: string) {
+      const value = overrides[member] ?? store[member];
+      if (typeof value !== "function") return value;
+      if (!["create", "update", "patch", "delete"].includes(member)) return value.bind(store);
+      return async (...args) => {
+        const answer = await value.apply(store, args);
+        if (!args.at(-1)?.dryRun) writes.push(`${member} ${args[0]}`);
+        return answer;
+      };
+    },
+  });
+  const logger = createLogger("info", { write: (line) => logLines.push(line) });
+  const plane = startDataPlane(createRuntime(loadConfig(undefined, {}), logger), cluster, "unused");
+  onTestFinished(() => plane.close());
+  await vi.waitFor(() => expect(plane.unreadyReason()).toBeUndefined());
+  const apps = createClient(AppService, plane.transport);
+  return {
+    store,
+    writes,
+    logLines,
+    apps,
+    logs: createClient(AppLogsService, plane.transport),
+    admin: createClient(AppAdminService, plane.transport),
+    get: async (id) => (await apps.get({ identifier: { case: "appId", value: id } })).app,
+  };
+}
+
+export function newStore(allowZeroInitialScale = true) {
+  return new MemoryCluster({ namespace: "flyte", admit: knativeAdmission({ allowZeroInitialScale }) });
+}
