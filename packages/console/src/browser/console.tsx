@@ -1,1 +1,4 @@
-document.body.append("Flyte Apps");
+import { render } from "preact";
+import { Shell } from "./shell.tsx";
+
+render(<Shell />, document.body);

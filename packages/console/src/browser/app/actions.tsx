@@ -1,0 +1,86 @@
+import { type App, type AppName, appKey, Spec_DesiredState } from "@flyte-apps/shared/api";
+import { useState } from "preact/hooks";
+import { admin, apps } from "../data/api.ts";
+import { idOf, stateOf } from "../data/app-facts.ts";
+import { appHref, go } from "../data/route.ts";
+import { useAction } from "../data/use-task.ts";
+import { Button } from "../ui/button.tsx";
+import { Dialog } from "../ui/dialog.tsx";
+import { Field } from "../ui/field.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Problem, toast } from "../ui/notices.tsx";
+
+export function Actions({ app }: { app: App }) {
+  const id = idOf(app);
+  const stopped = stateOf(app) === "Stopped";
+  const [asking, ask] = useState<"stop" | "restart" | "delete">();
+  const starting = useAction();
+  const close = () => ask(undefined);
+
+  // Only the state is sent, so a spec that someone has just changed is left alone.
+  const desire = (desiredState: Spec_DesiredState) =>
+    apps.update({ app: { metadata: { id }, spec: { desiredState } } });
+  const start = () => desire(Spec_DesiredState.ACTIVE).then(() => toast(`Starting ${id.name}`));
+  const stop = () => desire(Spec_DesiredState.STOPPED).then(() => toast(`Stopped ${id.name}`));
+  const restart = () => admin.restart({ appId: id }).then(() => toast(`Restarting ${id.name}`));
+
+  return (
+    <>
+      <div class="row">
+        <a class="button" href={appHref(id, "edit")}>
+          <Icon name="edit" /> Edit
+        </a>
+        <Button icon="restart" disabled={stopped} onClick={() => ask("restart")}>
+          Restart
+        </Button>
+        <Button
+          icon={stopped ? "start" : "stop"}
+          look={stopped ? "primary" : ""}
+          aria-busy={starting.busy}
+          onClick={() => (stopped ? starting.run(start) : ask("stop"))}
+        >
+          {stopped ? "Start" : "Stop"}
+        </Button>
+        <Button icon="trash" look="wary" onClick={() => ask("delete")}>
+          Delete
+        </Button>
+      </div>
+      {stopped && <Problem error={starting.error} />}
+      {asking === "stop" && (
+        <Dialog title={`Stop ${id.name}?`} verb="Stop" destroys onConfirm={stop} onClose={close}>
+          <p>Its replicas end and its URL stops answering. Its spec and history are kept, so you can start it again.</p>
+        </Dialog>
+      )}
+      {asking === "restart" && (
+        <Dialog title={`Restart ${id.name}?`} verb="Restart" onConfirm={restart} onClose={close}>
+          <p>New replicas of the same spec replace the current ones, with the image's tag resolved again.</p>
+        </Dialog>
+      )}
+      {asking === "delete" && <DeleteDialog id={id} onClose={close} />}
+    </>
+  );
+}
+
+function DeleteDialog({ id, onClose }: { id: AppName; onClose: () => void }) {
+  const [typed, setTyped] = useState("");
+  async function remove() {
+    await apps.delete({ appId: id });
+    toast(`Deleted ${id.name}`);
+    go("#/");
+  }
+  return (
+    <Dialog
+      title={`Delete ${id.name}?`}
+      verb="Delete"
+      destroys
+      blocked={typed !== id.name}
+      onConfirm={remove}
+      onClose={onClose}
+    >
+      <p>
+        This removes <strong>{appKey(id)}</strong> with its URL and its history. It cannot be undone.
+      </p>
+      <Field label={`Type ${id.name} to confirm`} value={typed} onChange={setTyped} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,97 @@
+import { Code } from "@connectrpc/connect";
+import { type App, type AppName, appKey, verdictOf } from "@flyte-apps/shared/api";
+import { useState } from "preact/hooks";
+import { apps, explain, hasCode } from "../data/api.ts";
+import { idOf, stateOf, substateOf } from "../data/app-facts.ts";
+import { feed, listedApp } from "../data/app-feed.ts";
+import { useCell } from "../data/cell.ts";
+import { appHref } from "../data/route.ts";
+import { useRead } from "../data/use-task.ts";
+import { DeployPage } from "../deploy/deploy-page.tsx";
+import { Button } from "../ui/button.tsx";
+import { Crumbs, PageTitle } from "../ui/layout.tsx";
+import { Empty, Loading, Notice } from "../ui/notices.tsx";
+import { Badge } from "../ui/values.tsx";
+import { Actions } from "./actions.tsx";
+import { History } from "./history.tsx";
+import { LogsTab } from "./logs.tsx";
+import { Overview } from "./overview.tsx";
+import { RollbackDialog } from "./rollback-dialog.tsx";
+import { SpecTab } from "./spec.tsx";
+
+const TABS = [
+  { path: "", label: "Overview", View: Overview },
+  { path: "logs", label: "Logs", View: LogsTab },
+  { path: "spec", label: "Spec", View: SpecTab },
+  { path: "history", label: "History", View: History },
+] as const;
+
+export function AppPage({ id, tab }: { id: AppName; tab: string }) {
+  useCell(feed);
+  const listed = listedApp(id);
+  // Get is quicker than a long snapshot, and can say why an app is not in it.
+  const { value: fetched, error } = useRead(
+    async (signal) =>
+      listed ? undefined : (await apps.get({ identifier: { case: "appId", value: id } }, { signal })).app,
+    [!listed],
+  );
+  const app = listed ?? (error ? undefined : fetched);
+  if (app && tab === "edit") return <DeployPage existing={app} />;
+  const active = TABS.find(({ path }) => path === tab) ?? TABS[0];
+  return (
+    <>
+      <Crumbs trail={[[id.project, `#/?${new URLSearchParams({ project: id.project })}`], [id.domain]]} />
+      {app ? (
+        <>
+          <div class="row app-head">
+            <div class="grow">
+              <div class="row">
+                <PageTitle>{id.name}</PageTitle>
+                <span role="status">
+                  <Badge state={stateOf(app)} />
+                </span>
+              </div>
+              <p class="muted">{app.spec?.profile?.shortDescription}</p>
+            </div>
+            <Actions app={app} />
+          </div>
+          <Failure app={app} />
+          <nav class="tabs" aria-label="App">
+            {TABS.map(({ path, label }) => (
+              <a key={path} href={appHref(id, path)} aria-current={path === active.path ? "page" : undefined}>
+                {label}
+              </a>
+            ))}
+          </nav>
+          <active.View app={app} />
+        </>
+      ) : error ? (
+        <Empty icon="alert" title={hasCode(error, Code.NotFound) ? "No such app" : "This app cannot be shown"}>
+          <p>{hasCode(error, Code.NotFound) ? `${appKey(id)} does not exist, or was deleted.` : explain(error)}</p>
+          <a href="#/">See all apps</a>
+        </Empty>
+      ) : (
+        <Loading what="the app" />
+      )}
+    </>
+  );
+}
+
+function Failure({ app }: { app: App }) {
+  const [asking, setAsking] = useState(false);
+  const rollBack = (app.metadata?.revision ?? 0n) > 1n && (
+    <Button icon="undo" onClick={() => setAsking(true)}>
+      Roll back
+    </Button>
+  );
+  return (
+    <>
+      {stateOf(app) === "Failed" && (
+        <Notice tone="bad" title={substateOf(app) ?? "The deployment failed"} actions={rollBack}>
+          {verdictOf(app)?.message}
+        </Notice>
+      )}
+      {asking && <RollbackDialog id={idOf(app)} onClose={() => setAsking(false)} />}
+    </>
+  );
+}

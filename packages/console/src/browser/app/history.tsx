@@ -1,0 +1,51 @@
+import type { App } from "@flyte-apps/shared/api";
+import { useState } from "preact/hooks";
+import { admin } from "../data/api.ts";
+import { idOf } from "../data/app-facts.ts";
+import { useRead } from "../data/use-task.ts";
+import { Button, RevealButton } from "../ui/button.tsx";
+import { Changes } from "../ui/changes.tsx";
+import { Card } from "../ui/layout.tsx";
+import { Loading, Problem } from "../ui/notices.tsx";
+import { Ago } from "../ui/values.tsx";
+import { RollbackDialog } from "./rollback-dialog.tsx";
+
+export function History({ app }: { app: App }) {
+  const id = idOf(app);
+  const [showEnv, setShowEnv] = useState(false);
+  const [target, setTarget] = useState<bigint>();
+  const { value: versions, error } = useRead(
+    async (signal) => (await admin.listVersions({ appId: id }, { signal })).versions,
+    [app.metadata?.revision],
+  );
+  return (
+    <Card title="Versions" tools={<RevealButton shown={showEnv} onChange={setShowEnv} />}>
+      <Problem error={error} />
+      {!versions && !error && <Loading what="the history" />}
+      <ol class="versions">
+        {versions?.map(({ revision, time, actor, reason, changes }, at) => (
+          <li key={String(revision)} class="stack">
+            <div class="row">
+              <h3>Version {String(revision)}</h3>
+              {at === 0 && <span class="chip current">Current</span>}
+              <span class="muted grow">
+                <Ago time={time} /> {actor && `by ${actor}`}
+              </span>
+              {at > 0 && (
+                <Button icon="undo" look="small" onClick={() => setTarget(revision)}>
+                  Roll back to version {String(revision)}
+                </Button>
+              )}
+            </div>
+            {reason && <p>{reason}</p>}
+            {changes.length > 0 && <Changes changes={changes} showEnv={showEnv} />}
+            {at === versions.length - 1 && (
+              <p class="muted">{revision > 1n ? "The oldest version kept." : "The first version."}</p>
+            )}
+          </li>
+        ))}
+      </ol>
+      {target !== undefined && <RollbackDialog id={id} revision={target} onClose={() => setTarget(undefined)} />}
+    </Card>
+  );
+}

@@ -1,0 +1,68 @@
+import { type App, type Link, verdictOf } from "@flyte-apps/shared/api";
+import type { ComponentChildren } from "preact";
+import { admin } from "../data/api.ts";
+import { idOf, imageOf, stateOf } from "../data/app-facts.ts";
+import { useRead } from "../data/use-task.ts";
+import { Card } from "../ui/layout.tsx";
+import { Ago, OutsideLink } from "../ui/values.tsx";
+import { RecentLogs } from "./logs.tsx";
+import { Replicas } from "./replicas.tsx";
+
+/** A replica can change without the app's status changing. */
+const REPLICAS_REFRESH_MS = 2000;
+
+export function Overview({ app }: { app: App }) {
+  const id = idOf(app);
+  const { value: replicas, error } = useRead(
+    async (signal) => (await admin.listReplicas({ appId: id }, { signal })).replicas,
+    [app],
+    REPLICAS_REFRESH_MS,
+  );
+  const failing = (replicas ?? []).filter(({ status }) => status?.deploymentStatus === "Failed");
+  return (
+    <div class="overview">
+      <Details app={app} />
+      <div class="stack">
+        <Replicas replicas={replicas} error={error} />
+        <RecentLogs id={id} failing={failing.map(({ metadata }) => metadata?.id?.name)} />
+      </div>
+    </div>
+  );
+}
+
+function Details({ app }: { app: App }) {
+  const { metadata, spec, status } = app;
+  const { publicUrl = "", vpcUrl } = status?.ingress ?? {};
+  const { min = 0, max = 0 } = spec?.autoscaling?.replicas ?? {};
+  const labels = Object.entries(metadata?.labels ?? {});
+  const addressOf = ({ path, isRelative }: Link) =>
+    isRelative && publicUrl ? `${publicUrl}/${path.replace(/^\/+/, "")}` : path;
+  const list = (items: ComponentChildren[] = []) => items.length > 0 && <div class="row">{items}</div>;
+
+  const facts = {
+    URL: publicUrl ? <OutsideLink address={publicUrl} /> : "None: it answers inside the cluster only",
+    Status: stateOf(app) !== "Failed" && verdictOf(app)?.message,
+    "In cluster": vpcUrl && <code>{vpcUrl}</code>,
+    Image: <code>{imageOf(app)}</code>,
+    Replicas: `${status?.currentReplicas ?? 0} now, min ${min}, ${max ? `max ${max}` : "no max"}`,
+    Version: String(metadata?.revision),
+    Links: list(spec?.links.map((link, at) => <OutsideLink key={at} address={addressOf(link)} label={link.title} />)),
+    Labels: list(labels.map(([key, value]) => <code key={key} class="chip">{`${key}=${value}`}</code>)),
+    Updated: <Ago time={status?.lastUpdatedAt} />,
+    Created: <Ago time={status?.createdAt} />,
+  };
+  return (
+    <Card title="Details">
+      <dl class="facts">
+        {Object.entries(facts)
+          .filter(([, value]) => value)
+          .map(([label, value]) => (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+      </dl>
+    </Card>
+  );
+}

@@ -1,0 +1,27 @@
+/** Resolves early when the signal aborts. */
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const done = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", done);
+      resolve();
+    };
+    const timer = setTimeout(done, signal.aborted ? 0 : ms);
+    signal.addEventListener("abort", done);
+  });
+}
+
+const REDRAW_MS = 100;
+
+/** Turns a burst of calls into one, so that a fast stream does not redraw for every message. */
+export function batched(action: () => void): () => void {
+  let due = false;
+  return () => {
+    if (due) return;
+    due = true;
+    setTimeout(() => {
+      due = false;
+      action();
+    }, REDRAW_MS);
+  };
+}

@@ -1,0 +1,40 @@
+import type { JsonObject } from "@bufbuild/protobuf";
+import type { PlanResponse } from "@flyte-apps/shared/api";
+import { useState } from "preact/hooks";
+import { toYaml } from "../data/app-yaml.ts";
+import { HIDDEN } from "../data/env-values.ts";
+import { RevealButton } from "../ui/button.tsx";
+import { Changes } from "../ui/changes.tsx";
+import { Notice } from "../ui/notices.tsx";
+import { YamlView } from "../ui/yaml-view.tsx";
+
+export function PlannedChanges({ plan, withManifest }: { plan: PlanResponse; withManifest?: boolean }) {
+  const [showEnv, setShowEnv] = useState(false);
+  const { changes, refusal, kservice } = plan;
+  if (refusal)
+    return (
+      <Notice tone="bad" title="This would be refused">
+        {refusal.message}
+      </Notice>
+    );
+  return (
+    <>
+      <div class="row">
+        <h3 class="grow">{changes.length === 1 ? "1 change" : `${changes.length || "No"} changes`}</h3>
+        <RevealButton shown={showEnv} onChange={setShowEnv} />
+      </div>
+      {changes.length > 0 && <Changes changes={changes} showEnv={showEnv} />}
+      {withManifest && kservice && (
+        <details>
+          <summary>Knative Service</summary>
+          <YamlView text={toYaml(showEnv ? kservice : withoutStoredSpec(kservice), showEnv)} />
+        </details>
+      )}
+    </>
+  );
+}
+
+/** This annotation is the whole spec in base64, env values included. */
+function withoutStoredSpec(kservice: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(kservice, (key, value) => (key === "flyte.org/spec" ? HIDDEN : value)));
+}

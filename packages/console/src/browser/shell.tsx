@@ -1,0 +1,75 @@
+import { useState } from "preact/hooks";
+import { AppPage } from "./app/app-page.tsx";
+import { session, signOut } from "./data/api.ts";
+import { feed, followApps } from "./data/app-feed.ts";
+import { useCell } from "./data/cell.ts";
+import { route } from "./data/route.ts";
+import { useTask } from "./data/use-task.ts";
+import { DeployPage } from "./deploy/deploy-page.tsx";
+import { ListPage } from "./list/list-page.tsx";
+import { SignIn } from "./sign-in.tsx";
+import { ThemeButton } from "./theme-button.tsx";
+import { Button } from "./ui/button.tsx";
+import { Empty, Notice, Toasts } from "./ui/notices.tsx";
+
+const CONNECTIONS = {
+  loading: ["Connecting", "busy"],
+  live: ["Live", "good"],
+  disconnected: ["Disconnected", "warn"],
+};
+
+export function Shell() {
+  const { token, refused } = useCell(session);
+  const { connection, problem, loaded } = useCell(feed);
+  const [retries, setRetries] = useState(0);
+  useTask(followApps, [retries]);
+  const [label, tone] = CONNECTIONS[connection];
+  return (
+    <>
+      <header class="top row">
+        <a class="brand" href="#/">
+          <img src="assets/icon.svg" alt="" />
+          Flyte Apps
+        </a>
+        <span class="grow" />
+        <span class={`badge plain ${tone}`} role="status">
+          {label}
+        </span>
+        <ThemeButton />
+        {token && (
+          <Button look="quiet" onClick={signOut}>
+            Sign out
+          </Button>
+        )}
+      </header>
+      <main class="stack">
+        {connection === "disconnected" && !refused && (
+          <Notice
+            tone="warn"
+            title={loaded ? "Reconnecting. What you see may be out of date." : "Reconnecting"}
+            actions={<Button onClick={() => setRetries(retries + 1)}>Retry now</Button>}
+          >
+            {problem}
+          </Notice>
+        )}
+        <Page />
+      </main>
+      {refused && <SignIn />}
+      <Toasts />
+    </>
+  );
+}
+
+function Page() {
+  const { path } = useCell(route);
+  const [section, project, domain, name, tab = ""] = path;
+  if (!section) return <ListPage />;
+  if (section === "deploy") return <DeployPage />;
+  if (section === "apps" && project && domain && name)
+    return <AppPage key={path.slice(0, 4).join("/")} id={{ project, domain, name }} tab={tab} />;
+  return (
+    <Empty icon="search" title="No such page">
+      <a href="#/">See all apps</a>
+    </Empty>
+  );
+}

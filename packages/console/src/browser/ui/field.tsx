@@ -1,0 +1,34 @@
+import { useId } from "preact/hooks";
+
+interface Props {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+  hint?: string;
+  placeholder?: string;
+  required?: boolean;
+  readOnly?: boolean;
+  /** `code` keeps line breaks, which an input would drop. */
+  kind?: "text" | "code" | "secret";
+}
+
+export function Field({ label, onChange, hint, kind = "text", ...rest }: Props) {
+  const id = useId();
+  const control = {
+    ...rest,
+    id,
+    autocomplete: "off",
+    spellcheck: false,
+    "aria-describedby": hint && `${id}-hint`,
+    onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
+  };
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {kind === "text" && <input type="text" {...control} />}
+      {kind === "secret" && <input type="password" {...control} />}
+      {kind === "code" && <textarea rows={1} {...control} />}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
