@@ -26,7 +26,9 @@ export function covers(have: Position, need: Position): boolean {
   });
 }
 
+/** Each collection's later mark. It is `a` itself if `b` adds nothing. */
 export function later(a: Position, b: Position): Position {
+  if (b.every(({ version }, index) => version <= (a[index]?.version ?? -1n))) return a;
   const [longer, other] = a.length >= b.length ? [a, b] : [b, a];
   return longer.map((mark, index) => {
     const rival = other[index];

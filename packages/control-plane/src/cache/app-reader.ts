@@ -22,6 +22,7 @@ export class AppReader implements FeedListener {
       ttlMs: config.apps.cacheTtl,
       maxBytes: config.apps.cacheMaxMegabytes * 2 ** 20,
       fetch: (id) => this.#fetch(id),
+      floor: () => upstream.floor,
       // The feed may come from another replica, which need never pass through the state that this one showed.
       mayKeep(key, app) {
         const mirrored = feed.mirror.records.get(key);

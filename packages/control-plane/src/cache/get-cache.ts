@@ -1,5 +1,6 @@
 import { toBinary, toJsonString } from "@bufbuild/protobuf";
-import { type AppName, appKey } from "@flyte-apps/shared";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { type AppName, appKey, type Position } from "@flyte-apps/shared";
 import {
   type App,
   type GetResponse,
@@ -22,12 +23,16 @@ export interface CacheOptions {
   fetch(id: AppName): Promise<GetResponse>;
   /** Whether news of the answer's next change is sure to come. */
   mayKeep(key: string, app: App): boolean;
+  /** What a call that left now would be held to. The same object until it rises. */
+  floor?(): Position;
 }
 
 interface Flight {
   answer: Promise<GetResponse>;
   /** Something changed since it left, so it serves only those who asked before that. */
   outdated: boolean;
+  /** If the floor has risen since, another call may have shown a newer state than this one will. */
+  floor: Position | undefined;
   next?: Promise<GetResponse>;
 }
 
@@ -72,9 +77,12 @@ export class GetCache {
     const key = appKey(id);
     const flight = this.#flights.get(key);
     if (!flight) return this.#depart(key, id);
-    if (!flight.outdated) return flight.answer;
+    if (!flight.outdated && flight.floor === this.#options.floor?.()) return flight.answer;
     const again = () => this.load(id);
-    flight.next ??= flight.answer.then(again, again);
+    // Unavailable says nothing of the app, and a second call would double the wait for it.
+    flight.next ??= flight.answer.then(again, (error) =>
+      ConnectError.from(error).code === Code.Unavailable ? Promise.reject(error) : again(),
+    );
     return flight.next;
   }
 
@@ -98,11 +106,12 @@ export class GetCache {
       }
       return response;
     };
+    const floor = this.#options.floor?.();
     const answer = this.#options
       .fetch(id)
       .then(keep)
       .finally(() => this.#flights.delete(key));
-    const flight: Flight = { answer, outdated: false };
+    const flight: Flight = { answer, outdated: false, floor };
     this.#flights.set(key, flight);
     return answer;
   }

@@ -6,6 +6,7 @@ import {
   covers,
   type FeedEntry,
   FeedService,
+  later,
   messageOf,
   Notifier,
   type Position,
@@ -23,6 +24,8 @@ export interface FeedListener {
 
 /** The data plane sends something every second. */
 const SILENCE_MS = 5000;
+/** A replica that has lost Kubernetes goes on sending its old position, while calls to others raise the floor. */
+const MAX_LAG_MS = 2000;
 const MAX_RETRY_MS = 1000;
 
 /** The one stream from the data plane. It keeps a mirror of all apps, which serves every Watch. */
@@ -31,6 +34,8 @@ export class Feed {
   /** Why the mirror is not being kept current, or undefined while it is. */
   problem: Error | undefined = unavailable("the control plane has not yet heard from the data plane");
   #position: Position = [];
+  /** What watchers have been promised. A replica can equal it early, and then pass through older states. */
+  #promised: Position = [];
   readonly #progress = new Notifier();
   readonly #upstream: Upstream;
   readonly #runtime: Runtime;
@@ -48,7 +53,12 @@ export class Feed {
   /** Whether the mirror came to show all that this control plane had answered or acknowledged by now. */
   catchUp(timeoutMs: number, signal: AbortSignal): Promise<boolean> {
     const { floor } = this.#upstream;
-    return this.#progress.until(() => !this.problem && covers(this.#position, floor), timeoutMs, signal);
+    const arrived = () => {
+      if (this.problem || !covers(this.#position, floor)) return false;
+      this.#promised = later(this.#promised, floor);
+      return true;
+    };
+    return this.#progress.until(arrived, timeoutMs, signal);
   }
 
   async run(listener: FeedListener, signal: AbortSignal): Promise<void> {
@@ -70,13 +80,24 @@ export class Feed {
     stop.addEventListener("abort", hangUp);
     // Entries wait for their position, so that no client sees a change before the floor has risen to it.
     const staged = new Map<string, AppRecord | undefined>();
+    let last = { text: "", time: 0 };
     try {
-      for await (const { entries, position } of this.#upstream.stream(FeedService.method.follow, {}, link.signal)) {
+      for await (const { entries, position: text } of this.#upstream.stream(
+        FeedService.method.follow,
+        {},
+        link.signal,
+      )) {
         watchdog.refresh();
         for (const entry of entries) staged.set(appKey(entry), toRecord(entry));
-        if (!position) continue;
-        this.#commit(staged, parsePosition(position), listener);
-        staged.clear();
+        if (!text) continue;
+        const position = parsePosition(text);
+        if (covers(position, this.#promised)) {
+          this.#commit(staged, position, listener);
+          staged.clear();
+        }
+        // Only a feed that stands still is given up: one that is merely slow would lose more by starting over.
+        if (text !== last.text || covers(position, this.#upstream.floor)) last = { text, time: performance.now() };
+        if (performance.now() - last.time > MAX_LAG_MS) throw unavailable("the change feed has fallen behind");
       }
       throw unavailable("the data plane ended the change feed");
     } finally {
@@ -93,6 +114,7 @@ export class Feed {
     }
     this.problem = undefined;
     this.#position = position;
+    this.#promised = later(this.#promised, position);
     this.#upstream.raiseFloor(position);
     for (const [key, record] of staged) if (this.mirror.set(key, record)) listener.onChange(key);
     this.#progress.notify();
