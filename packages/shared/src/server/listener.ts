@@ -37,7 +37,13 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const sessions = new Set<http2.ServerHttp2Session>();
   let draining = false;
 
-  const h1 = http.createServer({ keepAliveTimeout: IDLE_MS, requestTimeout: 60_000 }, (request, response) => {
+  const timeouts = {
+    keepAliveTimeout: IDLE_MS,
+    headersTimeout: SILENCE_MS,
+    requestTimeout: 60_000,
+    connectionsCheckingInterval: 2000,
+  };
+  const h1 = http.createServer(timeouts, (request, response) => {
     if (draining) response.shouldKeepAlive = false;
     options.onRequest(request, response);
   });
@@ -46,6 +52,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const h2 = http2.createServer({ maxSessionMemory: 256 }, options.onRequest).on("session", (session) => {
     sessions.add(session);
     session.once("close", () => sessions.delete(session));
+    endWhenUnused(session);
   });
 
   function route(socket: net.Socket): void {
@@ -96,6 +103,25 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       h1.close();
     },
   };
+}
+
+/** Node.js would keep an HTTP/2 connection for ever, even one that never finished its greeting. */
+function endWhenUnused(session: http2.ServerHttp2Session): void {
+  let streams = 0;
+  const greeting = setTimeout(() => session.destroy(), SILENCE_MS);
+  const idle = setTimeout(() => streams === 0 && session.destroy(), IDLE_MS);
+  const onStreamClose = () => {
+    if (--streams === 0) idle.refresh();
+  };
+  session.once("remoteSettings", () => clearTimeout(greeting));
+  session.on("stream", (stream) => {
+    streams++;
+    stream.once("close", onStreamClose);
+  });
+  session.once("close", () => {
+    clearTimeout(greeting);
+    clearTimeout(idle);
+  });
 }
 
 function secureServer(

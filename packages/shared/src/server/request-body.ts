@@ -1,13 +1,18 @@
 import type { Readable } from "node:stream";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { invalid, unavailable } from "../errors.ts";
 import { MAX_REQUEST_BYTES } from "../limits.ts";
 
 const ENVELOPE_BYTES = 5;
 const UPLOAD_TIMEOUT_MS = 30_000;
-/** Small requests never wait on this, so a flood of large ones starves only its own kind. */
+/** Small requests need no slot, so a flood of large ones holds up only its own kind. */
 const SMALL_BYTES = 64 * 1024;
-const LARGE_BUDGET_BYTES = 8 * MAX_REQUEST_BYTES;
-let largeBytesHeld = 0;
+const LARGE_SLOTS = 8;
+/** Many clients read no answer before they have sent all, and would see only a broken pipe. */
+const MAX_DISCARDED_BYTES = 16 * MAX_REQUEST_BYTES;
+/** Uploads past the small size, in order of arrival. The first hold the slots, and the rest are paused. */
+const largeUploads = new Set<Readable>();
+const slotHolders = () => largeUploads.values().take(LARGE_SLOTS).toArray();
 
 export function tooLarge() {
   return invalid("request", `is larger than ${MAX_REQUEST_BYTES / 2 ** 20} MiB`);
@@ -18,27 +23,41 @@ export function readBody(request: Readable, signal?: AbortSignal): Promise<Buffe
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
-    let held = 0;
+    const isOversized = () => size > MAX_REQUEST_BYTES + ENVELOPE_BYTES;
+    const leaveLine = () => {
+      if (largeUploads.delete(request)) for (const upload of slotHolders()) upload.resume();
+    };
     const finish = (error?: unknown) => {
-      largeBytesHeld -= held;
+      leaveLine();
       clearTimeout(timer);
       signal?.removeEventListener("abort", onAbort);
-      request.off("data", onData).off("end", finish).pause();
-      if (error) reject(error);
+      request.off("data", onData).off("end", finish).off("close", onClose).pause();
+      if (isOversized()) reject(tooLarge());
+      else if (error) reject(error);
       else resolve(Buffer.concat(chunks));
     };
     const onData = (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size <= SMALL_BYTES) return;
-      held += chunk.length;
-      largeBytesHeld += chunk.length;
-      if (size > MAX_REQUEST_BYTES + ENVELOPE_BYTES) finish(tooLarge());
-      else if (largeBytesHeld > LARGE_BUDGET_BYTES) finish(unavailable("too many large requests at once"));
+      if (isOversized()) {
+        chunks.length = 0;
+        leaveLine();
+        if (size > MAX_DISCARDED_BYTES) finish();
+      } else if (size > SMALL_BYTES) {
+        largeUploads.add(request);
+        if (!slotHolders().includes(request)) request.pause();
+      }
     };
     const onAbort = () => finish(signal?.reason);
-    const timer = setTimeout(() => finish(invalid("request", "did not arrive in full within 30s")), UPLOAD_TIMEOUT_MS);
-    request.on("data", onData).on("end", finish);
+    const onClose = () => finish(new ConnectError("the request was cut off", Code.Canceled));
+    const onTimeout = () =>
+      finish(
+        request.isPaused()
+          ? unavailable("too many large requests at once")
+          : invalid("request", "did not arrive in full within 30s"),
+      );
+    const timer = setTimeout(onTimeout, UPLOAD_TIMEOUT_MS);
+    request.on("data", onData).on("end", finish).on("close", onClose);
     if (signal?.aborted) onAbort();
     else signal?.addEventListener("abort", onAbort);
   });

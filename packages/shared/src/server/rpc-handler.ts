@@ -1,4 +1,6 @@
 import {
+  Code,
+  ConnectError,
   type ConnectRouter,
   type ConnectRouterOptions,
   createConnectRouter,
@@ -12,7 +14,7 @@ import {
   universalRequestFromNodeRequest,
   universalResponseToNodeResponse,
 } from "@connectrpc/connect-node";
-import { messageOf } from "../errors.ts";
+import { invalid, messageOf, quote } from "../errors.ts";
 import { DECODE_OPTIONS, MAX_REQUEST_BYTES } from "../limits.ts";
 import type { Runtime } from "../runtime.ts";
 import { decodeRequest, messageInQuery } from "./decode-request.ts";
@@ -97,16 +99,27 @@ async function screen(context: HandlerContext): Promise<void> {
   const { method, requestHeader: header } = context;
   if (!pending) return;
   if (context.requestMethod === "GET") {
-    decodeRequest(method.input, messageInQuery(new URL(context.url).searchParams));
+    const query = new URL(context.url).searchParams;
+    isGzip(query.get("compression"));
+    decodeRequest(method.input, messageInQuery(query));
     return;
   }
   pending.body ??= readBody(pending.request, context.signal);
   const body = await pending.body;
   const json = /[/+]json/i.test(header.get("content-type") ?? "");
   if (context.protocolName === "connect" && method.methodKind === "unary") {
-    decodeRequest(method.input, { bytes: body, json, gzip: header.get("content-encoding") === "gzip" });
+    decodeRequest(method.input, { bytes: body, json, gzip: isGzip(header.get("content-encoding")) });
   } else {
     const { bytes, compressed } = openEnvelope(body);
+    const name = context.protocolName === "connect" ? "connect-content-encoding" : "grpc-encoding";
+    if (!isGzip(header.get(name)) && compressed) throw invalid("request", `is compressed, but has no ${name}`);
     decodeRequest(method.input, { bytes, json, gzip: compressed });
   }
+}
+
+/** All three protocols ask for Unimplemented, on which a client may try again without compression. */
+function isGzip(encoding: string | null): boolean {
+  if (!encoding || encoding === "identity") return false;
+  if (encoding === "gzip") return true;
+  throw new ConnectError(`request: is compressed with ${quote(encoding)}; use gzip`, Code.Unimplemented);
 }
