@@ -1,0 +1,84 @@
+import { createClient, createRouterTransport, type Transport } from "@connectrpc/connect";
+import { dialInProcess } from "@flyte-apps/control-plane";
+import { ClusterError, startDataPlane } from "@flyte-apps/data-plane";
+import type { MemoryCluster } from "@flyte-apps/local-cluster";
+import { createRuntime, loadConfig, unavailable } from "@flyte-apps/shared";
+import { AppService } from "@flyte-apps/shared/api";
+import { callerKey } from "../../../packages/control-plane/src/access/caller.ts";
+import { AppReader } from "../../../packages/control-plane/src/cache/app-reader.ts";
+import { publicRoutes } from "../../../packages/control-plane/src/services.ts";
+import { Feed } from "../../../packages/control-plane/src/upstream/feed.ts";
+import { Upstream } from "../../../packages/control-plane/src/upstream/upstream.ts";
+import { Gate } from "./gate.ts";
+
+const TOKEN = "token-between-the-planes";
+const config = loadConfig(undefined, {
+  FLYTE_APPS_CACHE_TTL: "1h",
+  FLYTE_APPS_SERVER_LOG_LEVEL: "silent",
+  FLYTE_INTERNAL_APPS_WATCH_BUFFER_SIZE: "2",
+});
+
+/** A data plane whose news of KServices can be held up, or lost to a 410. */
+export function laggingReplica(cluster: MemoryCluster) {
+  const faults = { events: new Gate(), expireWatch: false };
+  async function* watch(resource, selector, version, signal) {
+    for await (const event of cluster.watch(resource, selector, version, signal)) {
+      if (resource === "services") await faults.events.pass(signal);
+      if (resource === "services" && faults.expireWatch) {
+        faults.expireWatch = false;
+        throw new ClusterError(410, "too old resource version");
+      }
+      yield event;
+    }
+  }
+  const lagging = new Proxy(cluster, {
+    get: (_, key) => (key === "watch" ? watch : (cluster[key].bind?.(cluster) ?? cluster[key])),
+  });
+  return Object.assign(faults, startDataPlane(createRuntime(config), lagging, TOKEN));
+}
+
+/** A control plane without sockets, whose calls and feed go to the replicas that the test picks. */
+export function steeredControlPlane(replicas: { transport: Transport }[], signal: AbortSignal) {
+  const link = {
+    callsGoTo: 0,
+    feedComesFrom: 0,
+    /** Each takes one answer, after the data plane has given it. */
+    mishaps: [] as ("slow" | "lost")[],
+    slowAnswers: new Gate(),
+    feedDials: new Gate(),
+    feedMessages: new Gate(),
+    feedCable: new AbortController(),
+  };
+  const transport: Transport = {
+    async unary(...call) {
+      const mishap = link.mishaps.shift();
+      const answer = replicas[link.callsGoTo].transport.unary(...call);
+      await answer.catch(() => {});
+      if (mishap === "lost") throw unavailable("the answer was lost");
+      if (mishap === "slow") await link.slowAnswers.pass();
+      return answer;
+    },
+    async stream(method, hangUp, ...rest) {
+      await link.feedDials.pass(hangUp);
+      link.feedCable = new AbortController();
+      const cut = AbortSignal.any([hangUp, link.feedCable.signal]);
+      const response = await replicas[link.feedComesFrom].transport.stream(method, cut, ...rest);
+      async function* delayed() {
+        for await (const message of response.message) {
+          await link.feedMessages.pass(cut);
+          yield message;
+        }
+      }
+      return { ...response, message: delayed() };
+    },
+  };
+  const runtime = createRuntime(config);
+  const upstream = new Upstream(dialInProcess(transport), TOKEN);
+  const feed = new Feed(upstream, runtime);
+  const reader = new AppReader(upstream, feed, runtime);
+  const requestGate = ({ values }) => void values.set(callerKey, { subject: "", readOnly: false });
+  const routes = createRouterTransport(publicRoutes(upstream, reader, feed, runtime.logger), {
+    router: { requestGate },
+  });
+  return { link, feed, apps: createClient(AppService, routes), stopped: feed.run(reader, signal) };
+}
