@@ -1,16 +1,8 @@
 import type { DescMessage, DescMethodUnary, MessageShape } from "@bufbuild/protobuf";
-import type { ConnectRouter, HandlerContext } from "@connectrpc/connect";
-import {
-  type AppName,
-  appKey,
-  checkId,
-  codeName,
-  type Logger,
-  serveWatch,
-  unavailable,
-  watchScope,
-} from "@flyte-apps/shared";
+import { Code, ConnectError, type ConnectRouter, type HandlerContext } from "@connectrpc/connect";
+import { type AppName, appKey, type Logger, quote, serveWatch, unavailable, watchScope } from "@flyte-apps/shared";
 import { type App, AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import { auditor } from "./access/audit.ts";
 import { authorize, callerOf, mayRead, requireProject } from "./access/caller.ts";
 import type { AppReader } from "./cache/app-reader.ts";
 import type { Feed } from "./upstream/feed.ts";
@@ -28,6 +20,8 @@ const inAppId: Naming<{ appId?: AppName }> = ({ appId }) => [appId, "app_id"];
 
 /** The public API. Each method checks the caller's rights first; UpdateStatus and Lease answer Unimplemented. */
 export function publicRoutes(upstream: Upstream, reader: AppReader, feed: Feed, logger: Logger) {
+  const audited = auditor(logger);
+
   function forward<I extends DescMessage, O extends DescMessage>(
     method: DescMethodUnary<I, O>,
     access: "read" | "write",
@@ -45,31 +39,15 @@ export function publicRoutes(upstream: Upstream, reader: AppReader, feed: Feed, 
     naming: Naming<MessageShape<I>>,
     repeatable: boolean,
   ) {
-    return async (request: MessageShape<I>, context: HandlerContext) => {
+    return (request: MessageShape<I>, context: HandlerContext) => {
       const caller = callerOf(context);
       const [given, field] = naming(request);
-      const app = appKey(checkId(given, field));
-      const audit = {
-        audit: true,
-        method: method.name,
-        subject: caller.subject,
-        app,
-        code: "ok",
-        revision: undefined as number | undefined,
-      };
-      try {
-        authorize(caller, "write", given, field);
-        // A write that failed may have happened all the same.
+      return audited({ method: method.name, subject: caller.subject, id: given }, () => {
+        const key = appKey(authorize(caller, "write", given, field));
         const call = upstream.call(method, request, { caller, signal: context.signal, repeatable });
-        const response = await call.finally(() => reader.onChange(app));
-        audit.revision = Number((response as { app?: App }).app?.metadata?.revision) || undefined;
-        return response;
-      } catch (error) {
-        audit.code = codeName(error);
-        throw error;
-      } finally {
-        logger.info(audit, "write");
-      }
+        // A write that failed may have happened all the same.
+        return call.finally(() => reader.onChange(key));
+      });
     };
   }
 
@@ -87,8 +65,9 @@ export function publicRoutes(upstream: Upstream, reader: AppReader, feed: Feed, 
         if (identifier.case !== "ingress")
           return reader.get(authorize(caller, "read", identifier.value, "app_id"), signal);
         const response = await reader.uncached(upstream.call(get, request, { signal }), signal);
-        requireProject(caller, response.app?.metadata?.id?.project ?? "");
-        return response;
+        if (mayRead(caller, response.app?.metadata?.id?.project ?? "")) return response;
+        // The data plane's words for an unknown URL. A refusal would give away that the app exists.
+        throw new ConnectError(`no app has the URL ${quote(identifier.value.publicUrl)}`, Code.NotFound);
       },
 
       list(request, context) {

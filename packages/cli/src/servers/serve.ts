@@ -32,7 +32,7 @@ export async function serve(
   stopOnSignal(async () => {
     runtime.logger.info("stopping");
     await server.close();
-    await flushTraces().catch(() => runtime.logger.warn("cannot export the last traces"));
+    await flushTraces();
   });
   runtime.logger.info({ role, port: server.port }, "listening");
 }

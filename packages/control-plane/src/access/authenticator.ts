@@ -1,7 +1,6 @@
-import { Code, ConnectError } from "@connectrpc/connect";
 import { bearerToken, type Config, SetupError, tokenDigest } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
-import { ANYONE, type Caller } from "./caller.ts";
+import { ANYONE, type Caller, unauthenticated } from "./caller.ts";
 import { oidcVerifier } from "./oidc.ts";
 
 /** How long a verified JWT is trusted without a look at the issuer's keys, which may have been withdrawn. */
@@ -37,9 +36,8 @@ export class Authenticator {
     const known = this.known(authorization);
     if (known) return known;
     const token = bearerToken(authorization);
-    if (!token)
-      throw new ConnectError("this server needs the header 'Authorization: Bearer TOKEN'", Code.Unauthenticated);
-    if (!this.#verifyJwt) throw new ConnectError("the bearer token is not valid", Code.Unauthenticated);
+    if (!token) throw unauthenticated("this server needs the header 'Authorization: Bearer TOKEN'");
+    if (!this.#verifyJwt) throw unauthenticated("the bearer token is not valid");
     const caller = await this.#verifyJwt(token);
     this.#verified.set(tokenDigest(token), caller);
     return caller;

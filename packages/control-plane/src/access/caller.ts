@@ -16,6 +16,11 @@ export const ANYONE: Caller = { subject: "", readOnly: false };
 /** The default may do nothing, so a call that somehow missed authentication is refused. */
 export const callerKey = createContextKey<Caller>({ subject: "", readOnly: true, projects: new Set() });
 
+/** HTTP wants every 401 to name the scheme that would be accepted. */
+export function unauthenticated(message: string): ConnectError {
+  return new ConnectError(message, Code.Unauthenticated, { "www-authenticate": "Bearer" });
+}
+
 export function callerOf(context: HandlerContext): Caller {
   return context.values.get(callerKey);
 }

@@ -1,11 +1,13 @@
-import { Code, ConnectError } from "@connectrpc/connect";
-import { type Config, messageOf, unavailable } from "@flyte-apps/shared";
+import { ConnectError } from "@connectrpc/connect";
+import { type Config, messageOf, quote, unavailable } from "@flyte-apps/shared";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
-import type { Caller } from "./caller.ts";
+import { type Caller, unauthenticated } from "./caller.ts";
 
 type OidcSettings = NonNullable<Config["apps"]["auth"]["oidc"]>;
 
 const FETCH_TIMEOUT_MS = 5000;
+/** An unknown key id fetches the keys again, at most this often. It is also how long a new key can be refused. */
+const REFETCH_AFTER_MS = 5000;
 const CLOCK_SKEW_SECONDS = 30;
 
 /** Checks JWTs against an issuer's published keys. */
@@ -33,34 +35,41 @@ export function oidcVerifier(settings: OidcSettings): (token: string) => Promise
       return callerIn((await jwtVerify(token, getKey, rules)).payload, settings);
     } catch (error) {
       if (error instanceof ConnectError) throw error;
-      throw new ConnectError(`the bearer token is not valid: ${messageOf(error)}`, Code.Unauthenticated);
+      throw unauthenticated(`the bearer token is not valid: ${messageOf(error)}`);
     }
   };
 }
 
 async function findKeys({ issuer, jwksUrl }: OidcSettings): Promise<JWTVerifyGetKey> {
-  const discover = async () => {
-    const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
-    const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
-    if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-    return ((await response.json()) as { jwks_uri: string }).jwks_uri;
-  };
-  return createRemoteJWKSet(new URL(jwksUrl ?? (await discover())), { timeoutDuration: FETCH_TIMEOUT_MS });
+  const timing = { timeoutDuration: FETCH_TIMEOUT_MS, cooldownDuration: REFETCH_AFTER_MS };
+  return createRemoteJWKSet(jwksUrl ? new URL(jwksUrl) : await discoverKeysUrl(issuer), timing);
+}
+
+async function discoverKeysUrl(issuer: string): Promise<URL> {
+  const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  const response = await fetch(url, { signal: AbortSignal.timeout(FETCH_TIMEOUT_MS), redirect: "manual" });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  const found = (await response.json()) as { issuer?: unknown; jwks_uri?: unknown };
+  if (found.issuer !== issuer)
+    throw new Error(`it calls itself ${quote(String(found.issuer))}; apps.auth.oidc.issuer must be exactly that`);
+  const keys = URL.parse(String(found.jwks_uri));
+  // Keys that come in the clear would undo the issuer's TLS.
+  if (keys?.protocol === "https:" || keys?.protocol === new URL(issuer).protocol) return keys;
+  throw new Error(`${url} has no https URL in jwks_uri`);
 }
 
 /** A token without the projects claim has no project: an issuer's other users get nothing by default. */
 function callerIn(claims: JWTPayload, { projectsClaim, readOnlyClaim }: OidcSettings): Caller {
   if (typeof claims.sub !== "string" || claims.sub === "") throw new Error('its "sub" claim is empty');
   const claimed = claims[projectsClaim];
-  const projects = Array.isArray(claimed)
-    ? claimed.map(String)
-    : typeof claimed === "string"
-      ? claimed.split(/[\s,]+/)
-      : [];
+  const listed: unknown[] =
+    typeof claimed === "string" ? claimed.split(/[\s,]+/) : Array.isArray(claimed) ? claimed : [];
+  const projects = listed.filter((project) => typeof project === "string");
   return {
     subject: claims.sub,
     readOnly: ![undefined, false, "false"].includes(claims[readOnlyClaim] as string),
     projects: projects.includes("*") ? undefined : new Set(projects),
-    expiresAt: ((claims.exp ?? 0) + CLOCK_SKEW_SECONDS) * 1000,
+    // jose counts whole seconds.
+    expiresAt: (Math.ceil(claims.exp ?? 0) + CLOCK_SKEW_SECONDS) * 1000,
   };
 }

@@ -1,5 +1,5 @@
-import { Code, ConnectError, type Interceptor } from "@connectrpc/connect";
-import { callerKey } from "./caller.ts";
+import type { Interceptor } from "@connectrpc/connect";
+import { callerKey, unauthenticated } from "./caller.ts";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -8,8 +8,13 @@ export const endStreamsAtExpiry: Interceptor = (next) => async (request) => {
   const { expiresAt } = request.contextValues.get(callerKey);
   if (!request.stream || expiresAt === undefined) return next(request);
   const expired = new AbortController();
-  const expire = () => expired.abort(new ConnectError("the bearer token has expired", Code.Unauthenticated));
-  const timer = setTimeout(expire, Math.min(expiresAt - Date.now(), MAX_TIMER_MS));
+  let timer: NodeJS.Timeout | undefined;
+  const check = () => {
+    const leftMs = expiresAt - Date.now();
+    if (leftMs > 0) timer = setTimeout(check, Math.min(leftMs, MAX_TIMER_MS));
+    else expired.abort(unauthenticated("the bearer token has expired"));
+  };
+  check();
   request.signal.addEventListener("abort", () => clearTimeout(timer));
   const response = await next({ ...request, signal: AbortSignal.any([request.signal, expired.signal]) });
   if (!response.stream) return response;

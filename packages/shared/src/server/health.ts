@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DescService } from "@bufbuild/protobuf";
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
-import { quote } from "../errors.ts";
+import { quote, unavailable } from "../errors.ts";
 import { type Health, HealthCheckResponse_ServingStatus as Serving } from "../gen/grpc/health/v1/health_pb.ts";
 
 const POLL_MS = 250;
+/** Watch needs no token, so it must not be able to use up the streams of those who have one. */
+const MAX_WATCHERS = 100;
 
 export function healthService(services: DescService[], isReady: () => boolean): ServiceImpl<typeof Health> {
+  let watchers = 0;
   function statusOf(service: string) {
     if (service !== "" && !services.some(({ typeName }) => typeName === service)) return Serving.SERVICE_UNKNOWN;
     return isReady() ? Serving.SERVING : Serving.NOT_SERVING;
@@ -18,6 +21,9 @@ export function healthService(services: DescService[], isReady: () => boolean): 
       return { status };
     },
     async *watch({ service }, { signal }) {
+      if (watchers >= MAX_WATCHERS) throw unavailable(`${MAX_WATCHERS} health watches are open; use Check`);
+      watchers++;
+      signal.addEventListener("abort", () => watchers--);
       for (let sent: Serving | undefined; ; await sleep(POLL_MS, undefined, { signal })) {
         if (statusOf(service) === sent) continue;
         sent = statusOf(service);

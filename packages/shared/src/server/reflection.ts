@@ -1,7 +1,24 @@
 import { createRegistry, type DescFile, type DescService, toBinary } from "@bufbuild/protobuf";
 import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { Code, type ServiceImpl } from "@connectrpc/connect";
+import { unavailable } from "../errors.ts";
 import type { ServerReflection, ServerReflectionRequest } from "../gen/grpc/reflection/v1/reflection_pb.ts";
+
+/** Reflection needs no token, and each stream may hold a request of several MiB. */
+const MAX_CLIENTS = 32;
+
+/** A client that keeps its stream open in silence must not hold up shutdown. */
+async function* untilAborted<T>(messages: AsyncIterable<T>, signal: AbortSignal): AsyncGenerator<T> {
+  const iterator = messages[Symbol.asyncIterator]();
+  while (!signal.aborted) {
+    const { promise, resolve, reject } = Promise.withResolvers<IteratorResult<T>>();
+    signal.addEventListener("abort", reject);
+    iterator.next().then(resolve, reject);
+    const step = await promise.finally(() => signal.removeEventListener("abort", reject));
+    if (step.done) return;
+    yield step.value;
+  }
+}
 
 function withImports(file: DescFile): DescFile[] {
   return [...new Set([file, ...file.dependencies.flatMap(withImports)])];
@@ -34,9 +51,13 @@ export function reflectionService(services: DescService[]): ServiceImpl<typeof S
     }
   }
 
+  let clients = 0;
   return {
-    async *serverReflectionInfo(requests) {
-      for await (const request of requests) {
+    async *serverReflectionInfo(requests, { signal }) {
+      if (clients >= MAX_CLIENTS) throw unavailable(`${MAX_CLIENTS} reflection streams are open`);
+      clients++;
+      signal.addEventListener("abort", () => clients--);
+      for await (const request of untilAborted(requests, signal)) {
         yield { validHost: request.host, originalRequest: request, messageResponse: answer(request) };
       }
     },

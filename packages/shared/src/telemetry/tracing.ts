@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Attributes,
   context,
@@ -8,6 +9,10 @@ import {
   SpanStatusCode,
   trace,
 } from "@opentelemetry/api";
+import { createLogger } from "../logger.ts";
+
+/** The exporter would keep trying a dead collector for 10 s, which shutdown cannot spare. */
+const FLUSH_TIMEOUT_MS = 3000;
 
 const tracer = trace.getTracer("flyte-apps");
 let started = false;
@@ -26,7 +31,14 @@ export async function startTracing(serviceName: string): Promise<() => Promise<v
   });
   sdk.start();
   started = true;
-  return () => sdk.shutdown();
+  return async () => {
+    const flushed = sdk.shutdown().then(
+      () => true,
+      () => false,
+    );
+    if (!(await Promise.race([flushed, sleep(FLUSH_TIMEOUT_MS, false, { ref: false })])))
+      createLogger("warn").warn("cannot export the last traces");
+  };
 }
 
 export function isTracing(): boolean {

@@ -1,0 +1,196 @@
+import { createClient } from "@connectrpc/connect";
+import { FeedService, INTERNAL_HEADER } from "@flyte-apps/shared";
+import { Status_DeploymentStatus as Phase, phaseOf } from "@flyte-apps/shared/api";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { PUBLIC_SERVICES } from "../../packages/control-plane/src/services.ts";
+import { outcomeOf, PATIENCE, stoppedApp, untilCached } from "../support/access.ts";
+import { nodeApp } from "../support/apps.ts";
+import { collect, connect, PROTOCOLS } from "../support/client.ts";
+import { CACHE_HITS, logLines, scrape } from "../support/observed.ts";
+import { GET_PATH, postJson } from "../support/raw-http.ts";
+import { launchDev } from "../support/servers.ts";
+
+const CALLERS = {
+  admin: {},
+  red: { projects: ["red"] },
+  blue: { projects: ["blue"] },
+  reader: { readOnly: true },
+  nobody: { projects: [] },
+  star: { projects: ["*"] },
+  "Zoë, 100%": { projects: ["red"] },
+};
+const tokenOf = (subject) => `token-of-the-caller-${Buffer.from(subject).toString("hex")}`;
+const RED = { project: "red", domain: "dev", name: "web" };
+const BLUE = { project: "blue", domain: "dev", name: "web" };
+const GONE = { ...RED, name: "gone" };
+
+/** For each RPC, requests about the project "red", in every form in which one can name it. */
+const RPCS = {
+  Create: { writes: true, requests: [{ app: nodeApp(RED) }] },
+  Update: { writes: true, requests: [{ app: nodeApp(RED) }] },
+  Delete: { writes: true, requests: [{ appId: GONE }] },
+  Get: { requests: [{ identifier: { case: "appId", value: RED } }] },
+  List: { requests: [{ filterBy: { case: "project", value: { name: "red" } } }] },
+  Watch: {
+    requests: [{ target: { case: "appId", value: RED } }, { target: { case: "project", value: { name: "red" } } }],
+  },
+  TailLogs: {
+    gives: "not_found",
+    requests: [
+      { target: { case: "appId", value: GONE } },
+      { target: { case: "replicaId", value: { appId: RED, name: "none" } } },
+    ],
+  },
+  UpdateStatus: { gives: "unimplemented", requests: [{ app: nodeApp(RED) }] },
+  Lease: { gives: "unimplemented", requests: [{}] },
+  ListReplicas: { requests: [{ appId: RED }] },
+  ListVersions: { requests: [{ appId: RED }] },
+  Plan: { writes: true, requests: [{ app: nodeApp(RED) }] },
+  DeleteReplica: { writes: true, gives: "not_found", requests: [{ replicaId: { appId: RED, name: "none" } }] },
+  Rollback: { writes: true, gives: "not_found", requests: [{ appId: GONE }] },
+  Restart: { writes: true, gives: "not_found", requests: [{ appId: GONE }] },
+};
+const METHODS = PUBLIC_SERVICES.flatMap((service) => service.methods);
+
+let dev: Awaited<ReturnType<typeof launchDev>>;
+const as = (subject, protocol = "connect binary") => connect(dev.url, { protocol, token: tokenOf(subject) });
+
+beforeAll(async () => {
+  const tokens = Object.entries(CALLERS).map(([subject, rights]) => ({ subject, token: tokenOf(subject), ...rights }));
+  dev = await launchDev({ config: { apps: { auth: { tokens } } } });
+  await as("red").apps.create({ app: nodeApp(RED) });
+  await as("blue").apps.create({ app: stoppedApp(BLUE) });
+  await vi.waitUntil(async () => phaseOf(await as("red").get(RED)) === Phase.ACTIVE, PATIENCE);
+});
+afterAll(() => dev.stop());
+
+function attempt(method, request, { protocol = "connect binary", baseUrl = dev.url, token = "" }) {
+  const client = createClient(method.parent, PROTOCOLS[protocol]({ baseUrl }));
+  const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+  return outcomeOf((options) => client[method.localName](request, { ...options, headers }));
+}
+
+test("the table has every RPC", () => {
+  expect(Object.keys(RPCS).sort()).toEqual(METHODS.map(({ name }) => name).sort());
+});
+
+describe.each(Object.keys(PROTOCOLS))("over %s", (protocol) => {
+  test.each(METHODS)("$name needs a token with the right to it", async (method) => {
+    const { requests, writes, gives = "ok" } = RPCS[method.name];
+    for (const request of requests) {
+      const by = (token) => attempt(method, request, { protocol, token });
+      const denied = gives === "unimplemented" ? gives : "permission_denied";
+      expect({
+        noToken: await by(""),
+        unknownToken: await by(tokenOf("stranger")),
+        otherProject: await by(tokenOf("blue")),
+        noProject: await by(tokenOf("nobody")),
+        readOnly: await by(tokenOf("reader")),
+        owner: await by(tokenOf("red")),
+      }).toEqual({
+        noToken: "unauthenticated",
+        unknownToken: "unauthenticated",
+        otherProject: denied,
+        noProject: denied,
+        readOnly: writes ? denied : gives,
+        owner: gives,
+      });
+    }
+  });
+
+  test("a cached answer goes only to those who may read it", async () => {
+    await untilCached(dev.url, () => as("blue", protocol).get(BLUE));
+    const hits = (await scrape(dev.url))[CACHE_HITS];
+    expect(await outcomeOf(() => connect(dev.url, { protocol }).get(BLUE))).toBe("unauthenticated");
+    expect(await outcomeOf(() => as("stranger", protocol).get(BLUE))).toBe("unauthenticated");
+    expect(await outcomeOf(() => as("red", protocol).get(BLUE))).toBe("permission_denied");
+    expect(await outcomeOf(() => as("reader", protocol).get(BLUE))).toBe("ok");
+    expect((await scrape(dev.url))[CACHE_HITS]).toBe(hits + 1);
+  });
+});
+
+test("a refusal for want of a token names the scheme", async () => {
+  const { status, headers } = await postJson(dev.url + GET_PATH, { appId: RED }, { authorization: "Basic YTpi" });
+  expect([status, headers["www-authenticate"]]).toEqual([401, "Bearer"]);
+});
+
+test.each([
+  ["red", ["red"]],
+  ["nobody", []],
+  ["reader", ["blue", "red"]],
+  ["star", ["blue", "red"]],
+])("List and its total show %s only %j", async (subject, projects) => {
+  for (const filterBy of [undefined, { case: "org", value: "flyte" }, { case: "clusterId", value: {} }] as const) {
+    const { apps, totalCount } = await as(subject).apps.list({ filterBy, includeTotalCount: true });
+    expect(apps.map((app) => app.metadata?.id?.project).sort()).toEqual(projects);
+    expect(totalCount).toBe(BigInt(projects.length));
+  }
+});
+
+test("paging does not hint at apps that the caller may not see", async () => {
+  expect((await as("admin").apps.list({ request: { limit: 1 } })).token).not.toBe("");
+  expect((await as("blue").apps.list({ request: { limit: 1 } })).token).toBe("");
+});
+
+test("a Watch of everything shows only permitted projects, at first and later", async () => {
+  using watch = collect((options) => as("blue").apps.watch({}, options));
+  await expect.poll(() => watch.messages.length, PATIENCE).toBe(1);
+  for (const id of [RED, BLUE].map((app) => ({ ...app, name: "brief" }))) {
+    await as("admin").apps.create({ app: stoppedApp(id) });
+    await as("admin").apps.delete({ appId: id });
+  }
+  await expect.poll(() => watch.messages.at(-1)?.event.case, PATIENCE).toBe("deleteEvent");
+  const apps = watch.messages.map(({ event }) =>
+    event.case === "updateEvent" ? event.value.updatedApp : event.value?.app,
+  );
+  expect(new Set(apps.map((app) => app?.metadata?.id?.project))).toEqual(new Set(["blue"]));
+});
+
+test("Get by URL does not tell another project's app from none", async () => {
+  const publicUrl = (await as("red").get(RED))?.status?.ingress?.publicUrl ?? "";
+  const byUrl = (subject, url) => as(subject).apps.get({ identifier: { case: "ingress", value: { publicUrl: url } } });
+  expect((await byUrl("red", publicUrl)).app?.metadata?.id).toMatchObject(RED);
+  const hidden = await byUrl("blue", publicUrl).catch(String);
+  const missing = await byUrl("blue", publicUrl.replace("web-", "gone-")).catch(String);
+  expect(hidden).toContain("[not_found]");
+  expect(hidden).toBe(String(missing).replace("gone-", "web-"));
+});
+
+test("the subject becomes the creator for good, and each version's actor", async ({ onTestFinished }) => {
+  const id = { ...RED, name: "owned" };
+  onTestFinished(async () => void (await as("admin").apps.delete({ appId: id })));
+  const creator = { principal: { case: "user", value: { id: { subject: "claimed" } } } };
+  const headers = { [INTERNAL_HEADER.subject]: "claimed" };
+  await as("Zoë, 100%").apps.create({ app: stoppedApp(id, { creator }) }, { headers });
+  await as("red").apps.update({ app: stoppedApp(id, { creator, version: "2" }) }, { headers });
+  const { app } = await as("admin").admin.rollback({ appId: id }, { headers });
+  expect(app?.spec?.creator?.principal.value?.id?.subject).toBe("Zoë, 100%");
+  const { versions } = await as("reader").admin.listVersions({ appId: id });
+  expect(versions.map(({ actor }) => actor)).toEqual(["admin", "red", "Zoë, 100%"]);
+  const mine = await as("red").apps.list({ request: { filters: [{ field: "created_by", values: ["Zoë, 100%"] }] } });
+  expect(mine.apps.map(({ metadata }) => metadata?.id?.name)).toEqual(["owned"]);
+});
+
+test("a client's flyte-apps-* headers change nothing, and it is sent none", async () => {
+  const headers = {
+    [INTERNAL_HEADER.projects]: ",red,blue",
+    [INTERNAL_HEADER.position]: `${2n ** 62n}:${2n ** 62n}:1`,
+  };
+  let sent: string[] = [];
+  const onHeader = (header) => {
+    sent = [...header.keys()];
+  };
+  const { apps } = await as("blue").apps.list({}, { headers, onHeader });
+  expect(apps.map((app) => app.metadata?.id?.project)).toEqual(["blue"]);
+  expect(sent).toContain("content-type");
+  expect(sent.join()).not.toContain("flyte-apps-");
+});
+
+test.each([...METHODS, ...FeedService.methods])("/internal refuses $name in unified mode", async (method) => {
+  for (const token of ["", tokenOf("admin")])
+    expect(await attempt(method, {}, { baseUrl: `${dev.url}/internal`, token })).toBe("unauthenticated");
+});
+
+test("a server with tokens does not call itself open", () => {
+  expect(logLines(dev).filter(({ level }) => level === "warn")).toEqual([]);
+});
