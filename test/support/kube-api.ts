@@ -2,9 +2,9 @@ import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { freePort, Reaper } from "@flyte-apps/local-cluster";
 import { Agent, fetch } from "undici";
-import { vi } from "vitest";
 import { startDaemon } from "./daemon.ts";
 import { KNATIVE_CRDS } from "./knative-crds.ts";
 import { ensureTools } from "./tools.ts";
@@ -104,7 +104,9 @@ export async function startKubeApi({ knativeCrds = true } = {}) {
     let apiServer = await startApiServer();
     const awaitCrds = async () => {
       for (const { spec } of knativeCrds ? KNATIVE_CRDS : []) {
-        await vi.waitFor(() => request("GET", `/apis/${spec.group}/v1/${spec.names.plural}`), { timeout: 30_000 });
+        const patience = AbortSignal.timeout(30_000);
+        const retry = (error) => (patience.aborted ? Promise.reject(error) : sleep(50));
+        while (!(await request("GET", `/apis/${spec.group}/v1/${spec.names.plural}`).catch(retry)));
       }
     };
     for (const crd of knativeCrds ? KNATIVE_CRDS : []) {

@@ -1,0 +1,25 @@
+import { fileURLToPath } from "node:url";
+import { connect } from "../support/client.ts";
+import { launchControlPlane, launchDataPlane } from "../support/servers.ts";
+import { openFleet } from "./fleet.ts";
+
+const bundle = (name: string) => fileURLToPath(new URL(`../../dist/${name}.mjs`, import.meta.url));
+
+/** The two planes in split mode, from the bundles that the images hold, started after `count` apps exist. */
+export async function install(kubeconfig: string, namespace: string, count: number) {
+  const start = async () => {
+    const config = { internalApps: { namespace, baseDomain: "apps.example.com" } };
+    const dataPlane = await launchDataPlane(kubeconfig, { config, entry: bundle("data-plane") });
+    const addControlPlane = async (apps = {}) => {
+      const plane = await launchControlPlane(dataPlane.url, { config: { apps }, entry: bundle("control-plane") });
+      return { ...plane, ...connect(plane.url) };
+    };
+    const controlPlane = await addControlPlane();
+    return { dataPlane, controlPlane, addControlPlane, stop: () => controlPlane.stop().then(() => dataPlane.stop()) };
+  };
+  const empty = await start();
+  const fleet = await openFleet(kubeconfig, namespace, empty.controlPlane.admin);
+  await empty.stop();
+  await fleet.fill(count);
+  return { ...(await start()), fleet };
+}
