@@ -1,0 +1,112 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { loadConfig } from "@flyte-apps/shared";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import manifest from "../../package.json" with { type: "json" };
+import { DATA_PLANE_RIGHTS } from "../../packages/cli/src/doctor/rights.ts";
+import { configSchema } from "../../packages/shared/src/config/schema.ts";
+import { CHART, EVERYTHING, helm, parseObjects } from "../support/helm.ts";
+import { scratchFolder } from "../support/servers.ts";
+
+const chartFile = (name) => parse(readFileSync(join(CHART, name), "utf8"));
+
+async function render(values = {}, release = "flyte-apps") {
+  const objects = parseObjects(await helm(["template", release, CHART, "-n", "system"], { values }));
+  const all = (wanted) => objects.filter(({ kind }) => kind === wanted);
+  return { objects, all, pods: all("Deployment").map(({ spec }) => spec.template) };
+}
+
+test.each([{}, { mode: "unified" }, EVERYTHING])("lints with values %#", async (values) => {
+  expect(await helm(["lint", "--strict", CHART], { values })).toContain("0 chart(s) failed");
+});
+
+test("has the package's version", () => {
+  expect(chartFile("Chart.yaml")).toMatchObject({ version: manifest.version, appVersion: manifest.version });
+});
+
+test("grants exactly the data plane's rights, and only in the apps' namespace", async () => {
+  const { objects, all } = await render(EVERYTHING);
+  expect(
+    objects.filter(({ kind }) => kind.includes("Role")).map(({ kind, metadata }) => [kind, metadata.namespace]),
+  ).toEqual([
+    ["Role", "flyte"],
+    ["RoleBinding", "flyte"],
+  ]);
+  expect(all("Role")[0].rules).toEqual(
+    DATA_PLANE_RIGHTS.map(({ group, resource, verbs }) => ({ apiGroups: [group], resources: [resource], verbs })),
+  );
+});
+
+test("gives the API's secrets only to the control plane, and a service account token only to the data plane", async () => {
+  const [control, data] = (await render(EVERYTHING)).pods;
+  expect(control.spec.automountServiceAccountToken).toBe(false);
+  expect(data.spec.automountServiceAccountToken).toBe(true);
+  for (const secret of ["api-tokens", "api-tls"]) {
+    expect(JSON.stringify(control)).toContain(secret);
+    expect(JSON.stringify(data)).not.toContain(secret);
+  }
+});
+
+test("admits only the control plane to the data plane's API", async () => {
+  const { all, pods } = await render();
+  expect(all("NetworkPolicy").map(({ spec }) => spec)).toEqual([
+    {
+      podSelector: { matchLabels: pods[1].metadata.labels },
+      policyTypes: ["Ingress"],
+      ingress: [
+        { ports: [{ port: 8091 }], from: [{ podSelector: { matchLabels: pods[0].metadata.labels } }] },
+        { ports: [{ port: 9090 }] },
+      ],
+    },
+  ]);
+});
+
+test("takes the planes' token from an existing Secret", async () => {
+  const { all, pods } = await render({ internalToken: { existingSecret: "ours", key: "shared" } });
+  expect(all("Secret")).toEqual([]);
+  const variable = { name: "FLYTE_APPS_INTERNAL_TOKEN", valueFrom: { secretKeyRef: { name: "ours", key: "shared" } } };
+  expect(pods.map(({ spec }) => spec.containers[0].env)).toEqual([[variable], [variable]]);
+});
+
+test("runs one Deployment behind the Service in unified mode", async () => {
+  const { all, pods } = await render({ mode: "unified" });
+  expect(pods.map(({ spec }) => spec.containers[0].args.slice(0, 2))).toEqual([["/app/data-plane.mjs", "serve"]]);
+  expect(all("Service").map(({ spec }) => spec.selector)).toEqual([pods[0].metadata.labels]);
+  expect(all("Secret")).toEqual([]);
+});
+
+test("keeps names distinct and within Kubernetes' limit for the longest release name", async () => {
+  const { objects } = await render(EVERYTHING, "r".repeat(53));
+  expect(objects.filter(({ metadata }) => metadata.name.length > 63)).toEqual([]);
+  expect(new Set(objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`)).size).toBe(objects.length);
+});
+
+test("writes a configuration that the servers read back unchanged", async () => {
+  const defaultEnvVars = { TEXT: 'a: "b"\n{{ .Values }} #c', YES: "no", ZERO: "007" };
+  const config = { apps: { cacheTtl: 0, server: { maxStreams: 1_000_000 } }, internalApps: { defaultEnvVars } };
+  const file = join(scratchFolder(), "config.yaml");
+  writeFileSync(file, (await render({ config })).all("ConfigMap")[0].data["config.yaml"]);
+  expect(loadConfig(file, {})).toMatchObject(config);
+});
+
+test("knows every key of the configuration but those that it sets itself", () => {
+  const leaves = ({ properties }, path = []) =>
+    properties ? Object.entries(properties).flatMap(([key, child]) => leaves(child, [...path, key])) : [path.join(".")];
+  const setByChart =
+    /^(apps\.(internal|auth\.tokens|server\.(host|metricsPort|tls))|internalApps\.(enabled|namespace)$)/;
+  const settable = leaves(configSchema.toJSONSchema({ io: "input" })).filter((key) => !setByChart.test(key));
+  expect(leaves(chartFile("values.schema.json").properties.config).sort()).toEqual(settable.sort());
+});
+
+test.each([
+  [{ replicas: 3 }, /'replicas' not allowed/],
+  [{ dataPlane: { image: { tags: "1" } } }, /'tags' not allowed/],
+  [{ mode: "both" }, /mode/],
+  [{ config: { apps: { cacheTtl: "soon" } } }, /cacheTtl/],
+  [{ config: { apps: { internalToken: "in-a-config-map-for-all-to-see" } } }, /'internalToken' not allowed/],
+  [{ appsNamespace: { name: "system" } }, /must not be the release's namespace/],
+  [{ ingress: { enabled: true } }, /ingress.host is required/],
+])("refuses %j", async (values, message) => {
+  await expect(render(values)).rejects.toThrow(message);
+});

@@ -1,0 +1,126 @@
+import { delimiter, dirname } from "node:path";
+import { freePort } from "@flyte-apps/local-cluster";
+import { beforeAll, expect, test } from "vitest";
+import { newRelease, type Release } from "../support/helm.ts";
+import { startKnativeStandIn } from "../support/knative-stand-in.ts";
+import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
+import { outputOf, runToEnd } from "../support/run-to-end.ts";
+import { MAIN } from "../support/servers.ts";
+import { ensureTools } from "../support/tools.ts";
+
+let kube: KubeApi;
+let release: Release;
+
+beforeAll(async () => {
+  kube = await startKubeApi();
+  const knative = await startKnativeStandIn({ kube, namespace: "flyte", allowZeroInitialScale: false });
+  release = await newRelease(kube, "system");
+  await release.apply({});
+  return async () => {
+    await knative.close();
+    await kube.close();
+  };
+});
+
+function runDoctor(args, env = {}) {
+  const base = { KUBECONFIG: kube.kubeconfig, FLYTE_INTERNAL_APPS_BASE_DOMAIN: "apps.example.com" };
+  return runToEnd(process.execPath, [MAIN, "doctor", ...args], { env: { ...base, ...env } });
+}
+
+async function doctor(args = [], env = {}) {
+  const { code, stdout, stderr } = await runDoctor(["--json", ...args], env);
+  expect(stderr).toBe("");
+  const findings = JSON.parse(stdout);
+  const at = (wanted) => findings.filter(({ level }) => level === wanted);
+  return { code, at, subjects: (level) => at(level).map(({ subject }) => subject) };
+}
+
+async function applyFixes(findings) {
+  const PATH = dirname((await ensureTools()).kubectl) + delimiter + process.env.PATH;
+  for (const { fix } of findings)
+    await outputOf("sh", ["-c", fix], { env: { ...process.env, PATH, KUBECONFIG: kube.kubeconfig } });
+}
+
+/** Makes Knative's ConfigMaps in a new namespace, and returns the flag that points doctor at them. */
+async function knativeSettings(namespace, settings = {}) {
+  await kube.request("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
+  for (const name of ["network", "domain", "defaults", "autoscaler", "features"]) {
+    const configMap = { metadata: { name: `config-${name}` }, data: { _example: "# example", ...settings[name] } };
+    await kube.request("POST", `/api/v1/namespaces/${namespace}/configmaps`, configMap);
+  }
+  return ["--knative-namespace", namespace];
+}
+
+test("finds what stock Knative lacks, prints fixes that run, and changes nothing itself", async () => {
+  const flags = [...(await knativeSettings("stock")), "--service-account", "system:flyte-apps-data-plane"];
+  const before = await doctor(flags);
+  expect(before.code).toBe(1);
+  expect(before.subjects("fail")).toEqual(["domain template", "domain"]);
+  expect(before.subjects("ok")).toEqual(expect.arrayContaining(["RBAC", "deploying", "podspec-volumes-emptydir"]));
+  expect(before.subjects("warn")).toEqual(
+    expect.arrayContaining(["zero initial scale", "podspec-affinity", "podspec-tolerations"]),
+  );
+  expect((await kube.request("GET", "/apis/serving.knative.dev/v1/services")).items).toEqual([]);
+
+  await applyFixes([...before.at("fail"), ...before.at("warn")]);
+  const { code, stdout } = await runDoctor(flags);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/^ok +domain: Knative serves apps under apps\.example\.com$/m);
+  const { data } = await kube.request("GET", "/api/v1/namespaces/stock/configmaps/config-autoscaler");
+  expect(data["allow-zero-initial-scale"]).toBe("true");
+});
+
+test.each([
+  ["alone", { "apps.example.com": "" }, "ok"],
+  ["rival", { "apps.example.com": "", "other.example.com": "" }, "warn"],
+  ["narrow", { "apps.example.com": "selector:\n  team: ml" }, "warn"],
+  ["other", { "other.example.com": "" }, "fail"],
+])("judges the domain setting %s", async (name, domain, level) => {
+  expect((await doctor(await knativeSettings(name, { domain }))).subjects(level)).toContain("domain");
+});
+
+test("names each missing right, and its fixes grant them", async () => {
+  const flags = ["--service-account", "system:flyte-apps-control-plane"];
+  const missing = (await doctor(flags)).at("fail");
+  expect(missing.map(({ message }) => message)).toContain(
+    "system:flyte-apps-control-plane cannot get pods/log in flyte",
+  );
+  await applyFixes(missing);
+  expect((await doctor(flags)).subjects("ok")).toContain("RBAC");
+});
+
+test("says what it could not check with only the data plane's rights", async () => {
+  const { code, subjects } = await doctor([], { KUBECONFIG: await release.kubeconfigOf("flyte-apps-data-plane") });
+  expect(code).toBe(0);
+  expect(subjects("ok")).toContain("RBAC");
+  expect(subjects("skip")).toEqual(["domain"]);
+});
+
+test("fails a default timeout over Knative's limit, and a missing namespace", async () => {
+  const long = await doctor([], {
+    FLYTE_INTERNAL_APPS_DEFAULT_REQUEST_TIMEOUT: "3h",
+    FLYTE_INTERNAL_APPS_MAX_REQUEST_TIMEOUT: "4h",
+  });
+  expect(long.at("fail")).toMatchObject([{ fix: expect.stringContaining('"max-revision-timeout-seconds":"14400"') }]);
+  const absent = await doctor([], { FLYTE_INTERNAL_APPS_NAMESPACE: "absent" });
+  expect(absent.at("fail")).toMatchObject([{ fix: "kubectl create namespace absent" }]);
+});
+
+test("explains bad flags and a cluster that does not answer", async () => {
+  expect(await runDoctor(["--service-account", "no-namespace"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("must be a namespace and a name"),
+  });
+  const kubeconfig = kube.kubeconfigFor({ server: `https://127.0.0.1:${await freePort()}` });
+  expect(await runDoctor(["--kubeconfig", kubeconfig])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^error: Kubernetes cannot be reached: .*\n$/),
+  });
+});
+
+test("says so when Knative is not installed", async () => {
+  const bare = await startKubeApi({ knativeCrds: false });
+  const { code, at } = await doctor([], { KUBECONFIG: bare.kubeconfig }).finally(() => bare.close());
+  expect(code).toBe(1);
+  expect(at("fail")).toMatchObject([{ subject: "Knative's CRDs", fix: expect.stringContaining("install Knative") }]);
+});
