@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
 import { AppPage } from "./app/app-page.tsx";
-import { session, signOut } from "./data/api.ts";
+import { explain, session, signOut } from "./data/api.ts";
 import { feed, followApps } from "./data/app-feed.ts";
 import { useCell } from "./data/cell.ts";
 import { route } from "./data/route.ts";
@@ -62,6 +62,14 @@ export function Shell() {
 
 function Page() {
   const { path } = useCell(route);
+  const [crash, recover] = useErrorBoundary();
+  useLayoutEffect(recover, [path]);
+  if (crash)
+    return (
+      <Notice tone="bad" title="This page cannot be shown">
+        {explain(crash)}
+      </Notice>
+    );
   const [section, project, domain, name, tab = ""] = path;
   if (!section) return <ListPage />;
   if (section === "deploy") return <DeployPage />;

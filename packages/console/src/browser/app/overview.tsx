@@ -23,8 +23,8 @@ export function Overview({ app }: { app: App }) {
     <div class="overview">
       <Details app={app} />
       <div class="stack">
-        <Replicas replicas={replicas} error={error} />
         <RecentLogs id={id} failing={failing.map(({ metadata }) => metadata?.id?.name)} />
+        <Replicas replicas={replicas} error={error} />
       </div>
     </div>
   );

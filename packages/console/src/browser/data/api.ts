@@ -8,14 +8,19 @@ const TOKEN_KEY = "flyte-apps.token";
 /** `refused` is set once the server has answered Unauthenticated to this token, or to having none. */
 export const session = new Cell({ token: sessionStorage.getItem(TOKEN_KEY) ?? "", refused: false });
 
+/** Returns whether the error means that a new token is needed. */
+export function noteRefusal(error: unknown): boolean {
+  if (hasCode(error, Code.Unauthenticated)) session.value = { ...session.value, refused: true };
+  return session.value.refused;
+}
+
 const authorize: Interceptor = (next) => async (request) => {
   const { token } = session.value;
   if (token && !request.header.has("authorization")) request.header.set("authorization", `Bearer ${token}`);
   try {
     return await next(request);
   } catch (error) {
-    const isNews = session.value.token === token && !session.value.refused;
-    if (isNews && hasCode(error, Code.Unauthenticated)) session.value = { token, refused: true };
+    if (session.value.token === token) noteRefusal(error);
     throw error;
   }
 };

@@ -1,5 +1,5 @@
 import { type App, type AppName, appKey, type WatchResponse } from "@flyte-apps/shared/api";
-import { apps, explain } from "./api.ts";
+import { apps, explain, noteRefusal } from "./api.ts";
 import { idOf, imageOf, type State, stateOf } from "./app-facts.ts";
 import { Cell } from "./cell.ts";
 import { batched, pause } from "./timing.ts";
@@ -48,7 +48,8 @@ export async function followApps(signal: AbortSignal): Promise<void> {
     const attempt = new AbortController();
     const error = await watch(AbortSignal.any([signal, attempt.signal])).catch((error: unknown) => error);
     attempt.abort();
-    if (signal.aborted) return;
+    // A stream reports its error in its body, where the interceptor does not see it.
+    if (signal.aborted || noteRefusal(error)) return;
     if (feed.value.connection === "live") failures = 0;
     publish({ connection: "disconnected", problem: error ? explain(error) : "The server ended the stream." });
     await pause(Math.min(1000 * 2 ** failures, MAX_RETRY_MS), signal);

@@ -1,17 +1,18 @@
-import { Button, Masked } from "../ui/button.tsx";
 import { Field } from "../ui/field.tsx";
 import { Card } from "../ui/layout.tsx";
-import type { EnvRow, Fields, TextField } from "./form-fields.ts";
+import { EnvEditor } from "./env-editor.tsx";
+import type { Fields, TextField } from "./form-fields.ts";
 
 interface Props {
   fields: Fields;
   isNew: boolean;
   isPod: boolean;
   showEnv: boolean;
+  onShowEnv: (shown: boolean) => void;
   onChange: (change: Partial<Fields>) => void;
 }
 
-export function AppForm({ fields, isNew, isPod, showEnv, onChange }: Props) {
+export function AppForm({ fields, isNew, isPod, showEnv, onShowEnv, onChange }: Props) {
   const bind = (name: TextField) => ({ value: fields[name], onChange: (value: string) => onChange({ [name]: value }) });
   const identity = { required: true, readOnly: !isNew };
   return (
@@ -51,7 +52,9 @@ export function AppForm({ fields, isNew, isPod, showEnv, onChange }: Props) {
           </>
         )}
       </Card>
-      {!isPod && <Environment rows={fields.env} showEnv={showEnv} onChange={(env) => onChange({ env })} />}
+      {!isPod && (
+        <EnvEditor rows={fields.env} showEnv={showEnv} onShowEnv={onShowEnv} onChange={(env) => onChange({ env })} />
+      )}
       <Card title="Scaling and access">
         <div class="fields">
           <Field label="Min replicas" placeholder="0" hint="0 scales to zero when idle." {...bind("min")} />
@@ -67,60 +70,5 @@ export function AppForm({ fields, isNew, isPod, showEnv, onChange }: Props) {
         </div>
       </Card>
     </>
-  );
-}
-
-function Environment({
-  rows,
-  showEnv,
-  onChange,
-}: {
-  rows: EnvRow[];
-  showEnv: boolean;
-  onChange: (rows: EnvRow[]) => void;
-}) {
-  const add = (
-    <Button icon="plus" look="small" onClick={() => onChange([...rows, { key: "", value: "", typed: true }])}>
-      Add a variable
-    </Button>
-  );
-  return (
-    <Card title="Environment" tools={add}>
-      {rows.length === 0 && <p class="muted padded">No variables.</p>}
-      {rows.map((row, at) => {
-        const edit = (change: Partial<EnvRow>) => onChange(rows.with(at, { ...row, ...change }));
-        return (
-          <div key={at} class="fields variable">
-            <input
-              type="text"
-              class="mono"
-              aria-label={`Variable ${at + 1}`}
-              placeholder="NAME"
-              required
-              value={row.key}
-              onInput={(event) => edit({ key: event.currentTarget.value })}
-            />
-            {showEnv || row.typed ? (
-              <textarea
-                rows={1}
-                aria-label={`Value ${at + 1}`}
-                placeholder="value"
-                spellcheck={false}
-                value={row.value}
-                onInput={(event) => edit({ value: event.currentTarget.value })}
-              />
-            ) : (
-              <Masked />
-            )}
-            <Button
-              icon="close"
-              look="quiet"
-              aria-label={`Remove variable ${at + 1}`}
-              onClick={() => onChange(rows.toSpliced(at, 1))}
-            />
-          </div>
-        );
-      })}
-    </Card>
   );
 }

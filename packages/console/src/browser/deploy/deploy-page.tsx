@@ -48,7 +48,6 @@ export function DeployPage({ existing }: { existing?: App }) {
 
   function show(mode: Mode, showEnv: boolean) {
     void run(() => {
-      if (mode === "form" && draft.mode === "form") return setDraft({ ...draft, showEnv });
       const next = draftOf(read(), mode, showEnv);
       setDraft(next.mode === "yaml" && next.text.trim() === "{}" ? { ...next, text: "" } : next);
     });
@@ -68,7 +67,7 @@ export function DeployPage({ existing }: { existing?: App }) {
       <div class="row">
         <PageTitle>{id ? `Edit ${id.name}` : "Deploy an app"}</PageTitle>
         <span class="grow" />
-        <RevealButton shown={draft.showEnv} onChange={(shown) => show(draft.mode, shown)} />
+        {draft.mode === "yaml" && <RevealButton shown={draft.showEnv} onChange={(shown) => show("yaml", shown)} />}
         <fieldset class="segments" aria-label="Editor">
           {(["form", "yaml"] as const).map((mode) => (
             <button
@@ -89,6 +88,7 @@ export function DeployPage({ existing }: { existing?: App }) {
             isNew={!id}
             isPod={draft.base.spec?.appPayload.case === "pod"}
             showEnv={draft.showEnv}
+            onShowEnv={(showEnv) => setDraft({ ...draft, showEnv })}
             onChange={(change) =>
               setDraft((now) => (now.mode === "form" ? { ...now, fields: { ...now.fields, ...change } } : now))
             }

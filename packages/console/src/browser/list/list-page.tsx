@@ -83,7 +83,7 @@ export function ListPage() {
               aria-pressed={state === status}
               onClick={() => setFilters({ status: state })}
             >
-              {state || "All"} <span class="count">{count(byState.get(state))}</span>
+              {state || "All"} {loaded && <span class="count">{count(byState.get(state))}</span>}
             </button>
           ))}
         </fieldset>

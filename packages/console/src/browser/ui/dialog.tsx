@@ -37,7 +37,10 @@ export function Dialog({ title, verb, look, destroys, blocked, onConfirm, onClos
   return (
     <dialog ref={ref} class={look} aria-labelledby={titleId} onClose={onClose ?? (() => ref.current?.showModal())}>
       <form class="stack" onSubmit={submit}>
-        <h2 id={titleId}>{title}</h2>
+        {/* A wide dialog is read first, and its first button would show env values to a second Enter. */}
+        <h2 id={titleId} tabIndex={look === "wide" ? -1 : undefined}>
+          {title}
+        </h2>
         {children}
         <Problem error={error} />
         <footer class="row">

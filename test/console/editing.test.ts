@@ -1,0 +1,205 @@
+import { Spec_DesiredState } from "@flyte-apps/shared/api";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { nodeApp } from "../support/apps.ts";
+import { type Api, connect } from "../support/client.ts";
+import { type Launched, launchDev } from "../support/servers.ts";
+import {
+  appUrl,
+  button,
+  confirm,
+  dialog,
+  eventually,
+  everything,
+  field,
+  link,
+  stateShown,
+  textOf,
+  withBrowser,
+} from "./browser.ts";
+
+const open = withBrowser();
+let server: Launched;
+let api: Api;
+beforeAll(async () => {
+  server = await launchDev();
+  api = connect(server.url);
+});
+afterAll(() => server?.stop());
+
+const idFor = (name) => ({ project: "shop", domain: "dev", name });
+const stoppedApp = (id, options = {}) => nodeApp(id, { desiredState: Spec_DesiredState.STOPPED, ...options });
+const editor = (page) => field(page, "App as YAML or JSON");
+
+async function deploy(page) {
+  await button(page, "Review the plan").click();
+  await confirm(page, "Deploy");
+}
+
+test("an edit in either editor keeps every field that was not touched, known or not", async () => {
+  const id = idFor("rich");
+  const app = stoppedApp(id, {
+    version: "two\r\nlines",
+    timeouts: { requestTimeout: { seconds: 90n } },
+    links: [{ path: "/docs", isRelative: true }],
+  });
+  app.metadata.labels = { team: "007" };
+  app.spec.appPayload.value.$unknown = [{ no: 99, wireType: 0, data: Uint8Array.of(1) }];
+  await api.apps.create({ app });
+  const expected = await api.get(id);
+  const expectImage = async (image) => {
+    expected.spec.appPayload.value.image = image;
+    const { spec, metadata } = await api.get(id);
+    expect([spec, metadata.labels]).toEqual([expected.spec, { team: "007" }]);
+  };
+
+  const page = await open(appUrl(server, id, "edit"));
+  await button(page, "Review the plan").click();
+  await textOf(dialog(page)).toContain("already as described");
+  await confirm(page, "Cancel");
+  await field(page, "Image").fill("node:25");
+  await deploy(page);
+  await expectImage("node:25");
+
+  await textOf(page.locator(".facts")).toContain("node:25");
+  await link(page, "Edit").click();
+  await button(page, "YAML").click();
+  await editor(page).fill((await editor(page).inputValue()).replace("node:25", "node:26"));
+  await deploy(page);
+  await expectImage("node:26");
+});
+
+const podWith = (value) => ({
+  case: "pod",
+  value: { podSpec: { containers: [{ name: "app", image: "node:24", env: [{ name: "KEY", value }] }] } },
+});
+
+test.each([
+  ["container", (version) => ({ version })],
+  ["pod", (value) => ({ appPayload: podWith(value) })],
+])("a %s's env values are nowhere in the page until asked for", async (kind, withSecret) => {
+  const id = idFor(`secret-${kind}`);
+  for (const secret of ["hush-old", "hush-new"]) await api.apps.create({ app: stoppedApp(id, withSecret(secret)) });
+  const page = await open(appUrl(server, id, "spec"));
+  async function expectHiddenUntilAsked(scope, landmark) {
+    await eventually(() => everything(page)).toContain(landmark);
+    expect(await everything(page)).not.toContain("hush");
+    await button(scope, "Show env values").click();
+    await eventually(() => everything(page)).toContain("hush-new");
+    await button(scope, "Hide env values").click();
+    await eventually(() => everything(page)).not.toContain("hush");
+  }
+
+  await expectHiddenUntilAsked(page, "env:");
+  await link(page, "History").click();
+  await expectHiddenUntilAsked(page, "].value");
+  await button(page, "Roll back to version 1").click();
+  await expectHiddenUntilAsked(dialog(page), "1 change");
+  await confirm(page, "Cancel");
+  await link(page, "Edit").click();
+  if (kind === "container") await expectHiddenUntilAsked(page, "VERSION");
+  await field(page, "Description").fill("Now with words");
+  await button(page, "YAML").click();
+  await expectHiddenUntilAsked(page, "env:");
+  await button(page, "Review the plan").click();
+  await textOf(dialog(page)).toContain("flyte.org/spec: <hidden>");
+  expect(await everything(page)).not.toContain("hush");
+  await confirm(page, "Deploy");
+  expect(JSON.stringify((await api.get(id)).spec.appPayload)).toContain("hush-new");
+});
+
+test("YAML and JSON deploy, and mistakes are named", async () => {
+  const page = await open(`${server.url}/#/deploy`);
+  await button(page, "YAML").click();
+  const yaml = (container) => `metadata:
+  id: { project: shop, domain: dev, name: typed }
+spec:
+  desired_state: DESIRED_STATE_STOPPED
+  ingress: { private: true }
+  container: { image: node, ${container} }`;
+  for (const [text, problem] of [
+    [yaml("comand: [x]"), "spec.container.comand: unknown field"],
+    [yaml("env: [{ key: A, value: <hidden> }]"), "The variable A has no earlier value"],
+    [`${yaml("")}\n---\n${yaml("")}`, "holds 2 documents"],
+    ["spec: [", "line 1"],
+  ]) {
+    await editor(page).fill(text);
+    await button(page, "Review the plan").click();
+    await textOf(page.getByRole("alert")).toContain(problem);
+  }
+
+  await editor(page).fill(yaml("resources: { requests: [{ name: CPU, value: lots }] }"));
+  await button(page, "Review the plan").click();
+  await textOf(dialog(page)).toMatch(/would be refused.*lots/);
+  expect(await button(dialog(page), "Deploy").isDisabled()).toBe(true);
+  await confirm(page, "Cancel");
+
+  await editor(page).fill(yaml("env: [{ key: A, value: 1.10 }, { key: B, value: true }]"));
+  await deploy(page);
+  await stateShown(page).toBe("Stopped");
+  const { spec } = await api.get(idFor("typed"));
+  expect(spec).toMatchObject({
+    ingress: { private: true },
+    appPayload: { value: { env: [{ value: "1.10" }, { value: "true" }] } },
+  });
+
+  await page.goto(`${server.url}/#/deploy`);
+  await button(page, "YAML").click();
+  await editor(page).fill(
+    JSON.stringify({ metadata: { id: idFor("typed") }, spec: { container: { image: "other" } } }),
+  );
+  await button(page, "Form").click();
+  expect(await field(page, "Image").inputValue()).toBe("other");
+  await field(page, "Port").fill("http");
+  await button(page, "Review the plan").click();
+  await textOf(page.getByRole("alert")).toContain("Port: must be a whole number");
+  await field(page, "Port").fill("");
+  await button(page, "Review the plan").click();
+  await textOf(dialog(page)).toContain("An app of this name exists");
+});
+
+test("an edit does not overwrite a version deployed meanwhile", async () => {
+  const id = idFor("contested");
+  await api.apps.create({ app: stoppedApp(id) });
+  const page = await open(appUrl(server, id, "edit"));
+  await field(page, "Image").fill("mine");
+  await api.apps.create({ app: stoppedApp(id, { image: "theirs" }) });
+  await button(page, "Review the plan").click();
+  await button(dialog(page), "Deploy").click();
+  await textOf(dialog(page)).toContain("Someone deployed version 2");
+  expect((await api.get(id)).spec.appPayload.value.image).toBe("theirs");
+});
+
+test("markup from an app stays text, and only http links can be followed", async () => {
+  const id = idFor("markup");
+  const markup = `<img src=x onerror=alert(1)><b id="injected">bold</b>`;
+  const script = `console.log("\\x1b[31m" + ${JSON.stringify(markup)}); process.exit(3)`;
+  const links = [
+    { title: markup, path: "javascript:alert(1)" },
+    { title: "Data", path: "data:text/html,hi" },
+    { title: "Docs", path: "//elsewhere.invalid/docs", isRelative: true },
+  ];
+  await api.apps.create({ app: stoppedApp(id) });
+  const { app } = await api.apps.update({
+    app: nodeApp(id, { script, links, profile: { shortDescription: markup } }),
+    reason: markup,
+  });
+
+  const page = await open(appUrl(server, id));
+  await stateShown(page).toBe("Failed");
+  await textOf(page.locator("samp").first()).toBe(markup);
+  const { publicUrl } = app.status.ingress;
+  const hrefs = await page.locator(".facts a").evaluateAll((anchors) => anchors.map(({ href }) => href));
+  expect(hrefs).toEqual([`${publicUrl}/`, `${publicUrl}/elsewhere.invalid/docs`]);
+
+  for (const [name, place] of [
+    ["Overview", ".facts"],
+    ["Logs", ".logs"],
+    ["Spec", ".yaml"],
+    ["History", ".versions"],
+    ["Apps", "tbody"],
+  ]) {
+    await link(page, name).click();
+    await textOf(page.locator(place)).toContain(markup);
+    expect(await page.locator("#injected, main img").count()).toBe(0);
+  }
+});
