@@ -11,11 +11,11 @@ interface Defaults {
 }
 
 /** Every App in these YAML or JSON files. `-` is standard input. A document is one App or a list of them. */
-export function readAppFiles(paths: string[], defaults: Defaults = {}): App[] {
+export function readAppFiles(paths: string[], defaults: Defaults = {}, stdin?: Uint8Array): App[] {
   const sources = new Map<string, string>();
   return paths.flatMap((path) => {
     const file = path === "-" ? "standard input" : path;
-    const documents = readYamlFile(path === "-" ? 0 : path, markUnquoted).flat();
+    const documents = readYamlFile(path === "-" ? (stdin ?? 0) : path, markUnquoted).flat();
     if (documents.length === 0) throw new SetupError(`${file}: holds no app`);
     return documents.map((document, index) => {
       const source = documents.length > 1 ? `${file}, app ${index + 1}` : file;

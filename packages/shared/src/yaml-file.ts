@@ -3,13 +3,15 @@ import { type Document, parseAllDocuments } from "yaml";
 import { messageOf, SetupError } from "./errors.ts";
 
 /**
- * The non-empty documents of a YAML or JSON file, or with 0, of standard input. Every scalar but null is the
- * text that was typed, so `1.10` and `007` survive until the reader knows which type the field has.
+ * The non-empty documents of a YAML or JSON file, or with 0 or its bytes, of standard input. Every scalar but null
+ * is the text that was typed, so `1.10` and `007` survive until the reader knows which type the field has.
  * `prepare` may change each parsed document before it becomes plain values.
  */
-export function readYamlFile(path: string | 0, prepare?: (document: Document) => void): unknown[] {
+export function readYamlFile(path: string | 0 | Uint8Array, prepare?: (document: Document) => void): unknown[] {
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(
+      path instanceof Uint8Array ? path : readFileSync(path),
+    );
     return parseAllDocuments(text, { schema: "failsafe", customTags: ["null"], merge: true })
       .map((document) => {
         if (document.errors[0]) throw document.errors[0];
@@ -18,7 +20,7 @@ export function readYamlFile(path: string | 0, prepare?: (document: Document) =>
       })
       .filter((value) => value !== null && value !== "");
   } catch (error) {
-    throw new SetupError(`${path === 0 ? "standard input" : path}: ${messageOf(error)}`);
+    throw new SetupError(`${typeof path === "string" ? path : "standard input"}: ${messageOf(error)}`);
   }
 }
 

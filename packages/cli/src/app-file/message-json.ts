@@ -6,7 +6,7 @@ import { AppSchema, KeyValuePairSchema, MetaSchema, Resources_ResourceEntrySchem
 import { podSpecJson } from "./pod-spec.ts";
 import { durationJson, enumJson, scalarJson } from "./scalars.ts";
 import { fold, suggestion } from "./spelling.ts";
-import { isMap } from "./typed-text.ts";
+import { isMap, textOf } from "./typed-text.ts";
 
 /** The server writes these, so a file saved from `get -o yaml` does not go stale. */
 const IGNORED: DescField[] = [AppSchema.field.status, MetaSchema.field.revision];
@@ -22,7 +22,11 @@ export function messageJson(schema: DescMessage, value: unknown, path: string): 
   if (schema.typeName === DurationSchema.typeName) return durationJson(value, path);
   if (schema.typeName === StructSchema.typeName) return podSpecJson(value, path);
   const names = schema.fields.filter(({ deprecated }) => !deprecated).map(({ jsonName }) => jsonName);
-  if (!isMap(value)) throw invalid(path || "the document", `must be a map with fields among ${names.join(", ")}`);
+  if (!isMap(value)) {
+    const text = textOf(value);
+    const cause = text?.includes(":\u00a0") ? "; a no-break space follows a colon, so retype it" : "";
+    throw invalid(path || "the document", `must be a map with fields among ${names.join(", ")}${cause}`, text);
+  }
 
   const json: JsonObject = {};
   const given = new Map<object, string>();

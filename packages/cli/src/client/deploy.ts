@@ -1,3 +1,4 @@
+import { buffer } from "node:stream/consumers";
 import { type AppName, appKey, quote, SetupError } from "@flyte-apps/shared";
 import type { App } from "@flyte-apps/shared/api";
 import { readAppFiles } from "../app-file.ts";
@@ -21,7 +22,7 @@ const DEFAULT_DOMAIN = "development";
 export async function deploy(api: Api, given: DeployFlags, operands: string[]): Promise<void> {
   const { targets, command } = splitAtDashes(operands);
   const flags = { ...given, command };
-  const apps = hasAppFlags(flags) ? [await fromFlags(api, flags, targets)] : fromFiles(flags, targets);
+  const apps = hasAppFlags(flags) ? [await fromFlags(api, flags, targets)] : await fromFiles(flags, targets);
   if (flags.dryRun) return dryRun(api, flags, apps);
   const writes = apps.map((app) => ({ id: idOf(app), send: () => send(api, app, flags.reason) }));
   await apply(api, flags, writes);
@@ -35,8 +36,10 @@ function splitAtDashes(operands: string[]): { targets: string[]; command?: strin
   return { targets: operands.slice(0, -command.length), command };
 }
 
-function fromFiles(flags: DeployFlags, paths: string[]): App[] {
-  const apps = readAppFiles(paths, flags);
+async function fromFiles(flags: DeployFlags, paths: string[]): Promise<App[]> {
+  // A synchronous read fails with EAGAIN when the other end of a pipe has not written yet.
+  const stdin = paths.includes("-") ? await buffer(process.stdin) : undefined;
+  const apps = readAppFiles(paths, flags, stdin);
   for (const part of ["project", "domain"] as const) {
     // The environment is only a default, but a typed flag that the file overruled would be a surprise.
     const typed = flags[part] === process.env[`FLYTE_APPS_${part.toUpperCase()}`] ? undefined : flags[part];

@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import { type JsonValue, toJson } from "@bufbuild/protobuf";
 import { type App, AppSchema } from "@flyte-apps/shared/api";
-import { stringify } from "yaml";
+import { Document, visit } from "yaml";
 import { escapeCharacter, safeLine } from "../terminal-text.ts";
 import type { Format } from "./flags.ts";
 import { print, type Style } from "./terminal.ts";
@@ -18,12 +18,20 @@ export function appJson(app: App): JsonValue {
 }
 
 export function formatData(format: DataFormat, value: JsonValue, jsonIndent = 2): string {
-  const text =
-    format === "json"
-      ? JSON.stringify(value, null, jsonIndent)
-      : stringify(value, { lineWidth: 0, compat: "yaml-1.1", blockQuote: "literal", doubleQuotedAsJSON: true });
+  const text = format === "json" ? JSON.stringify(value, null, jsonIndent) : toYaml(value);
   // Both writers put these controls inside double quotes, but leave them unescaped.
   return text.replace(/\n$/, "").replace(/[\u007f-\u009f]/g, escapeCharacter);
+}
+
+function toYaml(value: JsonValue): string {
+  const document = new Document(value, { compat: "yaml-1.1", aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      // As a block, text that begins with white space may not read back the same.
+      if (typeof node.value === "string" && /^\s/.test(node.value)) node.type = "QUOTE_DOUBLE";
+    },
+  });
+  return document.toString({ lineWidth: 0, blockQuote: "literal", doubleQuotedAsJSON: true });
 }
 
 export function printData(format: DataFormat, value: JsonValue): void {
