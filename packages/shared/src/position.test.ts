@@ -33,9 +33,9 @@ const twoReaders = histories.chain((history) => {
   return fc.tuple(reader, reader);
 });
 
-test("a reader covers another only if it is further on or holds the very same objects", () => {
+test("a reader covers another only if it is further on or holds the very same objects", async () => {
   let coveredFromBehind = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(twoReaders, ([have, need]) => {
       const covered = covers(have.position, need.position);
       if (have.position[0].version >= need.position[0].version) return covered;
@@ -62,8 +62,8 @@ test("every collection must be covered", () => {
   expect(covers(parsePosition("9:9:1,4:4:1"), parsePosition("5:5:1,6:6:1"))).toBe(false);
 });
 
-test("the later of two covers both, and is the same object when nothing is added", () => {
-  fc.assert(
+test("the later of two covers both, and is the same object when nothing is added", async () => {
+  await fc.assert(
     fc.property(positions, positions, (a, b) => {
       const both = later(a, b);
       return covers(both, a) && covers(both, b) && later(both, a) === both && later(both, b) === both;
@@ -72,8 +72,8 @@ test("the later of two covers both, and is the same object when nothing is added
   );
 });
 
-test("a position survives its text form, and other text is no position", () => {
-  fc.assert(
+test("a position survives its text form, and other text is no position", async () => {
+  await fc.assert(
     fc.property(positions, (position) => void expect(parsePosition(formatPosition(position))).toEqual(position)),
     SEEDED,
   );
