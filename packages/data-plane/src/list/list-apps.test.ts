@@ -119,5 +119,5 @@ test("paging shows each lasting app once and in order, whatever changes between 
       expect(seen.filter((one) => lasting.has(one))).toEqual([...lasting]);
     },
   );
-  fc.assert(property, { seed: 20261225, numRuns: 200 });
+  return fc.assert(property, { seed: 20261225, numRuns: 200 });
 });

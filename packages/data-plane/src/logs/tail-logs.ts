@@ -48,6 +48,8 @@ export async function* tailLogs(
   const batcher = new LineBatcher(appId);
   yield replicaList(announced);
   yield* batcher.batches(await session.backlog(announced));
+  // An empty batch ends the backlog, for clients that do not want to follow.
+  yield { resp: { case: "batches", value: {} } };
 
   const name = kserviceName(id);
   const onChange = (changed: string) => {

@@ -203,6 +203,6 @@ describe("for any valid app", () => {
         "none",
       );
     });
-    fc.assert(property, { seed: 20261225, numRuns: 300 });
+    return fc.assert(property, { seed: 20261225, numRuns: 300 });
   });
 });
