@@ -1,8 +1,8 @@
 import { Spec_DesiredState } from "@flyte-apps/shared/api";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { connect } from "../support/client.ts";
-import { type Launched, launchDev } from "../support/servers.ts";
+import { launchDev } from "../support/servers.ts";
 import {
   appUrl,
   button,
@@ -15,6 +15,7 @@ import {
   textOf,
   withBrowser,
 } from "./browser.ts";
+import { withDev } from "./dev-server.ts";
 import { mockServer } from "./mock-server.ts";
 
 const OWNER = "the-token-of-the-owner";
@@ -23,17 +24,11 @@ const shop = { project: "shop", domain: "dev", name: "till" };
 const bank = { project: "bank", domain: "dev", name: "vault" };
 
 const open = withBrowser();
-let server: Launched;
-beforeAll(async () => {
-  const tokens = [
-    { subject: "olga", token: OWNER },
-    { subject: "rui", token: READER, readOnly: true, projects: ["shop"] },
-  ];
-  server = await launchDev({ config: { apps: { auth: { tokens } } } });
-  const { apps } = connect(server.url, { token: OWNER });
-  for (const id of [shop, bank]) await apps.create({ app: nodeApp(id, { desiredState: Spec_DesiredState.STOPPED }) });
-});
-afterAll(() => server?.stop());
+const { server, api } = await withDev([
+  { subject: "olga", token: OWNER },
+  { subject: "rui", token: READER, readOnly: true, projects: ["shop"] },
+]);
+for (const id of [shop, bank]) await api.apps.create({ app: nodeApp(id, { desiredState: Spec_DesiredState.STOPPED }) });
 
 test("the page asks for a token, refuses wrong ones, and keeps a good one for the tab until sign-out", async () => {
   const page = await open(server.url);

@@ -1,8 +1,6 @@
 import { Spec_DesiredState } from "@flyte-apps/shared/api";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
-import { type Api, connect } from "../support/client.ts";
-import { type Launched, launchDev } from "../support/servers.ts";
 import {
   appUrl,
   button,
@@ -16,17 +14,11 @@ import {
   textOf,
   withBrowser,
 } from "./browser.ts";
+import { idFor, withDev } from "./dev-server.ts";
 
 const open = withBrowser();
-let server: Launched;
-let api: Api;
-beforeAll(async () => {
-  server = await launchDev();
-  api = connect(server.url);
-});
-afterAll(() => server?.stop());
+const { server, api } = await withDev();
 
-const idFor = (name) => ({ project: "shop", domain: "dev", name });
 const stoppedApp = (id, options = {}) => nodeApp(id, { desiredState: Spec_DesiredState.STOPPED, ...options });
 const editor = (page) => field(page, "App as YAML or JSON");
 

@@ -1,7 +1,5 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { CRASH, callApp, nodeApp } from "../support/apps.ts";
-import { type Api, connect } from "../support/client.ts";
-import { type Launched, launchDev } from "../support/servers.ts";
 import {
   appUrl,
   button,
@@ -15,17 +13,10 @@ import {
   textOf,
   withBrowser,
 } from "./browser.ts";
+import { idFor, withDev } from "./dev-server.ts";
 
 const open = withBrowser();
-let server: Launched;
-let api: Api;
-beforeAll(async () => {
-  server = await launchDev();
-  api = connect(server.url);
-});
-afterAll(() => server?.stop());
-
-const idFor = (name) => ({ project: "shop", domain: "dev", name });
+const { server, api } = await withDev();
 
 async function openRunning(id, tab?) {
   await api.apps.create({ app: nodeApp(id) });

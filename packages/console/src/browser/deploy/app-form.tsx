@@ -19,9 +19,9 @@ export function AppForm({ fields, isNew, isPod, showEnv, onShowEnv, onChange }: 
     <>
       <Card title="App">
         <div class="fields">
-          <Field label="Name" placeholder="hello" {...identity} {...bind("name")} />
-          <Field label="Project" placeholder="demo" {...identity} {...bind("project")} />
-          <Field label="Domain" placeholder="dev" {...identity} {...bind("domain")} />
+          <Field label="Name" placeholder="e.g. hello" {...identity} {...bind("name")} />
+          <Field label="Project" placeholder="e.g. demo" {...identity} {...bind("project")} />
+          <Field label="Domain" placeholder="e.g. dev" {...identity} {...bind("domain")} />
         </div>
         <div class="fields">
           <Field label="Description" {...bind("description")} />
@@ -33,7 +33,7 @@ export function AppForm({ fields, isNew, isPod, showEnv, onShowEnv, onChange }: 
         ) : (
           <>
             <div class="fields">
-              <Field label="Image" placeholder="ghcr.io/acme/hello:1.0" required {...bind("image")} />
+              <Field label="Image" placeholder="e.g. ghcr.io/acme/hello:1.0" required {...bind("image")} />
             </div>
             <div class="fields">
               <Field
@@ -46,8 +46,8 @@ export function AppForm({ fields, isNew, isPod, showEnv, onShowEnv, onChange }: 
             </div>
             <div class="fields">
               <Field label="Port" placeholder="8080" {...bind("port")} />
-              <Field label="CPU request" placeholder="500m" {...bind("cpu")} />
-              <Field label="Memory request" placeholder="512Mi" {...bind("memory")} />
+              <Field label="CPU request" placeholder="e.g. 500m" {...bind("cpu")} />
+              <Field label="Memory request" placeholder="e.g. 512Mi" {...bind("memory")} />
             </div>
           </>
         )}

@@ -49,7 +49,7 @@ export function ReviewDialog({ app, plan, basedOn, onClose }: Props) {
 
   async function deploy() {
     await (basedOn === undefined ? apps.create({ app }) : update());
-    toast(`Deployed ${id.name}`);
+    toast(`Deploying ${id.name}`);
     go(appHref(id));
   }
 
