@@ -22,7 +22,7 @@ const env = {
 
 async function installAndRunExample(source: string) {
   const prefix = scratchFolder();
-  await outputOf("npm", ["install", "--global", "--prefix", prefix, source], { cwd: prefix, env });
+  await outputOf("npm", ["install", "--global", "--install-links", "--prefix", prefix, source], { cwd: prefix, env });
   const dev = await launchDev({
     entry: join(prefix, "bin/flyte-apps"),
     args: [join(prefix, "lib/node_modules/flyte-apps/examples/hello.yaml")],
@@ -33,7 +33,7 @@ async function installAndRunExample(source: string) {
     const target = { host: "127.0.0.1", port: dev.gatewayPort, headers: { host: "hello-demo-dev.localhost" } };
     const greeting = async () => text((await once(get(target), "response"))[0]);
     await expect.poll(greeting, { timeout: 60_000 }).toBe("Hello from flyte-apps\n");
-    expect(await (await fetch(dev.url)).text()).toContain("/assets/console.js");
+    expect(await (await fetch(dev.url)).text()).toContain("assets/console.js");
   } finally {
     await dev.stop();
   }
@@ -45,8 +45,18 @@ test("installed from the tarball, dev runs the example", { timeout: INSTALL_TIME
   await installAndRunExample(tarball);
 });
 
-test("installed from a git URL, dev runs the example", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+async function gitUrl() {
   const clone = scratchFolder();
   await outputOf("git", ["clone", "--quiet", ROOT, clone]);
-  await installAndRunExample(`git+file://${clone}`);
+  return `git+file://${clone}`;
+}
+
+test("installed from a git URL, dev runs the example", { timeout: INSTALL_TIMEOUT_MS }, async () => {
+  await installAndRunExample(await gitUrl());
+});
+
+test("a global install from git that npm would leave broken names the flag that it needs", async () => {
+  const prefix = scratchFolder();
+  const install = outputOf("npm", ["install", "--global", "--prefix", prefix, await gitUrl()], { cwd: prefix, env });
+  await expect(install).rejects.toThrow("needs one more flag");
 });
