@@ -14,15 +14,15 @@ afterAll(() => rmSync(folder, { recursive: true }));
 const ID = "metadata: {id: {project: p, domain: d, name: web}}\n";
 const WEB = `${ID}spec: {container: {image: i}}\n`;
 
-function read(text, defaults?) {
+async function read(text, defaults?) {
   const file = join(folder, "app.yaml");
   writeFileSync(file, text);
-  return readAppFiles([file], defaults).map((app) => toJson(AppSchema, app));
+  return (await readAppFiles([file], defaults)).map((app) => toJson(AppSchema, app));
 }
-const specOf = (text) => read(`${ID}spec:\n${text}`)[0].spec;
+const specOf = async (text) => (await read(`${ID}spec:\n${text}`))[0].spec;
 
-test("converts what people type by each field's type", () => {
-  const spec = specOf(`
+test("converts what people type by each field's type", async () => {
+  const spec = await specOf(`
   desired_state: stopped
   ingress: {private: Yes}
   container:
@@ -63,8 +63,8 @@ test("converts what people type by each field's type", () => {
   });
 });
 
-test("gives a pod spec's unquoted scalars their YAML types, except where Kubernetes wants text", () => {
-  const { podSpec } = specOf(`
+test("gives a pod spec's unquoted scalars their YAML types, except where Kubernetes wants text", async () => {
+  const { podSpec } = await specOf(`
   pod:
     pod_spec:
       hostname: "123"
@@ -97,19 +97,17 @@ test("gives a pod spec's unquoted scalars their YAML types, except where Kuberne
   });
 });
 
-test("reads a BOM, CRLF, several documents, lists and merge keys", () => {
+test("reads a BOM, CRLF, several documents, lists and merge keys", async () => {
   const listed = `- &a {metadata: {id: {name: a}}, spec: {container: {image: i}}}\n- {<<: *a, metadata: {id: {name: b}}}`;
   const text = `\ufeff---\n${WEB}---\n# nothing\n---\n${listed}\n---\n`.replaceAll("\n", "\r\n");
-  expect(read(text, { project: "x", domain: "y" }).map(({ metadata }) => Object.values(metadata.id).join())).toEqual([
-    "p,d,web",
-    "x,y,a",
-    "x,y,b",
-  ]);
+  expect(
+    (await read(text, { project: "x", domain: "y" })).map(({ metadata }) => Object.values(metadata.id).join()),
+  ).toEqual(["p,d,web", "x,y,a", "x,y,b"]);
 });
 
-test("ignores what the server writes", () => {
+test("ignores what the server writes", async () => {
   const saved = `${WEB.replace("{id", "{revision: 7, id")}status: {fromANewerServer: 1}`;
-  expect(read(saved)).toEqual(read(WEB));
+  expect(await read(saved)).toEqual(await read(WEB));
 });
 
 test.each([
@@ -133,8 +131,8 @@ test.each([
   [`${ID}spec: {container: {command: node x.js}}`, "spec.container.command: must be a list"],
   [`${ID}spec: {container: {env: {A: {b: c}}}}`, "spec.container.env.A.value: must be text"],
   [`${ID}spec: {pod: {podSpec: &loop {a: *loop}}}`, "spec.pod.podSpec: is nested deeper than 64"],
-])("refuses %j", (text, message) => {
-  expect(() => read(text)).toThrow(message);
+])("refuses %j", async (text, message) => {
+  await expect(read(text)).rejects.toThrow(message);
 });
 
 test.each(["yaml", "json"] as const)(
@@ -160,7 +158,7 @@ test.each(["yaml", "json"] as const)(
     ];
     const tricky = fc.string({ unit: fc.constantFrom(...pieces, "\x9b", "\x7f", "\x85", '"', "\\"), maxLength: 5 });
     const text = fc.oneof(tricky, fc.string());
-    const roundTrips = (label, inPod) => {
+    const roundTrips = async (label, inPod) => {
       const podSpec = { hostname: inPod, priority: 3, hostIPC: false, containers: [{ args: [inPod] }] };
       const app = create(AppSchema, {
         metadata: { id: { project: "p", domain: "d", name: "n" }, labels: { label } },
@@ -168,7 +166,7 @@ test.each(["yaml", "json"] as const)(
       });
       const printed = formatData(format, toJson(AppSchema, app));
       expect(printed.replace(/[\n\t]/g, "")).not.toMatch(/\p{Cc}/u);
-      expect(read(`${printed}\n`)).toEqual([toJson(AppSchema, app)]);
+      expect(await read(`${printed}\n`)).toEqual([toJson(AppSchema, app)]);
     };
     await fc.assert(fc.property(text, text, roundTrips), { seed: 6, numRuns: 200 });
   },

@@ -1,3 +1,4 @@
+import { buffer } from "node:stream/consumers";
 import { create, fromJson } from "@bufbuild/protobuf";
 import { appKey, checkId, DECODE_OPTIONS, invalid, messageOf, readYamlFile, SetupError } from "@flyte-apps/shared";
 import { type App, AppSchema, IdentifierSchema } from "@flyte-apps/shared/api";
@@ -11,11 +12,12 @@ interface Defaults {
 }
 
 /** Every App in these YAML or JSON files. `-` is standard input. A document is one App or a list of them. */
-export function readAppFiles(paths: string[], defaults: Defaults = {}, stdin?: Uint8Array): App[] {
+export async function readAppFiles(paths: string[], defaults: Defaults = {}): Promise<App[]> {
+  const stdin = paths.includes("-") ? await buffer(process.stdin) : undefined;
   const sources = new Map<string, string>();
   return paths.flatMap((path) => {
     const file = path === "-" ? "standard input" : path;
-    const documents = readYamlFile(path === "-" ? (stdin ?? 0) : path, markUnquoted).flat();
+    const documents = readYamlFile((path === "-" && stdin) || path, markUnquoted).flat();
     if (documents.length === 0) throw new SetupError(`${file}: holds no app`);
     return documents.map((document, index) => {
       const source = documents.length > 1 ? `${file}, app ${index + 1}` : file;

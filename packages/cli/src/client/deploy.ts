@@ -1,4 +1,3 @@
-import { buffer } from "node:stream/consumers";
 import { type AppName, appKey, quote, SetupError } from "@flyte-apps/shared";
 import type { App } from "@flyte-apps/shared/api";
 import { readAppFiles } from "../app-file.ts";
@@ -37,9 +36,7 @@ function splitAtDashes(operands: string[]): { targets: string[]; command?: strin
 }
 
 async function fromFiles(flags: DeployFlags, paths: string[]): Promise<App[]> {
-  // A synchronous read fails with EAGAIN when the other end of a pipe has not written yet.
-  const stdin = paths.includes("-") ? await buffer(process.stdin) : undefined;
-  const apps = readAppFiles(paths, flags, stdin);
+  const apps = await readAppFiles(paths, flags);
   for (const part of ["project", "domain"] as const) {
     // The environment is only a default, but a typed flag that the file overruled would be a surprise.
     const typed = flags[part] === process.env[`FLYTE_APPS_${part.toUpperCase()}`] ? undefined : flags[part];

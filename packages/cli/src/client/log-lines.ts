@@ -16,11 +16,6 @@ export interface LogSource {
   replica?: string;
 }
 
-const BACKLOG_LINES = 1000;
-/** The server cuts a backlog only into batches with more text than this. */
-const FULL_BATCH_TEXT = 16 * 1024;
-export const BACKLOG_PATIENCE_MS = 3000;
-
 export function tailLogs(api: Api, { appId, replica }: LogSource, options: { signal: AbortSignal }) {
   const target =
     replica === undefined
@@ -41,27 +36,15 @@ export function linesOf({ resp }: TailLogsResponse): Line[] {
   );
 }
 
-/** The lines written so far. TailLogs does not mark where they end, so a short batch or a silence has to. */
+/** The lines written so far. An empty batch marks their end. */
 export async function readBacklog(api: Api, source: LogSource): Promise<Line[]> {
   const done = new AbortController();
   const lines: Line[] = [];
-  let silence: NodeJS.Timeout | undefined;
-  try {
-    for await (const response of tailLogs(api, source, done)) {
-      clearTimeout(silence);
-      silence = setTimeout(() => done.abort(), BACKLOG_PATIENCE_MS);
-      if (response.resp.case !== "batches") continue;
-      const batch = linesOf(response);
-      lines.push(...batch);
-      const size = batch.reduce((sum, { text }) => sum + text.length, 0);
-      if (size < FULL_BATCH_TEXT || lines.length >= BACKLOG_LINES) break;
-    }
-  } catch (error) {
-    if (!done.signal.aborted) throw error;
-  } finally {
-    clearTimeout(silence);
-    done.abort();
+  for await (const response of tailLogs(api, source, done)) {
+    if (response.resp.case === "batches" && response.resp.value.logs.length === 0) break;
+    lines.push(...linesOf(response));
   }
+  done.abort();
   return lines;
 }
 

@@ -6,15 +6,7 @@ import { type Api, hasCode, ifNotFound } from "./api.ts";
 import { isStopped, statusOf } from "./app-words.ts";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags } from "./flags.ts";
-import {
-  BACKLOG_PATIENCE_MS,
-  type Line,
-  type LogSource,
-  linesOf,
-  readBacklog,
-  SeenLines,
-  tailLogs,
-} from "./log-lines.ts";
+import { type Line, type LogSource, linesOf, readBacklog, SeenLines, tailLogs } from "./log-lines.ts";
 import { formatEvent, isData } from "./output.ts";
 import { pause, reconnecting } from "./reconnect.ts";
 import { note, outputClosed, print } from "./terminal.ts";
@@ -44,7 +36,7 @@ export async function logs(api: Api, flags: LogsFlags, name: string): Promise<vo
     printLines(backlog?.slice(Math.max(0, backlog.length - (flags.tail ?? Infinity))) ?? [], flags);
     if (!flags.follow) {
       if (!backlog) note(`${key} has no replicas, and so no logs. Its status is ${statusOf(app)}.`);
-      if (backlog?.length === 0) note(`${key} sent no lines within ${BACKLOG_PATIENCE_MS / 1000}s.`);
+      if (backlog?.length === 0) note(`${key} has printed nothing.`);
       return;
     }
   }

@@ -32,7 +32,7 @@ export async function runDev(
   { config: configFile, port, gatewayPort, stateDir }: DevFlags,
 ): Promise<void> {
   const config = loadConfig(configFile);
-  const apps = readAppFiles(files);
+  const apps = await readAppFiles(files);
   const flushTraces = await startTracing("flyte-apps-dev");
   const runtime = createRuntime(config);
   const local = await startLocalCluster({

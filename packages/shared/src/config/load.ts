@@ -1,7 +1,7 @@
 import { parse } from "yaml";
 import { z } from "zod";
-import { messageOf, SetupError } from "../errors.ts";
-import { isRecord, readYamlFile } from "../yaml-file.ts";
+import { SetupError } from "../errors.ts";
+import { isRecord, readYamlFile, yamlProblem } from "../yaml-file.ts";
 import { type Config, configSchema } from "./schema.ts";
 
 type Environment = Record<string, string | undefined>;
@@ -52,8 +52,7 @@ function fromEnvironment(wrapped: Schema, path: string[], environment: Environme
   try {
     return parse(value, { schema: "failsafe" });
   } catch (error) {
-    // The parser's first line has the cause. The rest quotes the value, which may hold tokens.
-    throw new SetupError(`${name}: must be YAML or JSON: ${messageOf(error).split("\n")[0]}`);
+    throw new SetupError(`${name}: must be YAML or JSON: ${yamlProblem(error)}`);
   }
 }
 
