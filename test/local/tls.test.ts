@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { connect as connectTls } from "node:tls";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { outcomeOf, stoppedApp } from "../support/access.ts";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { outcomeOf, PATIENCE, stoppedApp } from "../support/access.ts";
 import { connect, PROTOCOLS } from "../support/client.ts";
 import { rawHttp } from "../support/raw-http.ts";
-import { launchDev } from "../support/servers.ts";
+import { launchControlPlane, launchDev } from "../support/servers.ts";
 import { launchDevWithTls, writeCertificate } from "../support/tls.ts";
 
 const ID = { project: "p", domain: "d", name: "web" };
@@ -42,4 +42,15 @@ test("the API's port answers nothing in the clear, and the metrics port has no A
 test("a key that is not the certificate's stops start-up", async () => {
   const tls = { ...writeCertificate().files, keyFile: writeCertificate().files.keyFile };
   await expect(launchDev({ config: { apps: { server: { tls } } } })).rejects.toThrow(/apps\.server\.tls: .*mismatch/);
+});
+
+// `dev` refuses every control plane but its own, and that refusal shows that the call got through.
+test.each([
+  [true, "give both the same apps.internalToken"],
+  [false, "self-signed certificate"],
+])("a control plane that trusts its data plane's certificate (%s) reports: %s", async (trusts, reason) => {
+  const env = { NODE_EXTRA_CA_CERTS: trusts ? dev.caFile : "" };
+  const control = await launchControlPlane(dev.secureUrl, { ready: false, env });
+  onTestFinished(async () => void (await control.stop()));
+  await expect.poll(async () => (await rawHttp(`${control.url}/readyz`)).body, PATIENCE).toContain(reason);
 });

@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { serveOnLoopback } from "../support/loopback.ts";
+import { launchDevWithTls } from "../support/tls.ts";
+import { SCOPE, startSdk } from "./sdk.ts";
+
+const TOKEN = "the-token-of-an-sdk-user";
+
+test("over TLS the SDK sends the token that a command prints", async ({ onTestFinished }) => {
+  const dev = await launchDevWithTls({
+    auth: { tokens: [{ subject: "alice", token: TOKEN, projects: [SCOPE.project] }] },
+  });
+  onTestFinished(async () => void (await dev.stop()));
+  const sdk = await startSdk(dev.secureUrl);
+  onTestFinished(sdk.close);
+  const script = sdk.python(
+    [
+      "from web import env",
+      "app = flyte.with_servecontext(copy_style='none').serve(env)",
+      "print('creator', app.pb2.spec.creator.user.id.subject)",
+      "App.get('web', project='other')",
+    ],
+    { auth_type: "ExternalCommand", command: ["echo", TOKEN], ca_cert_file_path: dev.caFile },
+  );
+  await expect(script).rejects.toThrow('"alice" has no access to the project "other"');
+  expect(script.seen.stdout).toContain("creator alice");
+  expect(sdk.strays).toEqual([]);
+});
+
+test("a call to any other host would show, from each of the SDK's HTTP clients", async ({ onTestFinished }) => {
+  using server = await serveOnLoopback((_, response) => response.writeHead(404).end());
+  const sdk = await startSdk(server.url);
+  onTestFinished(sdk.close);
+  const other = `localhost:${server.port}`;
+  const lines = ["import httpx", `httpx.get('http://${other}/')`, "App.delete('web')"];
+  await expect(sdk.python(lines, { endpoint: other })).rejects.toThrow("Forbidden");
+  expect(sdk.strays).toEqual([`http://${other}/`, `http://${other}/flyteidl2.app.AppService/Delete`]);
+});
