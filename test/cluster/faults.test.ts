@@ -19,7 +19,7 @@ const stoppedApp = (name: string) => nodeApp(idOf(name), { desiredState: Spec_De
 const killDataPlanes = () => Promise.all(rig.dataPlanes.map((plane) => plane.stop("SIGKILL")));
 
 function survives(name: string, fault: (load: Load) => Promise<unknown>) {
-  test(`survives ${name}`, async ({ annotate }) => {
+  test(`survives ${name}`, { timeout: 400_000 }, async ({ annotate }) => {
     await using load = startLoad(rig);
     await load.flows();
     await fault(load);

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
-import { test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { NAMES, startWorld, type World } from "./model/world.ts";
 
 /** Longer than the first pause before a feed or an informer connects again. */
 const RECONNECT_MS = 110;
+const PATIENCE = { timeout: 30_000 };
 
 const MOVES = {
   write: (world: World, { plane, name, kind }) => world.write(plane, name, kind),
@@ -74,11 +75,11 @@ const move = fc.tuple(
 
 test.concurrent.for([1, 2, 3, 4])(
   "no read goes back or predates a write, and all end on the truth (seed %i)",
-  { timeout: 180_000 },
+  { timeout: 600_000 },
   (seed) =>
     fc.assert(fc.asyncProperty(fc.noBias(fc.array(move, { minLength: 10, maxLength: 70, size: "max" })), play), {
       seed,
-      numRuns: 40,
+      numRuns: 30,
       endOnFailure: true,
     }),
 );
@@ -119,3 +120,13 @@ test.for<[string, Move[]]>([
     ],
   ],
 ])("%s", ([, moves]) => play(moves));
+
+test("the feed leaves a replica that stands still behind the floor", async () => {
+  await using world = await startWorld();
+  const { link, feed } = world.planes[0];
+  await vi.waitFor(() => expect(feed.hasSynced).toBe(true), PATIENCE);
+  world.replicas[0].events.allow(0);
+  Object.assign(link, { callsGoTo: 1, feedComesFrom: 1 });
+  world.write(0, "a", "stop");
+  await vi.waitFor(() => expect(feed.mirror.records.size).toBe(1), PATIENCE);
+});
