@@ -64,7 +64,7 @@ test("converts what people type by each field's type", async () => {
 });
 
 test("gives a pod spec's unquoted scalars their YAML types, except where Kubernetes wants text", async () => {
-  const { podSpec } = await specOf(`
+  const { pod } = await specOf(`
   pod:
     pod_spec:
       hostname: "123"
@@ -76,8 +76,8 @@ test("gives a pod spec's unquoted scalars their YAML types, except where Kuberne
           env: [{name: A, value: 007}, {name: B, valueFrom: {secretKeyRef: {key: 1, optional: true}}}]
           ports: [{containerPort: &port 8080}]
           readinessProbe: {tcpSocket: {port: *port}}
-          resources: {limits: {cpu: 1}}`).pod;
-  expect(podSpec).toEqual({
+          resources: {limits: {cpu: 1}}`);
+  expect(pod.podSpec).toEqual({
     hostname: "123",
     subdomain: "456",
     nodeSelector: { spot: "true" },

@@ -2,8 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { create, fromJson } from "@bufbuild/protobuf";
 import { appKey, checkId, DECODE_OPTIONS, invalid, messageOf, readYamlFile, SetupError } from "@flyte-apps/shared";
 import { type App, AppSchema, IdentifierSchema } from "@flyte-apps/shared/api";
-import { messageJson } from "./app-file/message-json.ts";
-import { markUnquoted } from "./app-file/typed-text.ts";
+import { appDocuments, appJson } from "@flyte-apps/shared/app-document";
 
 /** For apps whose id leaves these out. */
 interface Defaults {
@@ -17,7 +16,7 @@ export async function readAppFiles(paths: string[], defaults: Defaults = {}): Pr
   const sources = new Map<string, string>();
   return paths.flatMap((path) => {
     const file = path === "-" ? "standard input" : path;
-    const documents = readYamlFile((path === "-" && stdin) || path, markUnquoted).flat();
+    const documents = readYamlFile((path === "-" && stdin) || path, appDocuments);
     if (documents.length === 0) throw new SetupError(`${file}: holds no app`);
     return documents.map((document, index) => {
       const source = documents.length > 1 ? `${file}, app ${index + 1}` : file;
@@ -34,7 +33,7 @@ export async function readAppFiles(paths: string[], defaults: Defaults = {}): Pr
 }
 
 function toApp(document: unknown, { project = "", domain = "" }: Defaults): { app: App; key: string } {
-  const app = fromJson(AppSchema, messageJson(AppSchema, document, ""), DECODE_OPTIONS);
+  const app = fromJson(AppSchema, appJson(document), DECODE_OPTIONS);
   const id = app.metadata?.id ?? create(IdentifierSchema);
   id.project ||= project;
   id.domain ||= domain;

@@ -1,7 +1,8 @@
-import { parse } from "yaml";
 import { z } from "zod";
-import { SetupError } from "../errors.ts";
-import { isRecord, readYamlFile, yamlProblem } from "../yaml-file.ts";
+import { fold } from "../app-document/spelling.ts";
+import { messageOf, SetupError } from "../errors.ts";
+import { readYamlFile } from "../yaml-file.ts";
+import { isRecord, parseYaml } from "../yaml-text.ts";
 import { type Config, configSchema } from "./schema.ts";
 
 type Environment = Record<string, string | undefined>;
@@ -50,9 +51,9 @@ function fromEnvironment(wrapped: Schema, path: string[], environment: Environme
   const structured = [z.ZodArray, z.ZodRecord, z.ZodUnion].some((type) => input instanceof type);
   if (!value || !structured) return value || undefined;
   try {
-    return parse(value, { schema: "failsafe" });
+    return parseYaml(value)[0];
   } catch (error) {
-    throw new SetupError(`${name}: must be YAML or JSON: ${yamlProblem(error)}`);
+    throw new SetupError(`${name}: must be YAML or JSON: ${messageOf(error)}`);
   }
 }
 
@@ -63,7 +64,6 @@ function normalize(wrapped: Schema, value: unknown, path: string[]): unknown {
     return value.map((item) => normalize(schema.element, item, path));
   }
   if (!(schema instanceof z.ZodObject) || !isRecord(value)) return value;
-  const fold = (key: string) => key.replace(/[_-]/g, "").toLowerCase();
   const result = new Map<string, unknown>();
   for (const [typed, child] of Object.entries(value)) {
     const [key, childSchema] = Object.entries<Schema>(schema.shape).find(([name]) => fold(name) === fold(typed)) ?? [];

@@ -1,5 +1,6 @@
 import { type DescEnum, type JsonValue, ScalarType } from "@bufbuild/protobuf";
-import { invalid, parseDuration, quote } from "@flyte-apps/shared";
+import { parseDuration } from "../duration.ts";
+import { invalid, quote } from "../errors.ts";
 import { fold, suggestion } from "./spelling.ts";
 import { textOf } from "./typed-text.ts";
 

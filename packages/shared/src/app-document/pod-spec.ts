@@ -1,6 +1,7 @@
 import type { JsonValue } from "@bufbuild/protobuf";
-import { invalid, MAX_POD_SPEC_DEPTH } from "@flyte-apps/shared";
 import { parse } from "yaml";
+import { invalid } from "../errors.ts";
+import { MAX_POD_SPEC_DEPTH } from "../limits.ts";
 import { isMap, Unquoted } from "./typed-text.ts";
 
 /** Where a PodSpec holds only text, though people write numbers and booleans there. */

@@ -1,5 +1,5 @@
-import { isRecord } from "@flyte-apps/shared";
 import { type Document, visit } from "yaml";
+import { isRecord } from "../yaml-text.ts";
 
 /** A scalar written without quotes. Only the field that holds it can say whether `1.10` is a number or text. */
 export class Unquoted {

@@ -1,8 +1,8 @@
 import type { DescField, DescMessage, JsonObject, JsonValue } from "@bufbuild/protobuf";
 import { ScalarType } from "@bufbuild/protobuf";
 import { DurationSchema, StructSchema } from "@bufbuild/protobuf/wkt";
-import { invalid } from "@flyte-apps/shared";
-import { AppSchema, KeyValuePairSchema, MetaSchema, Resources_ResourceEntrySchema } from "@flyte-apps/shared/api";
+import { AppSchema, KeyValuePairSchema, MetaSchema, Resources_ResourceEntrySchema } from "../api.ts";
+import { invalid } from "../errors.ts";
 import { podSpecJson } from "./pod-spec.ts";
 import { durationJson, enumJson, scalarJson } from "./scalars.ts";
 import { fold, suggestion } from "./spelling.ts";
