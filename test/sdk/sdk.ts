@@ -37,7 +37,8 @@ export async function startSdk(url: string) {
     PYTHON_KEYRING_BACKEND: "keyring.backends.null.Keyring",
     PYTHONUNBUFFERED: "1",
     LOG_LEVEL: "error",
-    COLUMNS: "500",
+    // The CLI wraps its output to this width, JSON included.
+    COLUMNS: "10000",
     HTTP_PROXY: deadEnd.url,
     HTTPS_PROXY: deadEnd.url,
     NO_PROXY: hostname,
