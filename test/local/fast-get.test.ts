@@ -1,5 +1,9 @@
+import { once } from "node:events";
+import { connect as connectHttp2 } from "node:http2";
+import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { create, toBinary, toJsonString } from "@bufbuild/protobuf";
+import { encodeEnvelope } from "@connectrpc/connect/protocol";
 import { GetRequestSchema, Status_DeploymentStatus as Phase, phaseOf, Spec_DesiredState } from "@flyte-apps/shared/api";
 import { request } from "undici";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -65,6 +69,35 @@ test.each([
   // connect-node ignores a query that it does not know, while the cached path takes none this long.
   const ordinary = await answerTo(`${PATH}${query || "?"}&padding=${"x".repeat(1024)}`, parts);
   expect(await answerTo(PATH + query, parts)).toEqual(ordinary);
+});
+
+test.each([
+  ["a plain call", {}, encodeEnvelope(0, binary("small"))],
+  [
+    "gzip and a deadline",
+    { "grpc-encoding": "gzip", "grpc-timeout": "5S" },
+    encodeEnvelope(1, gzipSync(binary("small"))),
+  ],
+  ["a client that takes gzip", { "grpc-accept-encoding": "identity,gzip" }, encodeEnvelope(0, binary("small"))],
+  ["compression with no encoding", {}, encodeEnvelope(1, gzipSync(binary("small")))],
+  ["a bad deadline", { "grpc-timeout": "soon" }, encodeEnvelope(0, binary("small"))],
+  ["a missing app", {}, encodeEnvelope(0, binary("missing"))],
+])("over gRPC, the cached path answers %s as the ordinary one does", async (_, headers, body) => {
+  const session = connectHttp2(dev.url);
+  const answer = async (path) => {
+    const call = session
+      .request({ ":method": "POST", ":path": path, "content-type": "application/grpc", ...headers })
+      .end(body);
+    const [[head], [trailers], message] = await Promise.all([
+      once(call, "response"),
+      once(call, "trailers"),
+      buffer(call),
+    ]);
+    return { head: { ...head, date: undefined }, trailers, message };
+  };
+  const ordinary = await answer(`${PATH}?`);
+  expect(await answer(PATH)).toEqual(ordinary);
+  session.close();
 });
 
 test("hits are counted, as lookups and as calls", async () => {

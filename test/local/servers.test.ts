@@ -59,3 +59,9 @@ test.each([
 ])("%s does not start with %j", async (command, config, message) => {
   await expect(launch(command, { config })).rejects.toThrow(message);
 });
+
+test("the link that Flyte's SDK prints leads to the app's page in the console", async () => {
+  const link = `${(await dev()).url}/v2/domain/d/project/p/apps/web`;
+  const { headers } = await fetch(link, { redirect: "manual" });
+  expect(new URL(headers.get("location"), link)).toMatchObject({ pathname: "/", hash: "#/apps/p/d/web" });
+});

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { connect as connectTcp } from "node:net";
+import { connect as connectHttp2 } from "node:http2";
+import { connect as connectTcp, createServer } from "node:net";
 import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Code } from "@connectrpc/connect";
 import { Spec_DesiredState } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -54,6 +56,36 @@ test("ends streams with Unavailable, finishes calls, and waits for no idle conne
   const [response] = await once(call.end("{}"), "response");
   expect((await json(response)).apps).toHaveLength(1);
   expect(await exited).toBe(0);
+});
+
+test("refuses no HTTP/2 call that was on its way", async () => {
+  const server = await start({});
+  // With this lag, some of a busy client's requests are always in flight.
+  const lagging = createServer((client) => {
+    const upstream = connectTcp(server.port, "127.0.0.1");
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
+      from.on("data", (chunk) => setTimeout(() => to.write(chunk), 10));
+      from.on("error", () => {}).on("close", () => setTimeout(() => to.end(), 10));
+    }
+  });
+  await once(lagging.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void lagging.close());
+  const session = connectHttp2(`http://127.0.0.1:${lagging.address().port}`);
+  const resetCodes = [];
+  const callers = Array.from({ length: 8 }, async (_, index) => {
+    await sleep(index * 3);
+    while (!session.closed && !session.destroyed) {
+      const call = session.request({ ":path": "/healthz" }).on("error", () => {});
+      await new Promise((resolve) => call.resume().on("close", resolve));
+      resetCodes.push(call.rstCode);
+    }
+  });
+  await vi.waitFor(() => expect(resetCodes.length).toBeGreaterThan(40), PATIENCE);
+  await Promise.all([server.stop(), ...callers]);
+  expect(new Set(resetCodes)).toEqual(new Set([0]));
 });
 
 test("cuts a call that outlasts the timeout", async () => {

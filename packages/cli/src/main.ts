@@ -1,17 +1,5 @@
 #!/usr/bin/env node
-import { addClientCommands } from "./client/commands.ts";
-import { addDoctorCommand } from "./doctor/doctor-command.ts";
-import { runProgram } from "./run-program.ts";
-import { addControlPlaneCommand } from "./servers/control-plane-command.ts";
-import { addDataPlaneCommand } from "./servers/data-plane-command.ts";
-import { addDevCommand } from "./servers/dev-command.ts";
-import { addServeCommand } from "./servers/serve-command.ts";
+import "./small-heap.ts";
 
-await runProgram([
-  addClientCommands,
-  addDevCommand,
-  addControlPlaneCommand,
-  addDataPlaneCommand,
-  addServeCommand,
-  addDoctorCommand,
-]);
+// A static import would be loaded before that one runs.
+await import("./all-commands.ts");

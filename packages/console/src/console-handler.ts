@@ -34,6 +34,9 @@ const HEADERS = {
   vary: "accept-encoding",
 };
 
+/** Where Flyte's own console shows an app. Its SDK prints this link after a deploy. */
+const FLYTE_APP_PAGE = /^\/v2\/domain\/([\w-]+)\/project\/([\w-]+)\/apps\/([\w-]+)$/;
+
 async function loadFiles() {
   const files = Object.entries(await loadAssets()).map(([path, { type, body }]) => {
     const file = {
@@ -70,6 +73,8 @@ export function consoleHandler({ logger }: Pick<Runtime, "logger">): HttpHandler
 
   return (request, response) => {
     const path = pathOf(request);
+    const [, domain, project, name] = FLYTE_APP_PAGE.exec(path) ?? [];
+    if (name) return send(response, 302, { location: `${"../".repeat(6)}#/apps/${project}/${domain}/${name}` });
     if (path !== "/" && !path.startsWith("/assets/")) return false;
     if (request.method !== "GET" && request.method !== "HEAD") return send(response, 405, { allow: "GET, HEAD" });
     serve(path, request, response).catch((error) => {

@@ -30,7 +30,7 @@ export function publicRoutes(upstream: Upstream, reader: AppReader, feed: Feed, 
     return (request: MessageShape<I>, context: HandlerContext) => {
       const caller = callerOf(context);
       authorize(caller, access, ...naming(request));
-      return upstream.call(method, request, { caller, signal: context.signal });
+      return reader.uncached(upstream.call(method, request, { caller, signal: context.signal }), context.signal);
     };
   }
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 export const INTERNAL_PREFIX = "/internal";
 
@@ -18,5 +18,5 @@ export function bearerToken(authorization: string | null | undefined): string | 
 
 /** Tokens are compared by digest, so that the time a comparison takes says nothing about them. */
 export function tokenDigest(token: string): string {
-  return createHash("sha256").update(token).digest("base64");
+  return hash("sha256", token, "base64");
 }

@@ -1,3 +1,4 @@
+import "../small-heap.ts";
 import { runProgram } from "../run-program.ts";
 import { addControlPlaneCommand } from "../servers/control-plane-command.ts";
 

@@ -9,12 +9,10 @@ import {
   type HttpRequest,
   type HttpResponse,
   isTracing,
-  messageInQuery,
   type RpcHandler,
   type Runtime,
   readBody,
   rpcName,
-  send,
   startServerSpan,
 } from "@flyte-apps/shared";
 import { AppService, GetRequestSchema } from "@flyte-apps/shared/api";
@@ -22,25 +20,21 @@ import { LRUCache } from "lru-cache";
 import type { Authenticator } from "../access/authenticator.ts";
 import { type Caller, mayRead } from "../access/caller.ts";
 import type { AppReader } from "./app-reader.ts";
+import { type GetProtocol, hasPlainDeadline, protocolOfPost, readQuery } from "./get-protocols.ts";
 
 interface Target {
   key: string;
   project: string;
-  json: boolean;
+  protocol: GetProtocol;
 }
 
 const METHOD = rpcName(AppService.method.get);
 const PATH = `/${METHOD}`;
 const QUERY_PREFIX = `${PATH}?`;
 const MAX_REQUEST_BYTES = 1024;
-const IS_JSON = new Map([
-  ["application/proto", false],
-  ["application/json", true],
-  ["application/json; charset=utf-8", true],
-]);
 
 /**
- * Answers cache hits in Connect's unary protocol with ready bytes, several times faster than connect-node.
+ * Answers cache hits in Connect and gRPC with ready bytes, several times faster than connect-node.
  * It never refuses anything: whatever is not a plain, permitted hit goes to `ordinary`.
  */
 export function fastGet(
@@ -53,15 +47,15 @@ export function fastGet(
   const targets = new LRUCache<string, Target>({ max: 20_000 });
   const seconds = metrics.rpcSeconds.labels({ plane: "control", method: "Get", code: "ok" });
 
-  function targetOf(spelling: string, message: () => EncodedMessage | undefined): Target | undefined {
+  function targetOf(spelling: string, read: () => [GetProtocol, EncodedMessage]): Target | undefined {
     const known = targets.get(spelling);
     if (known) return known;
     try {
-      const encoded = message();
-      const { identifier } = (encoded && decodeRequest(GetRequestSchema, encoded)) ?? {};
-      if (!encoded || identifier?.case !== "appId") return undefined;
+      const [protocol, message] = read();
+      const { identifier } = decodeRequest(GetRequestSchema, message);
+      if (identifier.case !== "appId") return undefined;
       const id = checkId(identifier.value, "app_id");
-      const target = { key: appKey(id), project: id.project, json: encoded.json };
+      const target = { key: appKey(id), project: id.project, protocol };
       targets.set(spelling, target);
       return target;
     } catch {
@@ -77,51 +71,43 @@ export function fastGet(
     started: number,
   ): boolean {
     if (!target || !mayRead(caller, target.project)) return false;
-    const encoding = target.json ? "json" : "binary";
-    const body = reader.peek(target.key, (entry) => entry[encoding].length < COMPRESS_MIN_BYTES)?.[encoding];
-    if (!body) return false;
+    const { encoding, reply } = target.protocol;
+    const message = reader.peek(target.key, (entry) => entry[encoding].length < COMPRESS_MIN_BYTES)?.[encoding];
+    if (!message) return false;
     const span = isTracing() && startServerSpan(METHOD, (name) => request.headers[name]?.toString());
-    const type = target.json ? "application/json" : "application/proto";
-    send(response, 200, { "content-type": type, "content-length": body.length }, body);
+    reply(response, message);
     seconds.observe((performance.now() - started) / 1000);
     if (span) endSpan(span);
     return true;
   }
 
   return (request, response) => {
-    const { method, url = "", headers } = request;
+    const { method, url = "", headers, httpVersionMajor } = request;
     const isQuery = method === "GET" && url.startsWith(QUERY_PREFIX) && url.length < MAX_REQUEST_BYTES;
     if (!isQuery && !(method === "POST" && url === PATH)) return false;
     const started = performance.now();
     const caller = authenticator.known(headers.authorization);
-    const timeout = headers["connect-timeout-ms"];
-    if (!caller || (timeout !== undefined && !/^[1-9]\d{0,8}$/.test(String(timeout)))) return false;
-    if (isQuery)
-      return answer(
-        request,
-        response,
-        caller,
-        targetOf(url, () => plainQuery(url)),
-        started,
-      );
+    if (!caller || !hasPlainDeadline(headers)) return false;
+    if (isQuery) {
+      const target = targetOf(url, () => readQuery(url.slice(QUERY_PREFIX.length)));
+      return answer(request, response, caller, target, started);
+    }
 
-    const json = IS_JSON.get(headers["content-type"] ?? "");
-    const gzip = headers["content-encoding"] === "gzip";
-    if (json === undefined || (!gzip && headers["content-encoding"] !== undefined)) return false;
-    const body = readBody(request);
-    const fallThrough = () => ordinary(request, response, body);
-    body.then((bytes) => {
-      const spelling = bytes.length < MAX_REQUEST_BYTES && `${+json}${+gzip}${bytes.toString("latin1")}`;
-      const target = spelling ? targetOf(spelling, () => ({ bytes, json, gzip })) : undefined;
-      if (!answer(request, response, caller, target, started)) fallThrough();
-    }, fallThrough);
+    const protocol = protocolOfPost(headers, httpVersionMajor);
+    if (!protocol) return false;
+    const onBody = (bytes: Buffer) => {
+      const spelling = bytes.length < MAX_REQUEST_BYTES && protocol.name + bytes.toString("latin1");
+      const target = spelling ? targetOf(spelling, () => [protocol, protocol.unwrap(bytes)]) : undefined;
+      if (!answer(request, response, caller, target, started)) ordinary(request, response, Promise.resolve(bytes));
+    };
+    if (httpVersionMajor === 1 && Number(headers["content-length"]) < MAX_REQUEST_BYTES) {
+      // Node.js bounds this body's size and time itself, which saves a timer and a promise.
+      const chunks: Buffer[] = [];
+      request.on("data", (chunk: Buffer) => chunks.push(chunk)).on("end", () => onBody(Buffer.concat(chunks)));
+    } else {
+      const body = readBody(request);
+      body.then(onBody, () => ordinary(request, response, body));
+    }
     return true;
   };
-}
-
-function plainQuery(url: string): EncodedMessage | undefined {
-  const query = new URLSearchParams(url.slice(QUERY_PREFIX.length));
-  const isPlain =
-    ["json", "proto"].includes(query.get("encoding") ?? "") && [null, "gzip"].includes(query.get("compression"));
-  return isPlain ? messageInQuery(query) : undefined;
 }

@@ -33,6 +33,7 @@ const WRITE_TIMEOUT_MS = 30_000;
 /** A failure that came quickly may be one replica's, such as one that is being replaced. */
 const RETRY_PAUSES_MS = [0, 50, 200];
 const RETRY_WITHIN_MS = 1000;
+const NEVER_ARRIVED = /^the data plane cannot be reached: .*(ECONNREFUSED|REFUSED_STREAM)/;
 const REDIAL_AFTER_MS = 250;
 const VERDICTS = [
   Code.InvalidArgument,
@@ -89,7 +90,11 @@ export class Upstream {
         if (error.code !== Code.Unavailable) throw error;
         this.#redial(connection);
         const pause = RETRY_PAUSES_MS[tries];
-        if (!(isRead || repeatable) || pause === undefined || performance.now() - started > RETRY_WITHIN_MS)
+        if (
+          !(isRead || repeatable || NEVER_ARRIVED.test(error.rawMessage)) ||
+          pause === undefined ||
+          performance.now() - started > RETRY_WITHIN_MS
+        )
           throw error;
         await sleep(pause);
       }

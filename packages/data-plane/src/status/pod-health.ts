@@ -1,5 +1,12 @@
 import { Status_Substate as Substate } from "@flyte-apps/shared/api";
-import { type ContainerStatus, conditionOf, type KubeEvent, type Pod, type Termination } from "../cluster/objects.ts";
+import {
+  type ContainerStatus,
+  conditionOf,
+  type KubeCondition,
+  type KubeEvent,
+  type Pod,
+  type Termination,
+} from "../cluster/objects.ts";
 
 export interface Finding {
   substate: Substate;
@@ -41,9 +48,11 @@ export function podFailure(pod: Pod, mountFailures: KubeEvent[]): Finding | unde
 /** The scheduler's reason, if the pod has no node. */
 export function waitForNode(pod: Pod): Finding | undefined {
   const scheduled = conditionOf(pod, "PodScheduled");
-  if (scheduled?.status !== "False") return undefined;
-  const message = withDetail("Waiting for a node", scheduled.message);
-  return { substate: Substate.SUBSTATE_UNSPECIFIED, message, time: scheduled.lastTransitionTime };
+  return scheduled?.status === "False" ? nodeWait(scheduled) : undefined;
+}
+
+export function nodeWait({ message, lastTransitionTime: time }: KubeCondition): Finding {
+  return { substate: Substate.SUBSTATE_UNSPECIFIED, message: withDetail("Waiting for a node", message), time };
 }
 
 /** Kubernetes reports a pull only as a container that is not yet created. */

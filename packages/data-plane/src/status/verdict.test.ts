@@ -95,13 +95,16 @@ describe("states that no trace holds", () => {
   });
 
   test("a wait for a node fails at Knative's progress deadline", () => {
-    const workload = at("unschedulable", 645);
+    const workload = { ...at("unschedulable", 645), pods: [] };
+    expect(nameOf(judge(workload))).toBe("PENDING");
     setCondition(workload.revisions[0], {
       type: "ResourcesAvailable",
       status: "False",
       reason: "ProgressDeadlineExceeded",
     });
     expect(judge(workload).message).toMatch(/gave the Revision up.*Insufficient/);
+    setCondition(workload.revisions[0], { type: "Ready", status: "Unknown", reason: "Deploying" });
+    expect(nameOf(judge(workload))).toBe("FAILED");
   });
 
   test("a Revision that Knative gave up keeps its cause after its pods are gone", () => {

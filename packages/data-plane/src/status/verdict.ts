@@ -3,7 +3,7 @@ import { KNATIVE } from "../cluster/knative-keys.ts";
 import { conditionOf, type KubeCondition, type Pod, type Revision } from "../cluster/objects.ts";
 import { OURS } from "../translate/names.ts";
 import { isStopped } from "../translate/stored-app.ts";
-import { type Finding, isImageError, isPulling, podFailure, waitForNode, withDetail } from "./pod-health.ts";
+import { type Finding, isImageError, isPulling, nodeWait, podFailure, waitForNode, withDetail } from "./pod-health.ts";
 import { isFinished, isLive, isObserved, isServing, type Workload } from "./workload.ts";
 
 export interface Verdict extends Finding {
@@ -70,11 +70,13 @@ const podsFail: Check = (rollout) => {
 
 const revisionFails: Check = (rollout) => {
   const { revision, live, ready } = rollout;
-  const condition = conditionOf(revision, "Ready");
-  if (condition?.status !== "False") return undefined;
-  const timedOut = revision?.status?.conditions?.some(
+  const readiness = conditionOf(revision, "Ready");
+  const timedOut = revision?.status?.conditions?.find(
     ({ reason }) => reason === "ProgressDeadlineExceeded" || reason === "TimedOut",
   );
+  // Ready can go back to Unknown for a moment after the deadline.
+  const condition = readiness?.status === "Unknown" ? timedOut : readiness;
+  if (condition?.status !== "False") return undefined;
   // Knative says False at the first crash, and while a pod waits for a node. Pods know better.
   const mayRecover = ready > 0 || condition.reason === "Unschedulable" || (live.length > 0 && exitCodeIn(condition));
   if (mayRecover && !timedOut) return undefined;
@@ -127,8 +129,11 @@ function scaleOf(ready: number, desired: number): [Substate, string] {
   return [Substate.RUNNING, `Running with ${count(ready)}.`];
 }
 
-const waitsForNode: Check = ({ live }) => {
-  const waits = live.map(waitForNode);
+const waitsForNode: Check = ({ live, revision }) => {
+  // At the deadline the pod goes first, and the Revision still has its reason.
+  const readiness = conditionOf(revision, "Ready");
+  const recalled = readiness?.reason === "Unschedulable" ? [nodeWait(readiness)] : [];
+  const waits = live.length > 0 ? live.map(waitForNode) : recalled;
   return waits[0] && waits.every(Boolean) ? { ...waits[0], phase: Phase.PENDING } : undefined;
 };
 

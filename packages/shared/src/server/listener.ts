@@ -7,6 +7,7 @@ import tls from "node:tls";
 import { messageOf, SetupError } from "../errors.ts";
 import type { Logger } from "../logger.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
+import { Http2Sessions } from "./http2-sessions.ts";
 
 export interface ListenOptions {
   port: number;
@@ -34,7 +35,7 @@ const CERTIFICATE_RELOAD_MS = 60_000;
 export async function listen(options: ListenOptions): Promise<Listener> {
   const sockets = new Set<net.Socket>();
   const undecided = new Set<net.Socket>();
-  const sessions = new Set<http2.ServerHttp2Session>();
+  const sessions = new Http2Sessions();
   let draining = false;
 
   const timeouts = {
@@ -49,11 +50,11 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   });
   // Node.js starts its request timeouts and idle tracking on this event, and this server never listens itself.
   h1.emit("listening");
-  const h2 = http2.createServer({ maxSessionMemory: 256 }, options.onRequest).on("session", (session) => {
-    sessions.add(session);
-    session.once("close", () => sessions.delete(session));
-    endWhenUnused(session);
-  });
+  const h2 = http2
+    .createServer({ maxSessionMemory: 256 }, (request, response) =>
+      sessions.admit(request, () => options.onRequest(request, response)),
+    )
+    .on("session", (session) => sessions.adopt(session, SILENCE_MS, IDLE_MS));
 
   function route(socket: net.Socket): void {
     undecided.add(socket);
@@ -91,7 +92,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       const closed = new Promise((resolve) => server.close(resolve));
       const sweep = setInterval(() => {
         h1.closeIdleConnections();
-        for (const session of sessions) session.close();
+        sessions.closeQuietOnes();
         for (const socket of undecided) socket.destroy();
       }, 100);
       const deadline = setTimeout(() => {
@@ -103,25 +104,6 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       h1.close();
     },
   };
-}
-
-/** Node.js would keep an HTTP/2 connection for ever, even one that never finished its greeting. */
-function endWhenUnused(session: http2.ServerHttp2Session): void {
-  let streams = 0;
-  const greeting = setTimeout(() => session.destroy(), SILENCE_MS);
-  const idle = setTimeout(() => streams === 0 && session.destroy(), IDLE_MS);
-  const onStreamClose = () => {
-    if (--streams === 0) idle.refresh();
-  };
-  session.once("remoteSettings", () => clearTimeout(greeting));
-  session.on("stream", (stream) => {
-    streams++;
-    stream.once("close", onStreamClose);
-  });
-  session.once("close", () => {
-    clearTimeout(greeting);
-    clearTimeout(idle);
-  });
 }
 
 function secureServer(

@@ -69,7 +69,7 @@ export async function startServer(runtime: Runtime, { port, planes, guard }: Ser
   const handlers = [guard, ...planes.map((plane) => plane.handle), standard, probes, metricsPort ? undefined : scrape];
   const api = await listen({ port, host, tls, logger, onRequest: firstOf(handlers) });
   const side = metricsPort
-    ? await listen({ port: metricsPort, host, logger, onRequest: firstOf([probes, scrape]) })
+    ? await listen({ port: metricsPort, host, logger, onRequest: firstOf([guard, probes, scrape]) })
     : undefined;
 
   return {
