@@ -103,7 +103,8 @@ controlPlane:
   replicas: 2
   resources:
     requests: { cpu: 100m, memory: 192Mi }
-    limits: { memory: 512Mi }
+    # Enough for apps.server.maxStreams open streams.
+    limits: { memory: 1536Mi }
   # A HorizontalPodAutoscaler. It needs the cluster's metrics server.
   autoscaling:
     enabled: false

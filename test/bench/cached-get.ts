@@ -2,7 +2,7 @@ import { toJsonString } from "@bufbuild/protobuf";
 import { GetResponseSchema } from "@flyte-apps/shared/api";
 import { idOf } from "./fleet.ts";
 import { getRate, getRequests, pin, SERVER_CORE, startHelper } from "./processes.ts";
-import { medians, report } from "./stats.ts";
+import { compare, report } from "./stats.ts";
 
 const TOKEN = "a-token-for-the-benchmark";
 
@@ -24,12 +24,13 @@ export async function cachedGet({ large }): Promise<void> {
     ["with a bearer token", guarded, withToken, withToken],
     ["gRPC, against bare binary", open, grpc, binary],
   ]) {
-    const [ours, theirs] = await medians(5, [
+    const [ratio, ours, theirs] = await compare(
+      target ? 15 : 7,
       () => getRate(plane.port, request),
       () => getRate(bare.first.port, bareRequest),
-    ]);
-    const figure = `${(ours / theirs).toFixed(2)} of bare (${ours} and ${theirs} a second)`;
-    report(`Cached Get, ${name}`, figure, target && `at least ${target}`, target && ours / theirs >= target);
+    );
+    const figure = `${ratio.toFixed(2)} of bare (${ours} and ${theirs} a second)`;
+    report(`Cached Get, ${name}`, figure, target && `at least ${target}`, target && ratio >= target);
   }
   bare.child.disconnect();
   await Promise.all([open.stop(), guarded.stop()]);

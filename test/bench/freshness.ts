@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { idOf, nameOf } from "./fleet.ts";
-import { medians, percentile, report } from "./stats.ts";
+import { compare, percentile, report } from "./stats.ts";
 
 const CHANGES = 500;
 const APP = 7;
@@ -98,12 +98,12 @@ export async function scale({ small, large }): Promise<void> {
   ]) {
     const contestants = [large, small].map(timer);
     await sleep(1000);
-    const [many, few] = await medians(300, contestants);
+    const [ratio, many, few] = await compare(300, ...contestants);
     report(
       `${name}, at 10,000 apps against 1,000`,
-      `${(many / few).toFixed(2)} (${many.toFixed(1)} and ${few.toFixed(1)} ms)`,
+      `${ratio.toFixed(2)} (${many.toFixed(1)} and ${few.toFixed(1)} ms)`,
       "at most 2",
-      many / few <= 2,
+      ratio <= 2,
     );
   }
   stop.abort();

@@ -5,7 +5,7 @@ import { encodeEnvelope } from "@connectrpc/connect/protocol";
 import { WatchRequestSchema } from "@flyte-apps/shared/api";
 import { benchApp, idOf } from "./fleet.ts";
 import { base64, getRate, getRequests, LOAD_CORE, pin, SERVER_CORE, startHelper } from "./processes.ts";
-import { medians, report, residentMegabytes } from "./stats.ts";
+import { compare, report, residentMegabytes } from "./stats.ts";
 
 const WATCHERS = 5000;
 const WATCHED = idOf(300);
@@ -30,11 +30,14 @@ export async function manyWatchers({ large }): Promise<void> {
   let changes = 0;
   const change = (text = `change ${++changes}`) => large.controlPlane.apps.create({ app: benchApp(WATCHED, text) });
   const { binary } = getRequests(idOf(0));
-  async function rateWhileChanging(port, everyMs) {
-    const timer = everyMs && setInterval(() => change(), everyMs);
-    const rate = await getRate(port, binary, 3000);
+  async function rateWhileChanging(everyMs) {
+    const writes = [];
+    const timer = everyMs && setInterval(() => writes.push(change()), everyMs);
+    const rate = await getRate(plane.port, binary, 3000);
     clearInterval(timer);
-    await sleep(1500);
+    await Promise.all(writes);
+    // The other control plane shares this one's core, so it is measured only once the events are out.
+    await settle(`settled after ${changes} changes and ${rate}`);
     return rate;
   }
   for (const [name, everyMs] of [
@@ -42,17 +45,13 @@ export async function manyWatchers({ large }): Promise<void> {
     ["all sent a change every second", 1000],
     ["all sent 10 changes a second", 100],
   ]) {
-    const [busy, quiet] = await medians(3, [
-      () => rateWhileChanging(plane.port, everyMs),
-      () => getRate(without.port, binary, 3000),
-    ]);
-    report(
-      `5,000 watchers, ${name}: cached Get`,
-      `${(busy / quiet).toFixed(2)} of its rate (${busy} and ${quiet} a second)`,
-      "at least 0.5",
-      busy / quiet >= 0.5,
+    const [ratio, busy, quiet] = await compare(
+      3,
+      () => rateWhileChanging(everyMs),
+      () => getRate(without.port, binary, 2000),
     );
-    await settle(`settled after ${name}`);
+    const figure = `${ratio.toFixed(2)} of its rate (${busy} and ${quiet} a second)`;
+    report(`5,000 watchers, ${name}: cached Get`, figure, "at least 0.5", ratio >= 0.5);
   }
 
   async function settle(text) {

@@ -42,7 +42,7 @@ export function getRequests(id) {
 }
 
 /** Gets a second. */
-export async function getRate(port: number, request, ms = 2000): Promise<number> {
+export async function getRate(port: number, request, ms = 1000): Promise<number> {
   const options = JSON.stringify({ port, path: "/flyteidl2.app.AppService/Get", ms, ...request });
   const { stdout } = await promisify(execFile)("taskset", [
     "--cpu-list",

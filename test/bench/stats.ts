@@ -10,13 +10,11 @@ export function residentMegabytes(pid: number): number {
   return Math.round((Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6);
 }
 
-/** Runs the contestants in turn, round after round, so that a drift of the machine hits all alike. */
-export async function medians(rounds: number, contestants: (() => Promise<number>)[]): Promise<number[]> {
-  const results = contestants.map(() => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [index, run] of contestants.entries()) results[index].push(await run());
-  }
-  return results.map(median);
+/** Measures two things in turn, round after round. The ratio is the rounds' median, so the machine's drift cancels. */
+export async function compare(rounds: number, first: () => Promise<number>, second: () => Promise<number>) {
+  const pairs = [];
+  while (pairs.length < rounds) pairs.push([await first(), await second()]);
+  return [([a, b]) => a / b, ([a]) => a, ([, b]) => b].map((pick) => median(pairs.map(pick)));
 }
 
 /** Prints a row of a Markdown table. */

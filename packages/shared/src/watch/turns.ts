@@ -1,4 +1,4 @@
-const PER_TURN = 6;
+const PER_TURN = 3;
 const waiting: (() => void)[] = [];
 
 /**
