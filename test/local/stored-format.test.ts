@@ -67,11 +67,14 @@ test("the stopped label overrides the stored desired state", async () => {
 test.each(["not base64!", "/////w==", ""])(
   "a KService whose spec is %j is logged and skipped, and a deploy mends it",
   async (spec) => {
-    const { apps, get, logLines } = await planeWith(goService("web", spec), goService("good"));
+    const { apps, get, logLines, writes } = await planeWith(goService("web", spec), goService("good"));
     expect((await apps.list({})).apps.map(({ metadata }) => metadata.id.name)).toEqual(["good"]);
     expect(logLines).toEqual([expect.stringMatching(/web-p-d.*flyte.org\/spec/)]);
     await expect(get(ID)).rejects.toMatchObject({ code: Code.FailedPrecondition });
-    await expect(apps.update(inState(ACTIVE))).rejects.toMatchObject({ code: Code.FailedPrecondition });
+    for (const state of [ACTIVE, STOPPED]) {
+      await expect(apps.update(inState(state))).rejects.toMatchObject({ code: Code.FailedPrecondition });
+    }
+    expect(writes).toEqual([]);
     await apps.create({ app: nodeApp(ID) });
     expect((await get(ID)).spec).toEqual(nodeApp(ID).spec);
   },

@@ -58,14 +58,17 @@ export function decide(current: KService | undefined, intent: Intent, circumstan
   }
   const stored = tryReadContent(id, current.metadata);
   const content = newContent(current, stored, intent);
+  // With nothing sent and nothing readable stored, this refuses before anything is written.
+  const wanted = content ?? stored ?? readContent(id, current.metadata);
   const annotations = content && newVersion(content, storedRevision(current.metadata) + 1n, intent, circumstances);
   const stops = intent.desired === "stop" || (intent.desired === "unchanged" && isStopped(current.metadata));
   if (stops && intent.restart)
     throw new ConnectError(`${appKey(id)} is stopped; start it instead`, Code.FailedPrecondition);
+  // A spec that waits for the next start is checked now, while its sender can hear of a mistake.
   if (stops && content) buildTemplate(id, content.spec, circumstances.settings);
   const step = stops
     ? stopStep(current, annotations, circumstances)
-    : runStep(current, stored, content ?? readContent(id, current.metadata), annotations, intent, circumstances);
+    : runStep(current, stored, wanted, annotations, intent, circumstances);
   if (step.isNewVersion) checkSize(step.result);
   return step;
 }
