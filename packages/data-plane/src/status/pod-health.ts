@@ -24,11 +24,13 @@ export function isImageError(reason: string | undefined): boolean {
   return IMAGE_ERRORS.includes(reason ?? "");
 }
 
-/** Ends a sentence with the last of what a container or Kubernetes had to say. */
+/** Ends a sentence with one line of what a container or Kubernetes had to say. The logs have the rest. */
 export function withDetail(sentence: string, detail = ""): string {
-  const text = detail.trim();
-  const tail = text.length > MAX_DETAIL ? `...${text.slice(-MAX_DETAIL).toWellFormed()}` : text;
-  return tail ? `${sentence}: ${tail.replace(/\.$/, "")}.` : `${sentence}.`;
+  const lines = detail.trim().split(/\r?\n/);
+  // Stack traces indent their frames, and not the error.
+  const line = lines.findLast((text) => /^(?=\S).*(error|exception|fatal|panic)/i.test(text)) ?? lines.at(-1) ?? "";
+  const text = line.length > MAX_DETAIL ? `${line.slice(0, MAX_DETAIL).toWellFormed()}..` : line.replace(/\.$/, "");
+  return text ? `${sentence}: ${text.trim()}.` : `${sentence}.`;
 }
 
 /** Why a pod that is not ready cannot run, as soon as it shows. Undefined while it may yet come up. */
