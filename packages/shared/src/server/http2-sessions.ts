@@ -2,13 +2,14 @@ import type { Http2ServerRequest, ServerHttp2Session } from "node:http2";
 
 /** Longer than a client that was just answered needs to send its next request. */
 const QUIET_MS = 250;
-const MAX_HOLD_MS = 2000;
+const MAX_HOLD_MS = 3000;
 
 interface Activity {
   streams: number;
   lastAt: number;
   /** Requests that wait for the session's GOAWAY. */
   held: (() => void)[];
+  probing?: boolean;
 }
 
 /** Ends HTTP/2 connections, which Node.js would keep for ever, even one that never finished its greeting. */
@@ -54,11 +55,23 @@ export class Http2Sessions {
   closeQuietOnes(): void {
     const now = performance.now();
     this.#closingSince ??= now;
-    const waited = now - this.#closingSince;
-    for (const [session, { lastAt, held }] of this.#sessions) {
-      if (now - lastAt < QUIET_MS && waited < MAX_HOLD_MS) continue;
-      session.close();
-      for (const serve of held.splice(0)) serve();
+    const isOverdue = now - this.#closingSince > MAX_HOLD_MS;
+    for (const [session, activity] of this.#sessions) {
+      if (session.closed || session.destroyed) continue;
+      const { lastAt, streams, held } = activity;
+      const close = () => {
+        session.close();
+        for (const serve of held.splice(0)) serve();
+      };
+      if (isOverdue) close();
+      // A call in progress is about to prompt the next one.
+      if (isOverdue || activity.probing || streams > held.length || now - lastAt < QUIET_MS) continue;
+      // A starved client seems quiet too. What it had yet to send arrives before its answer to a ping.
+      activity.probing = true;
+      session.ping(() => {
+        activity.probing = false;
+        if (activity.lastAt === lastAt) close();
+      });
     }
   }
 }
