@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { isRecord } from "@flyte-apps/shared";
 
 /** A copy as it would arrive over the wire, so without undefined fields. */
 export function copyJson<T>(value: T): T {
@@ -7,10 +8,6 @@ export function copyJson<T>(value: T): T {
 
 export function sameJson(a: unknown, b: unknown): boolean {
   return isDeepStrictEqual(copyJson(a), copyJson(b));
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** RFC 7386. Changes neither argument. */

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { Cluster } from "@flyte-apps/data-plane";
 import type { Logger } from "@flyte-apps/shared";
+import { Notifier } from "@flyte-apps/shared";
 import { startGateway } from "./gateway/gateway.ts";
 import { Router } from "./gateway/router.ts";
 import { Reconciler } from "./knative/reconciler.ts";
 import { Kubelet } from "./kubelet/kubelet.ts";
-import { Pulse } from "./pulse.ts";
 
 export interface RuntimeOptions {
   cluster: Cluster;
@@ -27,8 +27,8 @@ export interface Runtime {
 /** Plays Knative, a kubelet and an ingress for the KServices of any `Cluster`. */
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const { cluster, logger, workingDir = process.cwd(), nodeName = "local" } = options;
-  const changed = new Pulse();
-  const common = { cluster, logger, nodeName, onChange: () => changed.fire() };
+  const changed = new Notifier();
+  const common = { cluster, logger, nodeName, onChange: () => changed.notify() };
   const kubelet = new Kubelet({ ...common, workingDir });
   const reconciler = new Reconciler({ ...common, usesFixedPort: (pod) => Boolean(kubelet.runnerOf(pod)?.fixedPort) });
   const gateway = await startGateway(options.gatewayPort, new Router(reconciler, kubelet, changed));

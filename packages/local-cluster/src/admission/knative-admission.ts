@@ -1,5 +1,5 @@
 import { ClusterError, type KService, type PodSpec } from "@flyte-apps/data-plane";
-import { isRecord } from "../json.ts";
+import { isRecord } from "@flyte-apps/shared";
 import { POD_SPEC, unknownFields } from "./pod-fields.ts";
 import { podSpecProblems, scalingProblems } from "./template-rules.ts";
 

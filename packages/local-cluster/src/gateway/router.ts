@@ -1,10 +1,10 @@
 import { CLUSTER_LOCAL, conditionOf, KNATIVE, type KService } from "@flyte-apps/data-plane";
+import type { Notifier } from "@flyte-apps/shared";
 import type { Autoscaler } from "../knative/autoscaler.ts";
 import type { Reconciler } from "../knative/reconciler.ts";
 import { isReady, podFailure } from "../knative/revision-status.ts";
 import type { Kubelet } from "../kubelet/kubelet.ts";
 import type { Address } from "../kubelet/ports.ts";
-import type { Pulse } from "../pulse.ts";
 import { Refusal } from "./refusal.ts";
 
 const STOPPED = "flyte.org/app-stopped";
@@ -14,10 +14,10 @@ const DEFAULT_TIMEOUT_SECONDS = 300;
 export class Router {
   readonly #reconciler: Reconciler;
   readonly #kubelet: Kubelet;
-  readonly #changed: Pulse;
+  readonly #changed: Notifier;
   readonly #turns = new WeakMap<Autoscaler, number>();
 
-  constructor(reconciler: Reconciler, kubelet: Kubelet, changed: Pulse) {
+  constructor(reconciler: Reconciler, kubelet: Kubelet, changed: Notifier) {
     this.#reconciler = reconciler;
     this.#kubelet = kubelet;
     this.#changed = changed;

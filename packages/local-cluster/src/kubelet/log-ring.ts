@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import type { LogOptions } from "@flyte-apps/data-plane";
-import { Pulse } from "../pulse.ts";
+import { Notifier } from "@flyte-apps/shared";
 
 const MAX_LINES = 10_000;
 const MAX_CHARS = 2 * 1024 * 1024;
@@ -21,7 +21,7 @@ let lastNanos = 0n;
 export class LogRing {
   /** Line n is at n % MAX_LINES, for n from `#first` up to `#end`. */
   readonly #lines: (Line | undefined)[] = [];
-  readonly #changed = new Pulse();
+  readonly #changed = new Notifier();
   #first = 0;
   #end = 0;
   #chars = 0;
@@ -38,7 +38,7 @@ export class LogRing {
         const now = BigInt(Date.now()) * NANOS_PER_MS;
         for (const line of lines) this.#append(this.#breakUp(line, now), now);
         unfinished = this.#breakUp(last, now);
-        this.#changed.fire();
+        this.#changed.notify();
       },
       end: () => {
         unfinished += decoder.end();
@@ -50,7 +50,7 @@ export class LogRing {
 
   close(): void {
     this.#closed = true;
-    this.#changed.fire();
+    this.#changed.notify();
   }
 
   /** What Kubernetes takes as a termination message: the last 80 lines or 2,048 characters. */

@@ -7,8 +7,8 @@ import {
   type Pod,
   type PodContainer,
 } from "@flyte-apps/data-plane";
+import { Notifier } from "@flyte-apps/shared";
 import { servingContainer } from "../knative/manifests.ts";
-import { Pulse } from "../pulse.ts";
 import { AppProcess } from "./app-process.ts";
 import { LaunchError, planLaunch } from "./launch.ts";
 import { type Address, freePort } from "./ports.ts";
@@ -39,7 +39,7 @@ export class PodRunner {
   readonly #container: PodContainer;
   readonly #options: RunnerOptions;
   readonly #stopping = new AbortController();
-  readonly #requestEnded = new Pulse();
+  readonly #requestEnded = new Notifier();
   readonly #finished: Promise<void>;
   #state: ContainerState = { waiting: { reason: "ContainerCreating" } };
   #lastState: ContainerState = {};
@@ -79,7 +79,7 @@ export class PodRunner {
     this.#inFlight++;
     return () => {
       this.#inFlight--;
-      this.#requestEnded.fire();
+      this.#requestEnded.notify();
     };
   }
 

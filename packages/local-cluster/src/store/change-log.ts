@@ -1,5 +1,5 @@
 import { ClusterError, type Selector, type WatchEvent } from "@flyte-apps/data-plane";
-import { Pulse } from "../pulse.ts";
+import { Notifier } from "@flyte-apps/shared";
 import type { StoredObject } from "./kinds.ts";
 import { matches } from "./selector.ts";
 
@@ -14,7 +14,7 @@ const BOOKMARK_MS = 2000;
 /** One collection's latest changes. Watches read them at their own pace, so a slow one holds no memory. */
 export class ChangeLog {
   readonly #changes: Change[] = [];
-  readonly #appended = new Pulse();
+  readonly #appended = new Notifier();
   readonly #limit: number;
   readonly #latestVersion: () => number;
   #forgottenVersion: number;
@@ -28,7 +28,7 @@ export class ChangeLog {
   append(change: Change): void {
     this.#changes.push(change);
     if (this.#changes.length > this.#limit) this.#forgottenVersion = this.#changes.shift()?.version ?? 0;
-    this.#appended.fire();
+    this.#appended.notify();
   }
 
   async *watch(selector: Selector, from: number, signal: AbortSignal): AsyncGenerator<WatchEvent<StoredObject>> {

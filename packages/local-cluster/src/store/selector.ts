@@ -1,5 +1,5 @@
 import type { KubeObject, Selector } from "@flyte-apps/data-plane";
-import { isRecord } from "../json.ts";
+import { isRecord } from "@flyte-apps/shared";
 
 export function matches(object: KubeObject, { labels = {}, fields = {} }: Selector): boolean {
   const own = object.metadata.labels ?? {};
