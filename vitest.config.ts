@@ -7,7 +7,7 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", include: ["packages/*/src/**/*.test.ts"], testTimeout: 30_000 } },
-      { test: { name: "local", include: ["test/local/**/*.test.ts"], ...servers } },
+      { test: { name: "local", include: ["test/{local,released}/**/*.test.ts"], ...servers } },
       { test: { name: "cluster", include: ["test/cluster/**/*.test.ts"], ...alone } },
       { test: { name: "sdk", include: ["test/sdk/**/*.test.ts"], ...alone } },
       { test: { name: "console", include: ["test/console/**/*.test.ts"], ...alone } },
