@@ -1,0 +1,164 @@
+# split: a control plane with no Kubernetes rights, in front of a data plane.
+# unified: both in one Deployment, which takes the settings under dataPlane.
+mode: split
+
+# Starts every object's name. Empty is the release's name, with flyte-apps added if it lacks that.
+fullnameOverride: ""
+# Such as [{ name: my-registry }].
+imagePullSecrets: []
+
+# Where users' apps run. It must not be the release's namespace: an app can mount any Secret and run as any
+# service account beside it.
+appsNamespace:
+  name: flyte
+  # Creates it if it is missing. Uninstalling never deletes it.
+  create: true
+
+# The servers' configuration file; see docs/configuration.md. Pods roll when it changes. The chart sets the
+# namespace, the addresses, the tokens and TLS itself, and refuses those keys here.
+config:
+  apps:
+    server:
+      # After SIGTERM a pod keeps serving for this long, until Services have dropped it.
+      shutdownDelay: 5s
+      # Then calls in flight get this long to finish.
+      shutdownTimeout: 20s
+    # auth:
+    #   oidc: { issuer: "https://login.example.com", audience: flyte-apps }
+  internalApps:
+    # Apps are served at <name>-<project>-<domain>.<baseDomain>. Without it they have no public URL.
+    baseDomain: ""
+    scheme: https
+
+# Must be longer than shutdownDelay and shutdownTimeout together.
+terminationGracePeriodSeconds: 30
+
+# Static bearer tokens for the API. WITHOUT THESE OR config.apps.auth.oidc, THE API IS OPEN.
+authTokens:
+  # A Secret whose key holds a YAML list: [{ subject, token, readOnly, projects }].
+  existingSecret: ""
+  key: tokens
+
+# The token between the planes, in split mode.
+internalToken:
+  # Empty generates one at install and keeps it. Tools that use `helm template` must name a Secret.
+  existingSecret: ""
+  key: token
+
+tls:
+  # A kubernetes.io/tls Secret. With it the API's port speaks only TLS.
+  existingSecret: ""
+
+# The public API.
+service:
+  type: ClusterIP
+  port: 8090
+  annotations: {}
+
+ingress:
+  enabled: false
+  className: ""
+  # Required if enabled.
+  host: ""
+  # A kubernetes.io/tls Secret for that host.
+  tlsSecret: ""
+  annotations: {}
+
+# These have an effect only if the cluster's network plugin enforces them.
+networkPolicy:
+  # Admits only the control plane to the data plane's API.
+  enabled: true
+  # NetworkPolicyPeers that may reach the public API. Empty admits all, users' apps included.
+  apiFrom: []
+  # NetworkPolicyPeers that may reach /metrics. Empty admits all.
+  metricsFrom: []
+
+# For the Prometheus Operator. Pods serve /metrics on port 9090 either way.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+# Both meet the restricted Pod Security level.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: { type: RuntimeDefault }
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+
+controlPlane:
+  image:
+    # Where you pushed the image that `pnpm images` built.
+    repository: flyte-apps-control-plane
+    # Empty is the chart's appVersion.
+    tag: ""
+    # sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  # Not used while autoscaling is enabled.
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 192Mi }
+    # Enough for apps.server.maxStreams open streams.
+    limits: { memory: 1536Mi }
+  # A HorizontalPodAutoscaler. It needs the cluster's metrics server.
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    # In percent of the CPU request.
+    targetCPUUtilization: 400
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  # Kubernetes EnvVars, such as OTEL_EXPORTER_OTLP_ENDPOINT.
+  env: []
+  # Such as a CA bundle that NODE_EXTRA_CA_CERTS names.
+  volumes: []
+  volumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+dataPlane:
+  image:
+    # Where you pushed the image that `pnpm images` built.
+    repository: flyte-apps-data-plane
+    # Empty is the chart's appVersion.
+    tag: ""
+    # sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  # Not used while autoscaling is enabled.
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 1Gi }
+  # A HorizontalPodAutoscaler. It needs the cluster's metrics server.
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    # In percent of the CPU request.
+    targetCPUUtilization: 400
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  # Kubernetes EnvVars, such as OTEL_EXPORTER_OTLP_ENDPOINT.
+  env: []
+  # Such as a CA bundle that NODE_EXTRA_CA_CERTS names.
+  volumes: []
+  volumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
