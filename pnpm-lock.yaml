@@ -233,9 +233,15 @@ importers:
       '@flyte-apps/data-plane':
         specifier: workspace:*
         version: link:../data-plane
+      '@flyte-apps/kube':
+        specifier: workspace:*
+        version: link:../kube
       '@flyte-apps/local-cluster':
         specifier: workspace:*
         version: link:../local-cluster
+      '@flyte-apps/server':
+        specifier: workspace:*
+        version: link:../server
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../shared
@@ -245,6 +251,9 @@ importers:
       yaml:
         specifier: 2.9.1
         version: 2.9.1
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
 
   packages/console:
     dependencies:
@@ -257,6 +266,9 @@ importers:
       '@connectrpc/connect-web':
         specifier: 2.3.2
         version: 2.3.2(@bufbuild/protobuf@2.17.0)(@connectrpc/connect@2.3.2(@bufbuild/protobuf@2.17.0))
+      '@flyte-apps/server':
+        specifier: workspace:*
+        version: link:../server
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../shared
@@ -284,6 +296,9 @@ importers:
       '@flyte-apps/console':
         specifier: workspace:*
         version: link:../console
+      '@flyte-apps/server':
+        specifier: workspace:*
+        version: link:../server
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../shared
@@ -293,6 +308,9 @@ importers:
       lru-cache:
         specifier: 11.6.6
         version: 11.6.6
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
 
   packages/data-plane:
     dependencies:
@@ -302,6 +320,27 @@ importers:
       '@connectrpc/connect':
         specifier: 2.3.2
         version: 2.3.2(@bufbuild/protobuf@2.17.0)
+      '@flyte-apps/kube':
+        specifier: workspace:*
+        version: link:../kube
+      '@flyte-apps/server':
+        specifier: workspace:*
+        version: link:../server
+      '@flyte-apps/shared':
+        specifier: workspace:*
+        version: link:../shared
+      yaml:
+        specifier: 2.9.1
+        version: 2.9.1
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
+
+  packages/kube:
+    dependencies:
+      '@flyte-apps/server':
+        specifier: workspace:*
+        version: link:../server
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../shared
@@ -311,20 +350,20 @@ importers:
       undici:
         specifier: 8.14.1
         version: 8.14.1
-      zod:
-        specifier: 4.6.7
-        version: 4.6.7
 
   packages/local-cluster:
     dependencies:
-      '@flyte-apps/data-plane':
+      '@flyte-apps/kube':
         specifier: workspace:*
-        version: link:../data-plane
+        version: link:../kube
+      '@flyte-apps/server':
+        specifier: workspace:*
+        version: link:../server
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../shared
 
-  packages/shared:
+  packages/server:
     dependencies:
       '@bufbuild/protobuf':
         specifier: 2.17.0
@@ -335,6 +374,9 @@ importers:
       '@connectrpc/connect-node':
         specifier: 2.3.2
         version: 2.3.2(@bufbuild/protobuf@2.17.0)(@connectrpc/connect@2.3.2(@bufbuild/protobuf@2.17.0))
+      '@flyte-apps/shared':
+        specifier: workspace:*
+        version: link:../shared
       '@opentelemetry/api':
         specifier: 1.10.0
         version: 1.10.0
@@ -347,12 +389,21 @@ importers:
       prom-client:
         specifier: 15.1.3
         version: 15.1.3
-      yaml:
-        specifier: 2.9.1
-        version: 2.9.1
       zod:
         specifier: 4.6.7
         version: 4.6.7
+
+  packages/shared:
+    dependencies:
+      '@bufbuild/protobuf':
+        specifier: 2.17.0
+        version: 2.17.0
+      '@connectrpc/connect':
+        specifier: 2.3.2
+        version: 2.3.2(@bufbuild/protobuf@2.17.0)
+      yaml:
+        specifier: 2.9.1
+        version: 2.9.1
 
   test:
     dependencies:
@@ -365,15 +416,24 @@ importers:
       '@connectrpc/connect-node':
         specifier: 2.3.2
         version: 2.3.2(@bufbuild/protobuf@2.17.0)(@connectrpc/connect@2.3.2(@bufbuild/protobuf@2.17.0))
+      '@flyte-apps/cli':
+        specifier: workspace:*
+        version: link:../packages/cli
       '@flyte-apps/control-plane':
         specifier: workspace:*
         version: link:../packages/control-plane
       '@flyte-apps/data-plane':
         specifier: workspace:*
         version: link:../packages/data-plane
+      '@flyte-apps/kube':
+        specifier: workspace:*
+        version: link:../packages/kube
       '@flyte-apps/local-cluster':
         specifier: workspace:*
         version: link:../packages/local-cluster
+      '@flyte-apps/server':
+        specifier: workspace:*
+        version: link:../packages/server
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../packages/shared

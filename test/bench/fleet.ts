@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
-import { connectKubernetes } from "@flyte-apps/data-plane/kubernetes";
+import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { AppSchema, Spec_DesiredState } from "@flyte-apps/shared/api";
 
 const TIME = "2026-01-01T00:00:00Z";

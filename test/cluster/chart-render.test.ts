@@ -1,11 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadConfig } from "@flyte-apps/shared";
+import { configSchema, loadConfig } from "@flyte-apps/cli/config";
+import { DATA_PLANE_RIGHTS } from "@flyte-apps/data-plane/doctor";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
-import { DATA_PLANE_RIGHTS } from "../../packages/cli/src/doctor/rights.ts";
-import { configSchema } from "../../packages/shared/src/config/schema.ts";
 import { CHART, EVERYTHING, helm, parseObjects } from "../support/helm.ts";
 import { scratchFolder } from "../support/servers.ts";
 

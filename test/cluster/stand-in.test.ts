@@ -1,5 +1,5 @@
-import { conditionOf, KNATIVE } from "@flyte-apps/data-plane";
-import { connectKubernetes } from "@flyte-apps/data-plane/kubernetes";
+import { conditionOf, KNATIVE } from "@flyte-apps/kube";
+import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { expect, onTestFinished, test } from "vitest";
 import { eventually, gatewayClient, kservice } from "../../packages/local-cluster/src/fixtures/harness.ts";
 import { startKnativeStandIn } from "../support/knative-stand-in.ts";

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { create } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
-import { createLogger } from "@flyte-apps/shared";
+import { createLogger } from "@flyte-apps/server";
 import { AppSchema, AppService, Status_DeploymentStatus as Phase } from "@flyte-apps/shared/api";
 import { onTestFinished } from "vitest";
 import { consoleHandler } from "../../packages/console/src/index.ts";

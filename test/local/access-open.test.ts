@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect as connectHttp2 } from "node:http2";
-import { INTERNAL_HEADER } from "@flyte-apps/shared";
+import { INTERNAL_HEADER } from "@flyte-apps/server";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { stoppedApp } from "../support/access.ts";
 import { connect } from "../support/client.ts";

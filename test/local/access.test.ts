@@ -1,8 +1,9 @@
 import { createClient } from "@connectrpc/connect";
-import { FeedService, INTERNAL_HEADER } from "@flyte-apps/shared";
+import { INTERNAL_HEADER } from "@flyte-apps/server";
 import { Status_DeploymentStatus as Phase, phaseOf } from "@flyte-apps/shared/api";
+import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { PUBLIC_SERVICES } from "../../packages/control-plane/src/services.ts";
+import { PUBLIC_SERVICES } from "../../packages/control-plane/src/services/public-routes.ts";
 import { outcomeOf, PATIENCE, stoppedApp, untilCached } from "../support/access.ts";
 import { nodeApp } from "../support/apps.ts";
 import { collect, connect, PROTOCOLS } from "../support/client.ts";

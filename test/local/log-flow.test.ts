@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Code } from "@connectrpc/connect";
-import { ClusterError } from "@flyte-apps/data-plane";
+import { ClusterError } from "@flyte-apps/kube";
 import { LogLineOriginator } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
 import { linesOf } from "../conformance/logs.ts";

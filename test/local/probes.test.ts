@@ -3,7 +3,7 @@ import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { Code, createClient } from "@connectrpc/connect";
 import { createAsyncIterable } from "@connectrpc/connect/protocol";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { PUBLIC_SERVICES } from "../../packages/control-plane/src/services.ts";
+import { PUBLIC_SERVICES } from "../../packages/control-plane/src/services/public-routes.ts";
 import {
   Health,
   HealthCheckResponse_ServingStatus as Serving,

@@ -1,6 +1,6 @@
 import { toBinary } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
-import { ClusterError } from "@flyte-apps/data-plane";
+import { ClusterError } from "@flyte-apps/kube";
 import { Status_DeploymentStatus as Phase, phaseOf, Spec_DesiredState, SpecSchema } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
 import { nodeApp } from "../support/apps.ts";

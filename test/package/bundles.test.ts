@@ -6,7 +6,8 @@ import { outputOf, runToEnd } from "../support/run-to-end.ts";
 import { launchControlPlane, scratchFolder } from "../support/servers.ts";
 
 const folder = scratchFolder();
-const KUBERNETES = /@kubernetes\/client-node|packages\/(data-plane|local-cluster)\//;
+// Each process checks the whole configuration, so the data plane's keys and their rules are in both images.
+const KUBERNETES = /@kubernetes\/client-node|packages\/(data-plane|local-cluster|kube)\/(?!src\/(config|names)\.ts)/;
 let sources: Record<string, string[]>;
 
 beforeAll(async () => {

@@ -1,7 +1,8 @@
 import { createClient } from "@connectrpc/connect";
+import { loadConfig } from "@flyte-apps/cli/config";
 import { startDataPlane } from "@flyte-apps/data-plane";
 import { knativeAdmission, MemoryCluster } from "@flyte-apps/local-cluster";
-import { createLogger, createRuntime, loadConfig } from "@flyte-apps/shared";
+import { createLogger, createServerContext } from "@flyte-apps/server";
 import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, vi } from "vitest";
 
@@ -25,7 +26,7 @@ export async function dataPlaneInProcess({ store = newStore(), overrides = {} } 
     },
   });
   const logger = createLogger("info", { write: (line) => logLines.push(line) });
-  const plane = startDataPlane(createRuntime(loadConfig(undefined, {}), logger), cluster, "unused");
+  const plane = startDataPlane(createServerContext(loadConfig(undefined, {}), logger), cluster, "unused");
   onTestFinished(() => plane.close());
   await vi.waitFor(() => expect(plane.unreadyReason()).toBeUndefined());
   const apps = createClient(AppService, plane.transport);

@@ -3,10 +3,10 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
-import { ClusterError } from "@flyte-apps/data-plane";
-import { connectKubernetes } from "@flyte-apps/data-plane/kubernetes";
-import { CREATOR, knativeAdmission, type Runtime, startRuntime } from "@flyte-apps/local-cluster";
-import { createLogger } from "@flyte-apps/shared";
+import { ClusterError } from "@flyte-apps/kube";
+import { connectKubernetes } from "@flyte-apps/kube/rest";
+import { CREATOR, knativeAdmission, type Simulator, startSimulator } from "@flyte-apps/local-cluster";
+import { createLogger } from "@flyte-apps/server";
 import { expect, vi } from "vitest";
 import type { KubeApi } from "./kube-api.ts";
 import { answerReview, WEBHOOKS, webhookConfiguration } from "./stand-in-webhook.ts";
@@ -24,12 +24,18 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
   const cluster = connectKubernetes({ namespace, kubeconfig: kube.kubeconfig });
   await cluster.createNamespace();
   const nodeName = `stand-in-${namespace}`;
-  const runtime = await startRuntime({ cluster, nodeName, workingDir, gatewayPort: 0, logger: createLogger("error") });
+  const simulator = await startSimulator({
+    cluster,
+    nodeName,
+    workingDir,
+    gatewayPort: 0,
+    logger: createLogger("error"),
+  });
 
   const admit = knativeAdmission({ allowZeroInitialScale });
   const server = createServer(kube.tls, (request, response) => {
     const answer =
-      request.method === "POST" ? answerReview(admit, request, response) : serveLogs(runtime, request, response);
+      request.method === "POST" ? answerReview(admit, request, response) : serveLogs(simulator, request, response);
     answer.catch((error) => {
       if (response.headersSent) response.destroy();
       else response.writeHead(error instanceof ClusterError ? error.status : 500).end(error.message);
@@ -67,10 +73,10 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
   );
 
   return {
-    gatewayPort: runtime.gatewayPort,
+    gatewayPort: simulator.gatewayPort,
     /** Call it before closing `kube`. */
     async close() {
-      await runtime.close();
+      await simulator.close();
       await cluster.close();
       server.close().closeAllConnections();
       for (const { collection, object } of registrations)
@@ -80,12 +86,12 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
 }
 
 /** The kubelet's GET /containerLogs/{namespace}/{pod}/{container}, to which the API server passes log requests. */
-async function serveLogs(runtime: Runtime, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function serveLogs(simulator: Simulator, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const { pathname, searchParams: query } = new URL(request.url ?? "", "https://127.0.0.1");
   const [pod = "", container = ""] = pathname.split("/").slice(3);
   const closed = new AbortController();
   response.on("close", () => closed.abort());
-  const chunks = runtime.logs(pod, {
+  const chunks = simulator.logs(pod, {
     container,
     follow: query.get("follow") === "true",
     previous: query.get("previous") === "true",

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
-import { ClusterError, type KService } from "@flyte-apps/data-plane";
+import { ClusterError, type KService } from "@flyte-apps/kube";
 import { type Admit, CREATOR, VALIDATION_WEBHOOK } from "@flyte-apps/local-cluster";
 
 export const WEBHOOKS = [

@@ -6,7 +6,7 @@ import { AppSchema } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { readAppFiles } from "./app-file.ts";
-import { formatData } from "./client/output.ts";
+import { formatData } from "./commands/output.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "app-file-"));
 afterAll(() => rmSync(folder, { recursive: true }));

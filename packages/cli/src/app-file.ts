@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { create, fromJson } from "@bufbuild/protobuf";
-import { appKey, checkId, DECODE_OPTIONS, invalid, messageOf, readYamlFile, SetupError } from "@flyte-apps/shared";
+import { readYamlFile } from "@flyte-apps/server/yaml-file";
+import { appKey, checkId, DECODE_OPTIONS, invalid, messageOf, SetupError } from "@flyte-apps/shared";
 import { type App, AppSchema, IdentifierSchema } from "@flyte-apps/shared/api";
 import { appDocuments, appJson } from "@flyte-apps/shared/app-document";
 

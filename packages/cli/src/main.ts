@@ -2,4 +2,6 @@
 import "./small-heap.ts";
 
 // A static import would be loaded before that one runs.
-await import("./all-commands.ts");
+const { createProgram } = await import("./program.ts");
+const { runProgram } = await import("./run-program.ts");
+await runProgram(createProgram());

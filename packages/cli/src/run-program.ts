@@ -4,10 +4,14 @@ import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { safeText } from "./terminal-text.ts";
 
-/** Runs `flyte-apps` with these commands. Users' mistakes get one line, and only our own bugs a stack trace. */
-export async function runProgram(commands: ((program: Command) => void)[]): Promise<void> {
+export function programWith(commands: ((program: Command) => void)[]): Command {
   const program = new Command("flyte-apps").description(manifest.description).version(manifest.version);
   for (const add of commands) add(program);
+  return program;
+}
+
+/** Users' mistakes get one line, and only our own bugs a stack trace. */
+export async function runProgram(program: Command): Promise<void> {
   try {
     await program.parseAsync();
   } catch (error) {

@@ -4,12 +4,12 @@ import {
   type HttpHandler,
   type HttpRequest,
   type HttpResponse,
-  messageOf,
   pathOf,
-  type Runtime,
+  type ServerContext,
   send,
   sendText,
-} from "@flyte-apps/shared";
+} from "@flyte-apps/server";
+import { messageOf } from "@flyte-apps/shared";
 import { loadAssets } from "./assets.ts";
 
 const POLICY = [
@@ -51,7 +51,7 @@ async function loadFiles() {
 }
 
 /** Serves the web console's page at `/` and its files under `/assets/`. They hold no data, so they need no token. */
-export function consoleHandler({ logger }: Pick<Runtime, "logger">): HttpHandler {
+export function consoleHandler({ logger }: Pick<ServerContext, "logger">): HttpHandler {
   let files: ReturnType<typeof loadFiles> | undefined;
 
   async function serve(path: string, request: HttpRequest, response: HttpResponse) {

@@ -1,38 +1,42 @@
 import { consoleHandler } from "@flyte-apps/console";
-import { createRpcHandler, messageOf, type Plane, type Runtime } from "@flyte-apps/shared";
+import { createRpcHandler, type Plane } from "@flyte-apps/server";
+import { messageOf } from "@flyte-apps/shared";
 import { Authenticator } from "./access/authenticator.ts";
 import { callerKey } from "./access/caller.ts";
 import { corsHandler } from "./access/cors.ts";
+import { needsToken } from "./access/enforce-policy.ts";
 import { endStreamsAtExpiry } from "./access/token-expiry.ts";
 import { AppReader } from "./cache/app-reader.ts";
 import { fastGet } from "./cache/fast-get.ts";
-import { PUBLIC_SERVICES, publicRoutes } from "./services.ts";
+import type { ControlPlaneContext } from "./config.ts";
+import { PUBLIC_SERVICES, publicRoutes } from "./services/public-routes.ts";
 import type { Dial } from "./upstream/connections.ts";
 import { Feed } from "./upstream/feed.ts";
 import { Upstream } from "./upstream/upstream.ts";
 
-export function startControlPlane(runtime: Runtime, dial: Dial, token: string): Plane {
-  const { config, logger, metrics } = runtime;
+export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial, token: string): Plane {
+  const { config, logger, metrics } = serverContext;
   const authenticator = new Authenticator(config.apps.auth);
   if (authenticator.isOpen)
     logger.warn("the API is open: anyone who can reach it can deploy; set apps.auth to require tokens");
   const upstream = new Upstream(dial, token);
-  const feed = new Feed(upstream, runtime);
-  const reader = new AppReader(upstream, feed, runtime);
+  const feed = new Feed(upstream, serverContext);
+  const reader = new AppReader(upstream, feed, serverContext);
   metrics.gauge("watchers", "Open Watch calls", [], (gauge) => gauge.set(feed.mirror.subscriberCount));
   metrics.gauge("feed_up", "1 while the change feed is live", [], (gauge) => gauge.set(feed.problem ? 0 : 1));
 
   const cors = corsHandler(config.apps.cors.allowedOrigins);
-  const ordinary = createRpcHandler(runtime, {
+  const ordinary = createRpcHandler(serverContext, {
     plane: "control",
-    routes: publicRoutes(upstream, reader, feed, logger),
+    routes: publicRoutes({ upstream, reader, feed }, serverContext),
     interceptors: [endStreamsAtExpiry],
-    async authenticate({ requestHeader, values }) {
+    async authenticate({ method, requestHeader, values }) {
+      if (!needsToken(method)) return;
       values.set(callerKey, await authenticator.authenticate(requestHeader.get("authorization")));
     },
   });
-  const fast = fastGet(reader, authenticator, ordinary, runtime);
-  const page = config.apps.console.enabled ? consoleHandler(runtime) : () => false;
+  const fast = fastGet(reader, authenticator, ordinary, serverContext);
+  const page = config.apps.console.enabled ? consoleHandler(serverContext) : () => false;
 
   const stop = new AbortController();
   const following = feed.run(reader, stop.signal);

@@ -1,41 +1,40 @@
 import { setMaxListeners } from "node:events";
 import { Code, ConnectError, createRouterTransport, type Interceptor, type Transport } from "@connectrpc/connect";
+import type { Cluster } from "@flyte-apps/kube";
 import {
   bearerToken,
   createRpcHandler,
-  DECODE_OPTIONS,
-  FeedService,
   formatPosition,
   INTERNAL_HEADER,
   INTERNAL_PREFIX,
-  messageOf,
   type Plane,
   type RpcOptions,
-  type Runtime,
   routerOptions,
   tokenDigest,
-} from "@flyte-apps/shared";
+} from "@flyte-apps/server";
+import { DECODE_OPTIONS, messageOf } from "@flyte-apps/shared";
 import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
-import { AppIndex } from "./app-index/app-index.ts";
-import type { ClusterView } from "./app-index/cluster-view.ts";
-import type { Cluster } from "./cluster/cluster.ts";
+import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
+import type { DataPlaneContext } from "./config.ts";
+import { AppIndex } from "./index/app-index.ts";
+import type { ClusterView } from "./index/cluster-view.ts";
+import { runReconciler } from "./reconcile/reconciler.ts";
 import { adminService } from "./rpc/admin-service.ts";
 import { appService } from "./rpc/app-service.ts";
 import { feedService } from "./rpc/feed-service.ts";
 import { logsService } from "./rpc/logs-service.ts";
 import { AppWriter } from "./write/app-writer.ts";
 import { History } from "./write/history.ts";
-import { runSweeper } from "./write/sweep.ts";
 
 export interface DataPlane extends Plane {
   /** For a control plane in the same process. */
   transport: Transport;
 }
 
-export function startDataPlane(runtime: Runtime, cluster: Cluster, token: string): DataPlane {
-  const { logger, metrics } = runtime;
-  const settings = runtime.config.internalApps;
-  const index = new AppIndex(cluster, runtime);
+export function startDataPlane(serverContext: DataPlaneContext, cluster: Cluster, token: string): DataPlane {
+  const { logger, metrics } = serverContext;
+  const settings = serverContext.config.internalApps;
+  const index = new AppIndex(cluster, serverContext);
   const history = new History(cluster);
   const writer = new AppWriter({ cluster, view: index.view, history, settings, logger });
   const backend = { cluster, index, writer, history, settings };
@@ -64,11 +63,14 @@ export function startDataPlane(runtime: Runtime, cluster: Cluster, token: string
   cluster.createNamespace().catch((error) => logger.debug({ error: messageOf(error) }, "did not create the namespace"));
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const background = Promise.all([index.view.run(stop.signal), runSweeper(cluster, index, logger, stop.signal)]);
+  const background = Promise.all([
+    index.view.run(stop.signal),
+    runReconciler(cluster, index, serverContext, stop.signal),
+  ]);
   return {
-    handle: createRpcHandler(runtime, rpc),
+    handle: createRpcHandler(serverContext, rpc),
     transport: createRouterTransport(rpc.routes, {
-      router: routerOptions(runtime, rpc),
+      router: routerOptions(serverContext, rpc),
       transport: { binaryOptions: DECODE_OPTIONS },
     }),
     services: [],

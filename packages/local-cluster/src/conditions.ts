@@ -1,18 +1,18 @@
-import type { KubeCondition } from "@flyte-apps/data-plane";
+import type { KubeCondition } from "@flyte-apps/kube";
 import { timestamp } from "./timestamp.ts";
 
-export type Verdict = Omit<KubeCondition, "type" | "lastTransitionTime">;
+export type ConditionState = Omit<KubeCondition, "type" | "lastTransitionTime">;
 
-export const TRUE: Verdict = { status: "True" };
+export const TRUE: ConditionState = { status: "True" };
 
 /** Conditions sorted by type, as Knative does. One that did not change keeps its transition time. */
-export function toConditions(verdicts: Record<string, Verdict>, previous: KubeCondition[] = []): KubeCondition[] {
-  return Object.entries(verdicts)
+export function toConditions(states: Record<string, ConditionState>, previous: KubeCondition[] = []): KubeCondition[] {
+  return Object.entries(states)
     .toSorted(([a], [b]) => a.localeCompare(b))
-    .map(([type, verdict]) => {
+    .map(([type, state]) => {
       const same = previous.find(
-        (old) => old.type === type && old.status === verdict.status && old.reason === verdict.reason,
+        (old) => old.type === type && old.status === state.status && old.reason === state.reason,
       );
-      return { type, ...verdict, lastTransitionTime: same?.lastTransitionTime ?? timestamp() };
+      return { type, ...state, lastTransitionTime: same?.lastTransitionTime ?? timestamp() };
     });
 }

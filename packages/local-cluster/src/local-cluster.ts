@@ -1,10 +1,10 @@
-import type { Cluster } from "@flyte-apps/data-plane";
+import type { Cluster } from "@flyte-apps/kube";
 import { knativeAdmission } from "./admission/knative-admission.ts";
-import { type Runtime, type RuntimeOptions, startRuntime } from "./runtime.ts";
+import { type Simulator, type SimulatorOptions, startSimulator } from "./simulator.ts";
 import { MemoryCluster } from "./store/memory-cluster.ts";
 import { StateFolder } from "./store/state-folder.ts";
 
-export interface LocalClusterOptions extends Pick<RuntimeOptions, "logger" | "gatewayPort" | "workingDir"> {
+export interface LocalClusterOptions extends Pick<SimulatorOptions, "logger" | "gatewayPort" | "workingDir"> {
   stateDir: string;
   namespace: string;
   /** Stock Knative has this off. */
@@ -26,14 +26,14 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       namespace: options.namespace,
       admit: knativeAdmission(options),
       storage: folder,
-      readLogs: (pod, logOptions) => runtime.logs(pod, logOptions),
+      readLogs: (pod, logOptions) => simulator.logs(pod, logOptions),
     });
-    const runtime: Runtime = await startRuntime({ ...options, cluster });
+    const simulator: Simulator = await startSimulator({ ...options, cluster });
     let closed: Promise<void> | undefined;
     return {
       cluster,
-      gatewayPort: runtime.gatewayPort,
-      close: () => (closed ??= runtime.close().finally(folder.close)),
+      gatewayPort: simulator.gatewayPort,
+      close: () => (closed ??= simulator.close().finally(folder.close)),
     };
   } catch (error) {
     folder.close();

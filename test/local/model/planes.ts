@@ -1,12 +1,15 @@
 import { createClient, createRouterTransport, type Transport } from "@connectrpc/connect";
+import { loadConfig } from "@flyte-apps/cli/config";
 import { dialInProcess } from "@flyte-apps/control-plane";
-import { ClusterError, startDataPlane } from "@flyte-apps/data-plane";
+import { startDataPlane } from "@flyte-apps/data-plane";
+import { ClusterError } from "@flyte-apps/kube";
 import type { MemoryCluster } from "@flyte-apps/local-cluster";
-import { createRuntime, loadConfig, unavailable } from "@flyte-apps/shared";
+import { createServerContext } from "@flyte-apps/server";
+import { unavailable } from "@flyte-apps/shared";
 import { AppService } from "@flyte-apps/shared/api";
 import { callerKey } from "../../../packages/control-plane/src/access/caller.ts";
 import { AppReader } from "../../../packages/control-plane/src/cache/app-reader.ts";
-import { publicRoutes } from "../../../packages/control-plane/src/services.ts";
+import { publicRoutes } from "../../../packages/control-plane/src/services/public-routes.ts";
 import { Feed } from "../../../packages/control-plane/src/upstream/feed.ts";
 import { Upstream } from "../../../packages/control-plane/src/upstream/upstream.ts";
 import { Gate } from "./gate.ts";
@@ -34,7 +37,7 @@ export function laggingReplica(cluster: MemoryCluster) {
   const lagging = new Proxy(cluster, {
     get: (_, key) => (key === "watch" ? watch : (cluster[key].bind?.(cluster) ?? cluster[key])),
   });
-  return Object.assign(faults, startDataPlane(createRuntime(config), lagging, TOKEN));
+  return Object.assign(faults, startDataPlane(createServerContext(config), lagging, TOKEN));
 }
 
 /** A control plane without sockets, whose calls and feed go to the replicas that the test picks. */
@@ -72,12 +75,12 @@ export function steeredControlPlane(replicas: { transport: Transport }[], signal
       return { ...response, message: delayed() };
     },
   };
-  const runtime = createRuntime(config);
+  const serverContext = createServerContext(config);
   const upstream = new Upstream(dialInProcess(transport), TOKEN);
-  const feed = new Feed(upstream, runtime);
-  const reader = new AppReader(upstream, feed, runtime);
+  const feed = new Feed(upstream, serverContext);
+  const reader = new AppReader(upstream, feed, serverContext);
   const requestGate = ({ values }) => void values.set(callerKey, { subject: "", readOnly: false });
-  const routes = createRouterTransport(publicRoutes(upstream, reader, feed, runtime.logger), {
+  const routes = createRouterTransport(publicRoutes({ upstream, reader, feed }, serverContext), {
     router: { requestGate },
   });
   return { link, feed, apps: createClient(AppService, routes), stopped: feed.run(reader, signal) };

@@ -1,5 +1,5 @@
 import "../small-heap.ts";
-import { runProgram } from "../run-program.ts";
+import { programWith, runProgram } from "../run-program.ts";
 import { addControlPlaneCommand } from "../servers/control-plane-command.ts";
 
-await runProgram([addControlPlaneCommand]);
+await runProgram(programWith([addControlPlaneCommand]));

@@ -1,18 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "@connectrpc/connect";
 import { startLocalCluster } from "@flyte-apps/local-cluster";
-import {
-  appKey,
-  type Config,
-  createRuntime,
-  loadConfig,
-  messageOf,
-  SetupError,
-  startServer,
-  startTracing,
-} from "@flyte-apps/shared";
+import { createServerContext, startServer, startTracing } from "@flyte-apps/server";
+import { appKey, messageOf, SetupError } from "@flyte-apps/shared";
 import { type App, AppService, Status_DeploymentStatus as Phase, phaseOf, verdictOf } from "@flyte-apps/shared/api";
 import { readAppFiles } from "../app-file.ts";
+import { type Config, loadConfig } from "../config.ts";
 import { type ServerFlags, stopOnSignal } from "./lifecycle.ts";
 import { loopbackGuard } from "./loopback-guard.ts";
 import { startBothPlanes } from "./unified.ts";
@@ -34,17 +27,21 @@ export async function runDev(
   const config = loadConfig(configFile);
   const apps = await readAppFiles(files);
   const flushTraces = await startTracing("flyte-apps-dev");
-  const runtime = createRuntime(config);
+  const serverContext = createServerContext(config);
   const local = await startLocalCluster({
     stateDir,
     gatewayPort,
     namespace: config.internalApps.namespace,
-    logger: runtime.logger,
+    logger: serverContext.logger,
   });
   try {
     useLoopback(config, local.gatewayPort);
-    const { planes, direct } = startBothPlanes(runtime, local.cluster);
-    const server = await startServer(runtime, { port, planes, guard: loopbackGuard(config.apps.cors.allowedOrigins) });
+    const { planes, direct } = startBothPlanes(serverContext, local.cluster);
+    const server = await startServer(serverContext, {
+      port,
+      planes,
+      guard: loopbackGuard(config.apps.cors.allowedOrigins),
+    });
     stopOnSignal(async () => {
       await server.close();
       await local.close();

@@ -1,4 +1,4 @@
-import { type HttpHandler, sendText } from "@flyte-apps/shared";
+import { type HttpHandler, sendText } from "@flyte-apps/server";
 
 const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 

@@ -1,13 +1,13 @@
 import {
-  type Config,
-  createRuntime,
+  createServerContext,
   environmentName,
   type Plane,
-  type Runtime,
-  SetupError,
+  type ServerContext,
   startServer,
   startTracing,
-} from "@flyte-apps/shared";
+} from "@flyte-apps/server";
+import { SetupError } from "@flyte-apps/shared";
+import type { Config } from "../config.ts";
 import { stopOnSignal } from "./lifecycle.ts";
 
 export function requireInternalToken({ apps }: Config): string {
@@ -23,16 +23,16 @@ export async function serve(
   role: string,
   config: Config,
   port: number,
-  startPlanes: (runtime: Runtime) => Promise<Plane[]>,
+  startPlanes: (serverContext: ServerContext<Config>) => Promise<Plane[]>,
 ): Promise<void> {
   const flushTraces = await startTracing(`flyte-apps-${role}`);
-  const runtime = createRuntime(config);
-  runtime.metrics.includeProcess();
-  const server = await startServer(runtime, { port, planes: await startPlanes(runtime) });
+  const serverContext = createServerContext(config);
+  serverContext.metrics.includeProcess();
+  const server = await startServer(serverContext, { port, planes: await startPlanes(serverContext) });
   stopOnSignal(async () => {
-    runtime.logger.info("stopping");
+    serverContext.logger.info("stopping");
     await server.close();
     await flushTraces();
   });
-  runtime.logger.info({ role, port: server.port }, "listening");
+  serverContext.logger.info({ role, port: server.port }, "listening");
 }

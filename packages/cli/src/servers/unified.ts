@@ -1,8 +1,14 @@
 import { randomBytes } from "node:crypto";
 import type { Transport } from "@connectrpc/connect";
 import { dialInProcess, startControlPlane } from "@flyte-apps/control-plane";
-import { type Cluster, startDataPlane } from "@flyte-apps/data-plane";
-import type { Plane, Runtime } from "@flyte-apps/shared";
+import { startDataPlane } from "@flyte-apps/data-plane";
+import type { Cluster } from "@flyte-apps/kube";
+import type { Plane, ServerContext } from "@flyte-apps/server";
+import { type Config, loadConfig } from "../config.ts";
+import { serveControlPlane } from "./control-plane.ts";
+import { kubernetesFor } from "./data-plane.ts";
+import type { ServerFlags } from "./lifecycle.ts";
+import { serve } from "./serve.ts";
 
 interface BothPlanes {
   planes: Plane[];
@@ -11,9 +17,20 @@ interface BothPlanes {
 }
 
 /** Both planes for one port. Nobody else learns their token, so /internal is no way around the control plane. */
-export function startBothPlanes(runtime: Runtime, cluster: Cluster): BothPlanes {
+export function startBothPlanes(serverContext: ServerContext<Config>, cluster: Cluster): BothPlanes {
   const token = randomBytes(32).toString("base64url");
-  const dataPlane = startDataPlane(runtime, cluster, token);
-  const controlPlane = startControlPlane(runtime, dialInProcess(dataPlane.transport), token);
+  const dataPlane = startDataPlane(serverContext, cluster, token);
+  const controlPlane = startControlPlane(serverContext, dialInProcess(dataPlane.transport), token);
   return { planes: [controlPlane, dataPlane], direct: dataPlane.transport };
+}
+
+export function runServe(flags: ServerFlags): Promise<void> {
+  const config = loadConfig(flags.config);
+  if (!config.internalApps.enabled) return serveControlPlane(config, flags.port);
+  return serve(
+    "unified",
+    config,
+    flags.port,
+    async (context) => startBothPlanes(context, await kubernetesFor(context)).planes,
+  );
 }

@@ -1,5 +1,7 @@
-import { bearerToken, type Config, SetupError, tokenDigest } from "@flyte-apps/shared";
+import { bearerToken, tokenDigest } from "@flyte-apps/server";
+import { SetupError } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
+import type { ControlPlaneSettings } from "../config.ts";
 import { ANYONE, type Caller, unauthenticated } from "./caller.ts";
 import { oidcVerifier } from "./oidc.ts";
 
@@ -13,7 +15,7 @@ export class Authenticator {
   readonly #verified = new LRUCache<string, Caller>({ max: 10_000, ttl: VERIFIED_TTL_MS });
   readonly #verifyJwt: ((token: string) => Promise<Caller>) | undefined;
 
-  constructor({ tokens, oidc }: Config["apps"]["auth"]) {
+  constructor({ tokens, oidc }: ControlPlaneSettings["auth"]) {
     this.isOpen = tokens.length === 0 && !oidc;
     this.#verifyJwt = oidc && oidcVerifier(oidc);
     for (const [index, { token, subject, readOnly, projects }] of tokens.entries()) {

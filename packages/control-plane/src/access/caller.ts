@@ -1,5 +1,4 @@
 import { Code, ConnectError, createContextKey, type HandlerContext } from "@connectrpc/connect";
-import { type AppName, checkId, quote } from "@flyte-apps/shared";
 
 export interface Caller {
   /** Empty on an open server. */
@@ -27,26 +26,4 @@ export function callerOf(context: HandlerContext): Caller {
 
 export function mayRead(caller: Caller, project: string): boolean {
   return caller.projects?.has(project) ?? true;
-}
-
-export function requireProject(caller: Caller, project: string): void {
-  if (mayRead(caller, project)) return;
-  throw new ConnectError(
-    `${quote(caller.subject)} has no access to the project ${quote(project)}`,
-    Code.PermissionDenied,
-  );
-}
-
-/** Checks an id and the caller's right to the app that it names. */
-export function authorize(
-  caller: Caller,
-  access: "read" | "write",
-  given: AppName | undefined,
-  field: string,
-): AppName {
-  if (access === "write" && caller.readOnly)
-    throw new ConnectError(`${quote(caller.subject)} may only read`, Code.PermissionDenied);
-  const id = checkId(given, field);
-  requireProject(caller, id.project);
-  return id;
 }

@@ -1,5 +1,5 @@
 import { cors } from "@connectrpc/connect";
-import { type HttpHandler, send } from "@flyte-apps/shared";
+import { type HttpHandler, send } from "@flyte-apps/server";
 
 const PREFLIGHT = {
   "access-control-allow-methods": cors.allowedMethods.join(", "),

@@ -1,9 +1,10 @@
 import { ConnectError } from "@connectrpc/connect";
-import { type Config, messageOf, quote, unavailable } from "@flyte-apps/shared";
+import { messageOf, quote, unavailable } from "@flyte-apps/shared";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import type { ControlPlaneSettings } from "../config.ts";
 import { type Caller, unauthenticated } from "./caller.ts";
 
-type OidcSettings = NonNullable<Config["apps"]["auth"]["oidc"]>;
+type OidcSettings = NonNullable<ControlPlaneSettings["auth"]["oidc"]>;
 
 const FETCH_TIMEOUT_MS = 5000;
 /** An unknown key id fetches the keys again, at most this often. It is also how long a new key can be refused. */

@@ -1,6 +1,7 @@
 import { fromBinary, toBinary } from "@bufbuild/protobuf";
-import { type AppName, appKey, DECODE_OPTIONS, type Runtime } from "@flyte-apps/shared";
+import { type AppName, appKey, DECODE_OPTIONS } from "@flyte-apps/shared";
 import { AppSchema, AppService, type GetResponse, GetResponseSchema } from "@flyte-apps/shared/api";
+import type { ControlPlaneContext } from "../config.ts";
 import type { Feed, FeedListener } from "../upstream/feed.ts";
 import type { Upstream } from "../upstream/upstream.ts";
 import { type CachedGet, GetCache } from "./get-cache.ts";
@@ -14,7 +15,7 @@ export class AppReader implements FeedListener {
   readonly #cache: GetCache | undefined;
   readonly #lookups = { hit: 0, miss: 0 };
 
-  constructor(upstream: Upstream, feed: Feed, { config, metrics }: Runtime) {
+  constructor(upstream: Upstream, feed: Feed, { config, metrics }: ControlPlaneContext) {
     this.#upstream = upstream;
     this.#feed = feed;
     if (config.apps.cacheTtl === 0) return;

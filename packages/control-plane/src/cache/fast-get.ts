@@ -1,7 +1,5 @@
 import {
-  appKey,
   COMPRESS_MIN_BYTES,
-  checkId,
   decodeRequest,
   type EncodedMessage,
   endSpan,
@@ -10,15 +8,16 @@ import {
   type HttpResponse,
   isTracing,
   type RpcHandler,
-  type Runtime,
   readBody,
   rpcName,
   startServerSpan,
-} from "@flyte-apps/shared";
+} from "@flyte-apps/server";
+import { appKey, checkId } from "@flyte-apps/shared";
 import { AppService, GetRequestSchema } from "@flyte-apps/shared/api";
 import { LRUCache } from "lru-cache";
 import type { Authenticator } from "../access/authenticator.ts";
 import { type Caller, mayRead } from "../access/caller.ts";
+import type { ControlPlaneContext } from "../config.ts";
 import type { AppReader } from "./app-reader.ts";
 import { type GetProtocol, hasPlainDeadline, protocolOfPost, readQuery } from "./get-protocols.ts";
 
@@ -41,14 +40,14 @@ export function fastGet(
   reader: AppReader,
   authenticator: Authenticator,
   ordinary: RpcHandler,
-  { metrics }: Runtime,
+  { metrics }: ControlPlaneContext,
 ): HttpHandler {
   // Pollers send the same bytes again and again, and unzipping them costs more than all the rest.
   const targets = new LRUCache<string, Target>({ max: 20_000 });
   const seconds = metrics.rpcSeconds.labels({ plane: "control", method: "Get", code: "ok" });
 
-  function targetOf(spelling: string, read: () => [GetProtocol, EncodedMessage]): Target | undefined {
-    const known = targets.get(spelling);
+  function targetOf(requestKey: string, read: () => [GetProtocol, EncodedMessage]): Target | undefined {
+    const known = targets.get(requestKey);
     if (known) return known;
     try {
       const [protocol, message] = read();
@@ -56,7 +55,7 @@ export function fastGet(
       if (identifier.case !== "appId") return undefined;
       const id = checkId(identifier.value, "app_id");
       const target = { key: appKey(id), project: id.project, protocol };
-      targets.set(spelling, target);
+      targets.set(requestKey, target);
       return target;
     } catch {
       return undefined;
@@ -96,8 +95,8 @@ export function fastGet(
     const protocol = protocolOfPost(headers, httpVersionMajor);
     if (!protocol) return false;
     const onBody = (bytes: Buffer) => {
-      const spelling = bytes.length < MAX_REQUEST_BYTES && protocol.name + bytes.toString("latin1");
-      const target = spelling ? targetOf(spelling, () => [protocol, protocol.unwrap(bytes)]) : undefined;
+      const requestKey = bytes.length < MAX_REQUEST_BYTES && protocol.name + bytes.toString("latin1");
+      const target = requestKey ? targetOf(requestKey, () => [protocol, protocol.unwrap(bytes)]) : undefined;
       if (!answer(request, response, caller, target, started)) ordinary(request, response, Promise.resolve(bytes));
     };
     if (httpVersionMajor === 1 && Number(headers["content-length"]) < MAX_REQUEST_BYTES) {

@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { create, fromBinary, fromJsonString } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
-import { appKey, parsePosition, unavailable } from "@flyte-apps/shared";
+import { parsePosition } from "@flyte-apps/server";
+import { appKey, unavailable } from "@flyte-apps/shared";
 import { GetResponseSchema, Status_DeploymentStatus as Phase, Spec_DesiredState as Want } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
 import { GetCache } from "./get-cache.ts";

@@ -1,6 +1,7 @@
 import { toBinary, toJsonString } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
-import { type AppName, appKey, type Position } from "@flyte-apps/shared";
+import type { Position } from "@flyte-apps/server";
+import { type AppName, appKey } from "@flyte-apps/shared";
 import {
   type App,
   type GetResponse,
@@ -27,7 +28,7 @@ export interface CacheOptions {
   floor?(): Position;
 }
 
-interface Flight {
+interface SharedCall {
   answer: Promise<GetResponse>;
   /** Something changed since it left, so it serves only those who asked before that. */
   outdated: boolean;
@@ -53,7 +54,7 @@ export function isTransitional(app: App): boolean {
 export class GetCache {
   readonly #options: CacheOptions;
   readonly #entries: LRUCache<string, CachedGet>;
-  readonly #flights = new Map<string, Flight>();
+  readonly #calls = new Map<string, SharedCall>();
 
   constructor(options: CacheOptions) {
     this.#options = options;
@@ -75,32 +76,32 @@ export class GetCache {
   /** Asks the data plane, sharing the call with all who ask meanwhile. */
   load(id: AppName): Promise<GetResponse> {
     const key = appKey(id);
-    const flight = this.#flights.get(key);
-    if (!flight) return this.#depart(key, id);
-    if (!flight.outdated && flight.floor === this.#options.floor?.()) return flight.answer;
+    const call = this.#calls.get(key);
+    if (!call) return this.#startCall(key, id);
+    if (!call.outdated && call.floor === this.#options.floor?.()) return call.answer;
     const again = () => this.load(id);
     // Unavailable says nothing of the app, and a second call would double the wait for it.
-    flight.next ??= flight.answer.then(again, (error) =>
+    call.next ??= call.answer.then(again, (error) =>
       ConnectError.from(error).code === Code.Unavailable ? Promise.reject(error) : again(),
     );
-    return flight.next;
+    return call.next;
   }
 
   invalidate(key: string): void {
     this.#entries.delete(key);
-    const flight = this.#flights.get(key);
-    if (flight) flight.outdated = true;
+    const call = this.#calls.get(key);
+    if (call) call.outdated = true;
   }
 
   clear(): void {
     this.#entries.clear();
-    for (const flight of this.#flights.values()) flight.outdated = true;
+    for (const call of this.#calls.values()) call.outdated = true;
   }
 
-  #depart(key: string, id: AppName): Promise<GetResponse> {
+  #startCall(key: string, id: AppName): Promise<GetResponse> {
     const keep = (response: GetResponse) => {
       const { app } = response;
-      if (app && !flight.outdated && !isTransitional(app) && this.#options.mayKeep(key, app)) {
+      if (app && !call.outdated && !isTransitional(app) && this.#options.mayKeep(key, app)) {
         const json = new TextEncoder().encode(toJsonString(GetResponseSchema, response));
         this.#entries.set(key, { binary: toBinary(GetResponseSchema, response), json });
       }
@@ -110,9 +111,9 @@ export class GetCache {
     const answer = this.#options
       .fetch(id)
       .then(keep)
-      .finally(() => this.#flights.delete(key));
-    const flight: Flight = { answer, outdated: false, floor };
-    this.#flights.set(key, flight);
+      .finally(() => this.#calls.delete(key));
+    const call: SharedCall = { answer, outdated: false, floor };
+    this.#calls.set(key, call);
     return answer;
   }
 }

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { encodeEnvelope } from "@connectrpc/connect/protocol";
-import { type EncodedMessage, type HttpResponse, messageInQuery, openEnvelope, send } from "@flyte-apps/shared";
+import { type EncodedMessage, type HttpResponse, messageInQuery, openEnvelope, send } from "@flyte-apps/server";
 
 /** One way to frame a Get and its answer. */
 export interface GetProtocol {

@@ -1,6 +1,7 @@
 import type { Transport } from "@connectrpc/connect";
 import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
-import { DECODE_OPTIONS, INTERNAL_PREFIX } from "@flyte-apps/shared";
+import { INTERNAL_PREFIX } from "@flyte-apps/server";
+import { DECODE_OPTIONS } from "@flyte-apps/shared";
 
 export interface Connection {
   transport: Transport;

@@ -1,19 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import {
-  AppMirror,
-  type AppRecord,
-  appKey,
-  covers,
-  type FeedEntry,
-  FeedService,
-  later,
-  messageOf,
-  Notifier,
-  type Position,
-  parsePosition,
-  type Runtime,
-  unavailable,
-} from "@flyte-apps/shared";
+import { AppMirror, type AppRecord, covers, later, type Position, parsePosition } from "@flyte-apps/server";
+import { appKey, Backoff, messageOf, Notifier, unavailable } from "@flyte-apps/shared";
+import { type FeedEntry, FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
+import type { ControlPlaneContext } from "../config.ts";
 import type { Upstream } from "./upstream.ts";
 
 export interface FeedListener {
@@ -26,7 +14,9 @@ export interface FeedListener {
 const SILENCE_MS = 5000;
 /** A replica that has lost Kubernetes goes on sending its old position, while calls to others raise the floor. */
 const MAX_LAG_MS = 2000;
-const MAX_RETRY_MS = 1000;
+const RETRY = { firstMs: 50, maxMs: 1000 };
+/** About a second and a half of them. A shorter break, as when a replica is replaced, is not worth a warning. */
+const QUIET_FAILURES = 5;
 
 /** The one stream from the data plane. It keeps a mirror of all apps, which serves every Watch. */
 export class Feed {
@@ -34,16 +24,19 @@ export class Feed {
   /** Why the mirror is not being kept current, or undefined while it is. */
   problem: Error | undefined = unavailable("the control plane has not yet heard from the data plane");
   #position: Position = [];
-  /** What watchers have been promised. A replica can equal it early, and then pass through older states. */
+  /**
+   * The newest position that watchers were told the mirror has reached. A feed that is still catching up can pass
+   * through a state that looks the same and go on to older ones, so nothing below this position is committed.
+   */
   #promised: Position = [];
   readonly #progress = new Notifier();
   readonly #upstream: Upstream;
-  readonly #runtime: Runtime;
+  readonly #serverContext: ControlPlaneContext;
 
-  constructor(upstream: Upstream, runtime: Runtime) {
+  constructor(upstream: Upstream, serverContext: ControlPlaneContext) {
     this.#upstream = upstream;
-    this.#runtime = runtime;
-    this.mirror = new AppMirror(runtime.config.internalApps.watchBufferSize);
+    this.#serverContext = serverContext;
+    this.mirror = new AppMirror(serverContext.config.internalApps.watchBufferSize);
   }
 
   get hasSynced(): boolean {
@@ -62,14 +55,15 @@ export class Feed {
   }
 
   async run(listener: FeedListener, signal: AbortSignal): Promise<void> {
-    for (let retryMs = 50; !signal.aborted; retryMs = Math.min(retryMs * 2, MAX_RETRY_MS)) {
+    const backoff = new Backoff(RETRY);
+    while (!signal.aborted) {
       const error = await this.#follow(listener, signal).catch((thrown: Error) => thrown);
       if (signal.aborted) return;
-      if (!this.problem) retryMs = 50;
-      // A feed that is back within a second, as when a replica is replaced, is not worth a warning.
-      if (retryMs === MAX_RETRY_MS) this.#runtime.logger.warn({ error: messageOf(error) }, "the change feed is down");
+      if (!this.problem) backoff.reset();
+      if (backoff.failures >= QUIET_FAILURES)
+        this.#serverContext.logger.warn({ error: messageOf(error) }, "the change feed is down");
       this.problem = error;
-      await sleep(retryMs, undefined, { signal }).catch(() => {});
+      await backoff.wait(signal);
     }
   }
 
@@ -110,7 +104,7 @@ export class Feed {
     if (this.problem) {
       for (const key of this.mirror.records.keys()) if (!staged.has(key)) staged.set(key, undefined);
       listener.onResync();
-      this.#runtime.logger.debug("the change feed is live");
+      this.#serverContext.logger.debug("the change feed is live");
     }
     this.problem = undefined;
     this.#position = position;

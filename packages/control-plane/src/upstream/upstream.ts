@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type {
   DescMessage,
   DescMethodServerStreaming,
@@ -9,15 +8,8 @@ import type {
 import { MethodOptions_IdempotencyLevel } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { createAsyncIterable } from "@connectrpc/connect/protocol";
-import {
-  formatPosition,
-  INTERNAL_HEADER,
-  injectTrace,
-  later,
-  type Position,
-  parsePosition,
-  unavailable,
-} from "@flyte-apps/shared";
+import { formatPosition, INTERNAL_HEADER, injectTrace, later, type Position, parsePosition } from "@flyte-apps/server";
+import { Backoff, unavailable } from "@flyte-apps/shared";
 import type { Caller } from "../access/caller.ts";
 import type { Connection, Dial } from "./connections.ts";
 
@@ -31,18 +23,10 @@ export interface UpstreamCall {
 const READ_TIMEOUT_MS = 6000;
 const WRITE_TIMEOUT_MS = 30_000;
 /** A failure that came quickly may be one replica's, such as one that is being replaced. */
-const RETRY_PAUSES_MS = [0, 50, 200];
+const RETRY = { firstMs: 40, maxMs: 200 };
+const MAX_RETRIES = 3;
 const RETRY_WITHIN_MS = 1000;
-const NEVER_ARRIVED = /^the data plane cannot be reached: .*(ECONNREFUSED|REFUSED_STREAM)/;
 const REDIAL_AFTER_MS = 250;
-const VERDICTS = [
-  Code.InvalidArgument,
-  Code.NotFound,
-  Code.FailedPrecondition,
-  Code.Aborted,
-  Code.Internal,
-  Code.Unavailable,
-];
 
 /** Calls the data plane, and holds every replica of it to the newest state that any has shown. */
 export class Upstream {
@@ -70,7 +54,7 @@ export class Upstream {
   ): Promise<MessageShape<O>> {
     const isRead = method.idempotency === MethodOptions_IdempotencyLevel.NO_SIDE_EFFECTS;
     const started = performance.now();
-    for (let tries = 0; ; tries++) {
+    for (const backoff = new Backoff(RETRY); ; await backoff.wait(signal)) {
       const connection = this.#unary;
       try {
         const timeout = isRead ? READ_TIMEOUT_MS : WRITE_TIMEOUT_MS;
@@ -89,14 +73,9 @@ export class Upstream {
         const error = explain(thrown, signal);
         if (error.code !== Code.Unavailable) throw error;
         this.#redial(connection);
-        const pause = RETRY_PAUSES_MS[tries];
-        if (
-          !(isRead || repeatable || NEVER_ARRIVED.test(error.rawMessage)) ||
-          pause === undefined ||
-          performance.now() - started > RETRY_WITHIN_MS
-        )
-          throw error;
-        await sleep(pause);
+        const isSafeToRepeat = isRead || repeatable || neverArrived(thrown);
+        const hasTime = backoff.failures < MAX_RETRIES && performance.now() - started <= RETRY_WITHIN_MS;
+        if (!isSafeToRepeat || !hasTime) throw error;
       }
     }
   }
@@ -144,22 +123,36 @@ export class Upstream {
   }
 }
 
-/** Passes the data plane's verdicts on. A broken link shows under many codes, and all become Unavailable. */
+/** Whether the connection or the stream was refused, so that the data plane cannot have acted on the call. */
+function neverArrived(error: unknown): boolean {
+  if (error instanceof AggregateError) return error.errors.every(neverArrived);
+  if (!(error instanceof Error)) return false;
+  const { code } = error as NodeJS.ErrnoException;
+  // Node.js gives an HTTP/2 stream's error code only in its message.
+  const isRefusedStream = code === "ERR_HTTP2_STREAM_ERROR" && error.message.includes("REFUSED_STREAM");
+  return code === "ECONNREFUSED" || isRefusedStream || neverArrived(error.cause);
+}
+
+/** Passes the data plane's own errors on as they are. A broken link shows under many codes, and all become Unavailable. */
 function explain(thrown: unknown, signal: AbortSignal | undefined): ConnectError {
   if (signal?.aborted) return ConnectError.from(signal.reason, Code.Canceled);
-  const { code, rawMessage, isWireError } = ConnectError.from(thrown);
-  if (code === Code.Unauthenticated) {
+  const { code, rawMessage, isWireError, metadata } = ConnectError.from(thrown);
+  // The data plane reports a position only once it has accepted the token and found the method.
+  const wasHandled = metadata.has(INTERNAL_HEADER.position);
+  if (code === Code.Unauthenticated && !wasHandled) {
     return new ConnectError(
       "the data plane refuses this control plane; give both the same apps.internalToken",
       Code.FailedPrecondition,
     );
   }
-  if (code === Code.Unimplemented) {
+  if (code === Code.Unimplemented && !wasHandled) {
     return new ConnectError(
       "what answers at apps.internalAppServiceUrl is not a data plane of this version",
       Code.FailedPrecondition,
     );
   }
-  if (isWireError && VERDICTS.includes(code)) return new ConnectError(rawMessage, code);
+  // Our own deadline or hang-up can come back from the data plane under these two codes.
+  const isCutShort = code === Code.DeadlineExceeded || code === Code.Canceled;
+  if (isWireError && !isCutShort) return new ConnectError(rawMessage, code);
   return unavailable(`the data plane cannot be reached: ${rawMessage}`, thrown);
 }

@@ -1,8 +1,7 @@
+import type { ContainerStatus, Pod } from "@flyte-apps/kube";
+import { type Cluster, hasStatus, QUEUE_PROXY } from "@flyte-apps/kube";
 import { messageOf, Notifier } from "@flyte-apps/shared";
-import { type Cluster, hasStatus } from "../cluster/cluster.ts";
-import { QUEUE_PROXY } from "../cluster/knative-keys.ts";
-import type { ContainerStatus, Pod } from "../cluster/objects.ts";
-import { primaryOf } from "../translate/payload.ts";
+import { primaryOf } from "../model/translate/payload.ts";
 import { byTime, type Line, weightOf } from "./log-lines.ts";
 import { BACKLOG_LINES, ReplicaReader } from "./replica-reader.ts";
 

@@ -1,4 +1,4 @@
-import { type Cluster, hasStatus } from "../cluster/cluster.ts";
+import { type Cluster, hasStatus } from "@flyte-apps/kube";
 import { type Line, parseLines } from "./log-lines.ts";
 
 export const BACKLOG_LINES = 1000;

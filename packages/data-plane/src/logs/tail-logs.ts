@@ -1,12 +1,12 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { appKey, decodeApp, quote } from "@flyte-apps/shared";
+import type { Cluster, Pod } from "@flyte-apps/kube";
+import { decodeApp } from "@flyte-apps/server";
+import { appKey, quote } from "@flyte-apps/shared";
 import type { Identifier } from "@flyte-apps/shared/api";
-import type { AppIndex } from "../app-index/app-index.ts";
-import type { Cluster } from "../cluster/cluster.ts";
-import type { Pod } from "../cluster/objects.ts";
-import { kserviceName } from "../translate/names.ts";
-import { primaryContainerName } from "../translate/payload.ts";
-import { isStopped } from "../translate/stored-app.ts";
+import type { AppIndex } from "../index/app-index.ts";
+import { kserviceName } from "../model/stored/names.ts";
+import { isStopped } from "../model/stored/stored-app.ts";
+import { primaryContainerName } from "../model/translate/payload.ts";
 import { LineBatcher, type LogsMessage } from "./line-batcher.ts";
 import { LogSession } from "./log-session.ts";
 

@@ -1,17 +1,18 @@
 import { Code, ConnectError, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
-import { appKey, checkId, decodeApp } from "@flyte-apps/shared";
+import { hasStatus } from "@flyte-apps/kube";
+import { decodeApp } from "@flyte-apps/server";
+import { appKey, checkId } from "@flyte-apps/shared";
 import type { AppAdminService, Identifier } from "@flyte-apps/shared/api";
-import { notFound } from "../app-index/app-index.ts";
-import { hasStatus } from "../cluster/cluster.ts";
-import { explainClusterError } from "../explain-cluster-error.ts";
 import { noSuchReplica } from "../logs/tail-logs.ts";
-import { timestampOf } from "../status/read-app.ts";
-import { replicasOf } from "../status/replicas.ts";
-import { kserviceName } from "../translate/names.ts";
-import { readChangeNote, stores, tryReadContent } from "../translate/stored-app.ts";
-import { diffContent } from "../write/diff.ts";
+import { notFound } from "../model/app-errors.ts";
+import { diffContent } from "../model/decide/diff.ts";
+import { checkReason } from "../model/decide/intent.ts";
+import { explainClusterError } from "../model/explain-cluster-error.ts";
+import { timestampOf } from "../model/status/read-app.ts";
+import { replicasOf } from "../model/status/replicas.ts";
+import { kserviceName } from "../model/stored/names.ts";
+import { readChangeNote, stores, tryReadContent } from "../model/stored/stored-app.ts";
 import { VERSIONS_KEPT } from "../write/history.ts";
-import { checkReason } from "../write/intent.ts";
 import { actorOf, type Backend, catchUp, write } from "./call-context.ts";
 import { plan } from "./plan.ts";
 

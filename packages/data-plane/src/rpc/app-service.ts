@@ -1,8 +1,9 @@
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
-import { checkId, decodeApp, invalid, quote, serveWatch, watchScope } from "@flyte-apps/shared";
+import { decodeApp, serveWatch, watchScope } from "@flyte-apps/server";
+import { checkId, invalid, quote } from "@flyte-apps/shared";
 import type { App, AppService, Ingress } from "@flyte-apps/shared/api";
-import { listApps } from "../list/list-apps.ts";
-import { createIntent, updateIntent } from "../write/intent.ts";
+import { listApps } from "../index/list/list-apps.ts";
+import { createIntent, updateIntent } from "../model/decide/intent.ts";
 import { actorOf, allowedProjects, type Backend, catchUp, write } from "./call-context.ts";
 
 /** UpdateStatus and Lease are left out, and so answer Unimplemented. */

@@ -1,14 +1,15 @@
 import type { HandlerContext } from "@connectrpc/connect";
-import { type AppName, INTERNAL_HEADER, parsePosition } from "@flyte-apps/shared";
+import type { Cluster } from "@flyte-apps/kube";
+import { INTERNAL_HEADER, parsePosition } from "@flyte-apps/server";
 import type { App } from "@flyte-apps/shared/api";
-import { type AppIndex, unreadable } from "../app-index/app-index.ts";
-import type { Cluster } from "../cluster/cluster.ts";
-import type { Settings } from "../settings.ts";
-import { readApp } from "../status/read-app.ts";
-import { readContent, UnreadableApp } from "../translate/stored-app.ts";
+import type { Settings } from "../config.ts";
+import type { AppIndex } from "../index/app-index.ts";
+import { unreadable } from "../model/app-errors.ts";
+import type { Intent } from "../model/decide/intent.ts";
+import { readApp } from "../model/status/read-app.ts";
+import { readContent, UnreadableApp } from "../model/stored/stored-app.ts";
 import type { AppWriter } from "../write/app-writer.ts";
 import type { History } from "../write/history.ts";
-import type { Intent } from "../write/intent.ts";
 
 /** What the handlers work with. */
 export interface Backend {
@@ -39,14 +40,10 @@ export async function write(
   intent: Intent,
   { signal }: HandlerContext,
 ): Promise<{ app: App }> {
-  return explainingDamage(intent.id, async () => {
+  try {
     const service = await writer.apply(intent, { signal });
     return { app: readApp(readContent(intent.id, service.metadata), index.view.workload(service), settings) };
-  });
-}
-
-export function explainingDamage<T>(id: AppName, work: () => Promise<T>): Promise<T> {
-  return work().catch((error) =>
-    Promise.reject(error instanceof UnreadableApp ? unreadable(id, error.message) : error),
-  );
+  } catch (error) {
+    throw error instanceof UnreadableApp ? unreadable(intent.id, error.message) : error;
+  }
 }

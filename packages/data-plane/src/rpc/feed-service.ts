@@ -1,6 +1,11 @@
 import { create } from "@bufbuild/protobuf";
 import type { ServiceImpl } from "@connectrpc/connect";
-import { FeedEntrySchema, type FeedService, FollowResponseSchema, formatPosition } from "@flyte-apps/shared";
+import { formatPosition } from "@flyte-apps/server";
+import {
+  FeedEntrySchema,
+  type FeedService,
+  FollowResponseSchema,
+} from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { type Backend, catchUp } from "./call-context.ts";
 
 const HEARTBEAT_MS = 1000;

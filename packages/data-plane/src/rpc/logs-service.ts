@@ -1,8 +1,8 @@
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
 import { checkId } from "@flyte-apps/shared";
 import { type AppLogsService, LogsSource } from "@flyte-apps/shared/api";
-import { explainClusterError } from "../explain-cluster-error.ts";
 import { tailLogs } from "../logs/tail-logs.ts";
+import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { type Backend, catchUp } from "./call-context.ts";
 
 export function logsService(backend: Backend): ServiceImpl<typeof AppLogsService> {

@@ -1,6 +1,7 @@
 import { create, type JsonObject } from "@bufbuild/protobuf";
 import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
-import { codeName } from "@flyte-apps/shared";
+import type { KService } from "@flyte-apps/kube";
+import { codeName } from "@flyte-apps/server";
 import {
   PlanResponse_Action as Action,
   type App,
@@ -9,10 +10,9 @@ import {
   PlanResponseSchema,
   RefusalSchema,
 } from "@flyte-apps/shared/api";
-import type { KService } from "../cluster/objects.ts";
-import { readContent, tryReadContent } from "../translate/stored-app.ts";
-import { diffContent } from "../write/diff.ts";
-import { createIntent } from "../write/intent.ts";
+import { diffContent } from "../model/decide/diff.ts";
+import { createIntent } from "../model/decide/intent.ts";
+import { readContent, tryReadContent } from "../model/stored/stored-app.ts";
 import { actorOf, type Backend } from "./call-context.ts";
 
 const ACTIONS = {

@@ -1,15 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { type AppName, type Logger, messageOf } from "@flyte-apps/shared";
-import type { ClusterView } from "../app-index/cluster-view.ts";
-import { type Cluster, hasStatus, type WriteOptions } from "../cluster/cluster.ts";
-import type { KService } from "../cluster/objects.ts";
-import { explainClusterError } from "../explain-cluster-error.ts";
-import type { Settings } from "../settings.ts";
-import { kserviceName } from "../translate/names.ts";
-import { isStopped, stores, tryReadContent } from "../translate/stored-app.ts";
-import { decide, type Step } from "./decide.ts";
+import type { KService } from "@flyte-apps/kube";
+import { type Cluster, hasStatus, type WriteOptions } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
+import { type AppName, Backoff, messageOf } from "@flyte-apps/shared";
+import type { Settings } from "../config.ts";
+import type { ClusterView } from "../index/cluster-view.ts";
+import { decide, type Step } from "../model/decide/decide.ts";
+import type { Intent } from "../model/decide/intent.ts";
+import { explainClusterError } from "../model/explain-cluster-error.ts";
+import { kserviceName } from "../model/stored/names.ts";
+import { isStopped, stores, tryReadContent } from "../model/stored/stored-app.ts";
 import type { History } from "./history.ts";
-import type { Intent } from "./intent.ts";
 
 export interface WriterOptions {
   cluster: Cluster;
@@ -26,7 +26,7 @@ export interface ApplyOptions extends WriteOptions {
 }
 
 const MAX_TRIES = 15;
-const RETRY_PAUSE_MS = 10;
+const RETRY = { firstMs: 5, maxMs: 100, jitter: true };
 
 /** Carries decisions out. Each try starts from the API server's copy, never the index's, which may be behind. */
 export class AppWriter {
@@ -113,14 +113,13 @@ export class AppWriter {
   /** One app's writes take turns within this process, which leaves only conflicts with others to retry. */
   #retrying<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
     const run = async () => {
-      for (let tries = 1; ; tries++) {
+      for (const backoff = new Backoff(RETRY); ; await backoff.wait(signal)) {
         signal.throwIfAborted();
         try {
           return await work();
         } catch (error) {
           const raced = hasStatus(error, 409) || (hasStatus(error, 404) && error.message.includes(`"${name}"`));
-          if (!raced || tries === MAX_TRIES) throw explainClusterError(error);
-          await sleep(RETRY_PAUSE_MS * tries * Math.random());
+          if (!raced || backoff.failures + 1 === MAX_TRIES) throw explainClusterError(error);
         }
       }
     };

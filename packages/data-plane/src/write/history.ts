@@ -1,11 +1,18 @@
-import { type Cluster, hasStatus } from "../cluster/cluster.ts";
-import type { ControllerRevision, KService, StringMap } from "../cluster/objects.ts";
-import { FLYTE, OURS } from "../translate/names.ts";
-import { storedRevision } from "../translate/stored-app.ts";
-import { patched } from "./manifests.ts";
+import type { ControllerRevision, KService, StringMap } from "@flyte-apps/kube";
+import { type Cluster, hasStatus } from "@flyte-apps/kube";
+import { patched } from "../model/decide/manifests.ts";
+import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
+import { storedRevision } from "../model/stored/stored-app.ts";
 
 export const VERSIONS_KEPT = 20;
-const VERSION_KEYS = [FLYTE.id, FLYTE.org, FLYTE.spec, OURS.metadata, OURS.revision, OURS.change];
+const VERSION_KEYS = [
+  FLYTE_KEYS.id,
+  FLYTE_KEYS.org,
+  FLYTE_KEYS.spec,
+  FLYTE_APPS_KEYS.metadata,
+  FLYTE_APPS_KEYS.revision,
+  FLYTE_APPS_KEYS.change,
+];
 
 /**
  * An app's versions, one ControllerRevision each, owned by its KService. The KService always holds the current
@@ -59,7 +66,7 @@ export class History {
   }
 
   async #records({ metadata }: KService, signal?: AbortSignal): Promise<ControllerRevision[]> {
-    const selector = { labels: { [OURS.historyOf]: metadata.uid ?? "" } };
+    const selector = { labels: { [FLYTE_APPS_KEYS.historyOf]: metadata.uid ?? "" } };
     return (await this.#cluster.list("controllerrevisions", selector, { signal })).items;
   }
 }
@@ -71,7 +78,7 @@ function recordOf({ metadata }: KService): ControllerRevision {
   return {
     metadata: {
       name: `${name}-${uid.slice(0, 8)}-v${revision}`,
-      labels: { [OURS.historyOf]: uid },
+      labels: { [FLYTE_APPS_KEYS.historyOf]: uid },
       ownerReferences: [{ apiVersion: "serving.knative.dev/v1", kind: "Service", name, uid }],
     },
     revision,

@@ -1,4 +1,4 @@
-import { KNATIVE } from "@flyte-apps/data-plane";
+import { KNATIVE } from "@flyte-apps/kube";
 import { expect, test } from "vitest";
 import { kservice } from "../fixtures/harness.ts";
 import { CREATOR, knativeAdmission } from "./knative-admission.ts";

@@ -1,4 +1,4 @@
-import { ClusterError, type KService, type PodSpec } from "@flyte-apps/data-plane";
+import { ClusterError, type KService, type PodSpec } from "@flyte-apps/kube";
 import { isRecord } from "@flyte-apps/shared";
 import { POD_SPEC, unknownFields } from "./pod-fields.ts";
 import { podSpecProblems, scalingProblems } from "./template-rules.ts";

@@ -1,4 +1,4 @@
-import type { PodSpec } from "@flyte-apps/data-plane";
+import type { PodSpec } from "@flyte-apps/kube";
 
 const words = (text: string) => text.trim().split(/\s+/);
 

@@ -1,4 +1,4 @@
-import { KNATIVE, type PodSpec, QUEUE_PROXY, type StringMap } from "@flyte-apps/data-plane";
+import { KNATIVE, type PodSpec, QUEUE_PROXY, type StringMap } from "@flyte-apps/kube";
 import { parseDuration } from "@flyte-apps/shared";
 import { gatedFields, POD_SPEC } from "./pod-fields.ts";
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { KNATIVE } from "@flyte-apps/data-plane";
+import { KNATIVE } from "@flyte-apps/kube";
 import { expect, test } from "vitest";
 import { eventually, kservice, startCluster } from "../fixtures/harness.ts";
 

@@ -1,4 +1,4 @@
-import { CLUSTER_LOCAL, conditionOf, KNATIVE, type KService } from "@flyte-apps/data-plane";
+import { CLUSTER_LOCAL, conditionOf, KNATIVE, type KService } from "@flyte-apps/kube";
 import type { Notifier } from "@flyte-apps/shared";
 import type { Autoscaler } from "../knative/autoscaler.ts";
 import type { Reconciler } from "../knative/reconciler.ts";
@@ -53,9 +53,9 @@ export class Router {
           return runner.address;
         }
       }
-      const verdict = conditionOf(revision ?? revisions[0], "Ready");
+      const state = conditionOf(revision ?? revisions[0], "Ready");
       const failures = pods.map(podFailure);
-      if (verdict?.status === "False" || (failures.length > 0 && failures.every(Boolean))) {
+      if (state?.status === "False" || (failures.length > 0 && failures.every(Boolean))) {
         throw new Refusal(503, `The app ${name} cannot start. Its status and logs say why.`);
       }
     }

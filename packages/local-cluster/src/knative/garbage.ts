@@ -1,4 +1,4 @@
-import type { Cluster, KubeObject, Resource } from "@flyte-apps/data-plane";
+import type { Cluster, KubeObject, Resource } from "@flyte-apps/kube";
 import { ownerUid } from "./manifests.ts";
 import type { Observed } from "./observed.ts";
 

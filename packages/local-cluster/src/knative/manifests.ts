@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import {
+  KINDS,
   KNATIVE,
   type KService,
   type KubeObject,
@@ -8,9 +9,8 @@ import {
   type PodContainer,
   type PodSpec,
   type Revision,
-} from "@flyte-apps/data-plane";
+} from "@flyte-apps/kube";
 import { sameJson } from "../json.ts";
-import { KINDS } from "../store/kinds.ts";
 
 export function revisionName(service: string, generation: number): string {
   const suffix = `-${String(generation).padStart(5, "0")}`;

@@ -1,5 +1,5 @@
-import { type Cluster, Informer, type KubeObject, type Resource, type Resources } from "@flyte-apps/data-plane";
-import type { Logger } from "@flyte-apps/shared";
+import { type Cluster, Informer, type KubeObject, type Resource, type Resources } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
 
 export interface MirrorOptions {
   cluster: Cluster;

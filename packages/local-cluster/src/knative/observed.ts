@@ -1,5 +1,5 @@
-import { type Cluster, KNATIVE, type KService, type KubeObject, type Pod, type Revision } from "@flyte-apps/data-plane";
-import type { Logger } from "@flyte-apps/shared";
+import { type Cluster, KNATIVE, type KService, type KubeObject, type Pod, type Revision } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
 import { generationOf, ownerUid } from "./manifests.ts";
 import { Mirror } from "./mirror.ts";
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CLUSTER_LOCAL, conditionOf, KNATIVE } from "@flyte-apps/data-plane";
+import { CLUSTER_LOCAL, conditionOf, KNATIVE } from "@flyte-apps/kube";
 import { expect, test } from "vitest";
 import { eventually, kservice, startCluster, tempDir } from "../fixtures/harness.ts";
 import { revisionName } from "./manifests.ts";

@@ -1,7 +1,6 @@
-import { type Cluster, hasStatus, type KService, type Pod, type Revision } from "@flyte-apps/data-plane";
-import type { Logger } from "@flyte-apps/shared";
+import { type Cluster, hasStatus, type KService, type Pod, type Revision, WorkQueue } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
 import { sameJson } from "../json.ts";
-import { WorkQueue } from "../work-queue.ts";
 import { Autoscaler } from "./autoscaler.ts";
 import { collectGarbage, deleteAll } from "./garbage.ts";
 import { buildPod, buildRevision, hasTemplateOf } from "./manifests.ts";

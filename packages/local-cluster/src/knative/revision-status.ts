@@ -1,18 +1,22 @@
-import { conditionOf, type Pod, type Revision } from "@flyte-apps/data-plane";
-import { TRUE, toConditions, type Verdict } from "../conditions.ts";
+import { conditionOf, type Pod, type Revision } from "@flyte-apps/kube";
+import { type ConditionState, TRUE, toConditions } from "../conditions.ts";
 
-const DEPLOYING: Verdict = { status: "Unknown", reason: "Deploying" };
-const DEADLINE_EXCEEDED: Verdict = {
+const DEPLOYING: ConditionState = { status: "Unknown", reason: "Deploying" };
+const DEADLINE_EXCEEDED: ConditionState = {
   status: "False",
   reason: "ProgressDeadlineExceeded",
   message: "Initial scale was never achieved",
 };
-const QUEUED: Verdict = {
+const QUEUED: ConditionState = {
   status: "Unknown",
   reason: "Queued",
   message: "Requests to the target are being buffered as resources are provisioned.",
 };
-const NO_TRAFFIC: Verdict = { status: "False", reason: "NoTraffic", message: "The target is not receiving traffic." };
+const NO_TRAFFIC: ConditionState = {
+  status: "False",
+  reason: "NoTraffic",
+  message: "The target is not receiving traffic.",
+};
 
 export interface RevisionFacts {
   /** Without those that are terminating. */
@@ -39,28 +43,28 @@ export function podFailure(pod: Pod): string | undefined {
 export function revisionStatus(revision: Revision, facts: RevisionFacts): Revision["status"] {
   const actualReplicas = facts.pods.filter(isReady).length;
   const container = facts.ready ? TRUE : (crashOf(revision, facts) ?? DEPLOYING);
-  const resources = resourcesVerdict(facts);
-  const verdicts = {
+  const resources = resourcesCondition(facts);
+  const states = {
     Active: facts.desired === 0 ? NO_TRAFFIC : actualReplicas > 0 ? TRUE : QUEUED,
     ContainerHealthy: container,
     ResourcesAvailable: resources,
     Ready: container.status === "False" ? container : resources,
   };
   return {
-    conditions: toConditions(verdicts, revision.status?.conditions),
+    conditions: toConditions(states, revision.status?.conditions),
     actualReplicas,
     desiredReplicas: facts.desired,
   };
 }
 
-function resourcesVerdict({ ready, overdue, refusal }: RevisionFacts): Verdict {
+function resourcesCondition({ ready, overdue, refusal }: RevisionFacts): ConditionState {
   if (ready) return TRUE;
   if (refusal) return { status: "False", reason: "FailedCreate", message: refusal };
   return overdue ? DEADLINE_EXCEEDED : DEPLOYING;
 }
 
 /** Stays once seen, between restarts and after the pods have gone. */
-function crashOf(revision: Revision, { pods }: RevisionFacts): Verdict | undefined {
+function crashOf(revision: Revision, { pods }: RevisionFacts): ConditionState | undefined {
   if (pods.some(isReady)) return undefined;
   const exit = pods
     .filter(podFailure)

@@ -1,4 +1,4 @@
-import { KNATIVE, type Revision } from "@flyte-apps/data-plane";
+import { KNATIVE, type Revision } from "@flyte-apps/kube";
 import { parseDuration } from "@flyte-apps/shared";
 
 /** Each pod is a process on somebody's laptop. */

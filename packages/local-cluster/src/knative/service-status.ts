@@ -1,12 +1,12 @@
-import { conditionOf, type KService, type Revision } from "@flyte-apps/data-plane";
-import { TRUE, toConditions, type Verdict } from "../conditions.ts";
+import { conditionOf, type KService, type Revision } from "@flyte-apps/kube";
+import { type ConditionState, TRUE, toConditions } from "../conditions.ts";
 
 /** `latest` has the KService's current template; `routed` is the newest Revision that is ready. */
 export function serviceStatus(service: KService, latest: Revision, routed: Revision | undefined): KService["status"] {
   const { name, namespace, generation } = service.metadata;
-  const configurations = configurationsVerdict(latest);
+  const configurations = configurationsCondition(latest);
   const routes = routed ? TRUE : missingRoute(name, configurations);
-  const verdicts = {
+  const states = {
     ConfigurationsReady: configurations,
     RoutesReady: routes,
     Ready: configurations.status === "False" || routed ? configurations : routes,
@@ -14,7 +14,7 @@ export function serviceStatus(service: KService, latest: Revision, routed: Revis
   const url = `http://${name}.${namespace}.svc.cluster.local`;
   return {
     observedGeneration: generation,
-    conditions: toConditions(verdicts, service.status?.conditions),
+    conditions: toConditions(states, service.status?.conditions),
     latestCreatedRevisionName: latest.metadata.name,
     latestReadyRevisionName: routed?.metadata.name,
     traffic: routed && [{ revisionName: routed.metadata.name, percent: 100, latestRevision: true }],
@@ -23,7 +23,7 @@ export function serviceStatus(service: KService, latest: Revision, routed: Revis
   };
 }
 
-function configurationsVerdict(latest: Revision): Verdict {
+function configurationsCondition(latest: Revision): ConditionState {
   const { status = "Unknown", message } = conditionOf(latest, "Ready") ?? {};
   if (status !== "False") return { status };
   return {
@@ -33,7 +33,7 @@ function configurationsVerdict(latest: Revision): Verdict {
   };
 }
 
-function missingRoute(name: string, { status }: Verdict): Verdict {
+function missingRoute(name: string, { status }: ConditionState): ConditionState {
   const why = status === "False" ? "does not have any ready Revision" : "is waiting for a Revision to become ready";
   return { status, reason: "RevisionMissing", message: `Configuration "${name}" ${why}.` };
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Termination } from "@flyte-apps/data-plane";
+import type { Termination } from "@flyte-apps/kube";
 import { timestamp } from "../timestamp.ts";
 import { type Launch, LaunchError } from "./launch.ts";
 import { LogRing } from "./log-ring.ts";

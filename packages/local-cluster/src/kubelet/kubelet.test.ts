@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { realpathSync } from "node:fs";
 import { createServer } from "node:net";
-import { conditionOf, KNATIVE } from "@flyte-apps/data-plane";
+import { conditionOf, KNATIVE } from "@flyte-apps/kube";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventually, kservice, startCluster, tempDir } from "../fixtures/harness.ts";
 import { freePort } from "./ports.ts";

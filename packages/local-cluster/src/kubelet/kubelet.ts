@@ -1,7 +1,6 @@
-import { type Cluster, ClusterError, Informer, KNATIVE, type LogOptions, type Pod } from "@flyte-apps/data-plane";
-import type { Logger } from "@flyte-apps/shared";
+import { type Cluster, ClusterError, Informer, KNATIVE, type LogOptions, type Pod, WorkQueue } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
 import { sameJson } from "../json.ts";
-import { WorkQueue } from "../work-queue.ts";
 import { PodRunner } from "./pod-runner.ts";
 import { podStatus } from "./pod-status.ts";
 import { Reaper } from "./reaper.ts";

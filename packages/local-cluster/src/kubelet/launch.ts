@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { KNATIVE, type Pod, type PodContainer, type StringMap } from "@flyte-apps/data-plane";
+import { KNATIVE, type Pod, type PodContainer, type StringMap } from "@flyte-apps/kube";
 
 /** Enough to find and run programs. The rest of the host's environment may hold credentials. */
 const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_[A-Z]+|VIRTUAL_ENV)$/;

@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import type { LogOptions } from "@flyte-apps/data-plane";
+import type { LogOptions } from "@flyte-apps/kube";
 import { Notifier } from "@flyte-apps/shared";
 
 const MAX_LINES = 10_000;

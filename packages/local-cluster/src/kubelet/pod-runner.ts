@@ -6,7 +6,7 @@ import {
   type LogOptions,
   type Pod,
   type PodContainer,
-} from "@flyte-apps/data-plane";
+} from "@flyte-apps/kube";
 import { Notifier } from "@flyte-apps/shared";
 import { servingContainer } from "../knative/manifests.ts";
 import { AppProcess } from "./app-process.ts";

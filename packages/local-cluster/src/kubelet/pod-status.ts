@@ -1,11 +1,11 @@
-import type { ContainerStatus, Pod } from "@flyte-apps/data-plane";
-import { TRUE, toConditions, type Verdict } from "../conditions.ts";
+import type { ContainerStatus, Pod } from "@flyte-apps/kube";
+import { type ConditionState, TRUE, toConditions } from "../conditions.ts";
 
 export function podStatus(pod: Pod, container: ContainerStatus): Pod["status"] {
-  const ready: Verdict = container.ready
+  const ready: ConditionState = container.ready
     ? TRUE
     : { status: "False", reason: "ContainersNotReady", message: `containers with unready status: [${container.name}]` };
-  const verdicts = {
+  const states = {
     PodScheduled: TRUE,
     PodReadyToStartContainers: TRUE,
     Initialized: TRUE,
@@ -16,7 +16,7 @@ export function podStatus(pod: Pod, container: ContainerStatus): Pod["status"] {
   return {
     ...pod.status,
     phase: neverRan ? "Pending" : "Running",
-    conditions: toConditions(verdicts, pod.status?.conditions),
+    conditions: toConditions(states, pod.status?.conditions),
     containerStatuses: [container],
   };
 }

@@ -1,4 +1,4 @@
-import { ClusterError, type Selector, type WatchEvent } from "@flyte-apps/data-plane";
+import { ClusterError, type Selector, type WatchEvent } from "@flyte-apps/kube";
 import { Notifier } from "@flyte-apps/shared";
 import type { StoredObject } from "./kinds.ts";
 import { matches } from "./selector.ts";

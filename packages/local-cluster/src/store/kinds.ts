@@ -1,16 +1,7 @@
-import type { KubeObject, Resource } from "@flyte-apps/data-plane";
+import type { KubeObject, Resource } from "@flyte-apps/kube";
+import { KINDS } from "@flyte-apps/kube";
 
 export type StoredObject = KubeObject & { spec?: Record<string, unknown>; status?: unknown };
-
-const SERVING = "serving.knative.dev";
-
-export const KINDS = {
-  services: { apiVersion: `${SERVING}/v1`, kind: "Service" },
-  revisions: { apiVersion: `${SERVING}/v1`, kind: "Revision" },
-  pods: { apiVersion: "v1", kind: "Pod" },
-  events: { apiVersion: "v1", kind: "Event" },
-  controllerrevisions: { apiVersion: "apps/v1", kind: "ControllerRevision" },
-} as const satisfies Record<Resource, object>;
 
 export const RESOURCES = Object.keys(KINDS) as Resource[];
 

@@ -3,6 +3,7 @@ import {
   type Cluster,
   ClusterError,
   type DeleteOptions,
+  KINDS,
   type KService,
   type LogOptions,
   type Page,
@@ -11,11 +12,11 @@ import {
   type Selector,
   type WatchEvent,
   type WriteOptions,
-} from "@flyte-apps/data-plane";
+} from "@flyte-apps/kube";
 import type { Admit } from "../admission/knative-admission.ts";
 import { copyJson, mergePatch, sameJson } from "../json.ts";
 import { timestamp } from "../timestamp.ts";
-import { describeObject, KINDS, type StoredObject } from "./kinds.ts";
+import { describeObject, type StoredObject } from "./kinds.ts";
 import { checkMetadata } from "./metadata-rules.ts";
 import { ObjectStore, type Storage } from "./object-store.ts";
 import { matches } from "./selector.ts";

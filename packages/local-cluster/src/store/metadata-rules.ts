@@ -1,5 +1,5 @@
-import { ClusterError, type ObjectMeta, type Resource } from "@flyte-apps/data-plane";
-import { KINDS, withGroup } from "./kinds.ts";
+import { ClusterError, KINDS, type ObjectMeta, type Resource } from "@flyte-apps/kube";
+import { withGroup } from "./kinds.ts";
 
 const SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const LABEL_VALUE = /^([A-Za-z0-9]([-\w.]*[A-Za-z0-9])?)?$/;

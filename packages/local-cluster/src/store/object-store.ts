@@ -1,7 +1,8 @@
-import type { OwnerReference, Resource } from "@flyte-apps/data-plane";
+import type { OwnerReference, Resource } from "@flyte-apps/kube";
+import { KINDS } from "@flyte-apps/kube";
 import { timestamp } from "../timestamp.ts";
 import { ChangeLog } from "./change-log.ts";
-import { KINDS, RESOURCES, type StoredObject } from "./kinds.ts";
+import { RESOURCES, type StoredObject } from "./kinds.ts";
 
 /** Where objects outlast the process. A call that throws fails the write. */
 export interface Storage {

@@ -1,4 +1,4 @@
-import type { KubeObject, Selector } from "@flyte-apps/data-plane";
+import type { KubeObject, Selector } from "@flyte-apps/kube";
 import { isRecord } from "@flyte-apps/shared";
 
 export function matches(object: KubeObject, { labels = {}, fields = {} }: Selector): boolean {

@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { ClusterError, type Resource } from "@flyte-apps/data-plane";
+import { ClusterError, type Resource } from "@flyte-apps/kube";
 import { SetupError } from "@flyte-apps/shared";
 import { lockFolder } from "./folder-lock.ts";
 import type { StoredObject } from "./kinds.ts";

@@ -3,9 +3,9 @@ import { ScalarType } from "@bufbuild/protobuf";
 import { DurationSchema, StructSchema } from "@bufbuild/protobuf/wkt";
 import { AppSchema, KeyValuePairSchema, MetaSchema, Resources_ResourceEntrySchema } from "../api.ts";
 import { invalid } from "../errors.ts";
+import { fold, suggestion } from "../similar-names.ts";
 import { podSpecJson } from "./pod-spec.ts";
 import { durationJson, enumJson, scalarJson } from "./scalars.ts";
-import { fold, suggestion } from "./spelling.ts";
 import { isMap, textOf } from "./typed-text.ts";
 
 /** The server writes these, so a file saved from `get -o yaml` does not go stale. */

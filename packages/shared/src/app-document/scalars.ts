@@ -1,7 +1,7 @@
 import { type DescEnum, type JsonValue, ScalarType } from "@bufbuild/protobuf";
 import { parseDuration } from "../duration.ts";
 import { invalid, quote } from "../errors.ts";
-import { fold, suggestion } from "./spelling.ts";
+import { fold, suggestion } from "../similar-names.ts";
 import { textOf } from "./typed-text.ts";
 
 const MAX_UINT32 = 2 ** 32 - 1;

@@ -1,0 +1,28 @@
+import type { ServiceAccount } from "@flyte-apps/data-plane/doctor";
+import { DNS_LABEL, DNS_SUBDOMAIN } from "@flyte-apps/kube/names";
+import { type Command, InvalidArgumentError } from "commander";
+
+export function addDoctorCommand(program: Command): void {
+  program
+    .command("doctor")
+    .helpGroup("Servers:")
+    .description("check a cluster's RBAC, CRDs and Knative settings, and print fixes; changes nothing")
+    .option("--config <file>", "the data plane's YAML configuration; FLYTE_* variables override it")
+    .option("--kubeconfig <file>", "in place of $KUBECONFIG or ~/.kube/config")
+    .option("--service-account <namespace:name>", "check this account's rights, not your own", parseServiceAccount)
+    .option("--knative-namespace <name>", "where Knative Serving runs", parseNamespace, "knative-serving")
+    .option("--json", "print the findings as JSON")
+    .action(async (flags) => (await import("./doctor.ts")).runDoctor(flags));
+}
+
+function parseNamespace(text: string): string {
+  if (!DNS_LABEL.test(text)) throw new InvalidArgumentError("It must be a Kubernetes namespace's name.");
+  return text;
+}
+
+function parseServiceAccount(text: string): ServiceAccount {
+  const [namespace = "", name = "", ...rest] = text.split(":");
+  if (!DNS_LABEL.test(namespace) || !DNS_SUBDOMAIN.test(name) || rest.length > 0)
+    throw new InvalidArgumentError("It must be a namespace and a name, such as flyte-apps:flyte-apps-data-plane.");
+  return { namespace, name };
+}

@@ -1,0 +1,76 @@
+import type { DescMessage, DescMethod, MessageShape } from "@bufbuild/protobuf";
+import { type AppName, appKey, checkId } from "@flyte-apps/shared";
+import { type App, AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+
+/** What a request acts on. */
+export interface Target {
+  /** Names it in the audit log, as sent and so not yet checked. */
+  label?: Record<string, string | undefined>;
+  /** The project that the caller must have. Throws InvalidArgument for a name that cannot be one. */
+  project(): string | typeof ALL_PROJECTS | undefined;
+}
+
+export interface Rule {
+  /** `nothing` takes calls with no token. `read` is any token, and `write` any that is not read-only. */
+  needs: "nothing" | "read" | "write";
+  isAudited: boolean;
+  targetOf(request: unknown): Target;
+}
+
+export const ALL_PROJECTS = Symbol("all projects");
+
+/** For a call that names no project. If it answers about any, its handler shows the caller's own only. */
+const noProject = (): Target => ({ project: () => undefined });
+
+function app(id: AppName | undefined, field: string): Target {
+  return { label: { app: id && appKey(id) }, project: () => checkId(id, field).project };
+}
+
+function project(name: string): Target {
+  return { label: { project: name }, project: () => name };
+}
+
+const inApp = (request: { app?: App }) => app(request.app?.metadata?.id, "metadata.id");
+const inAppId = (request: { appId?: AppName }) => app(request.appId, "app_id");
+
+function row(needs: Rule["needs"], isAudited = false) {
+  return <I extends DescMessage>(
+    method: DescMethod & { input: I },
+    targetOf: (request: MessageShape<I>) => Target = noProject,
+  ): [DescMethod, Rule] => [method, { needs, isAudited, targetOf }];
+}
+
+const reads = row("read");
+const writes = row("write", true);
+/** For a call that changes nothing, but is of use only to those who may. */
+const preparesWrite = row("write");
+
+const apps = AppService.method;
+const admin = AppAdminService.method;
+
+/** Who may call what. A method with no row here is refused to everyone. */
+export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
+  writes(apps.create, inApp),
+  writes(apps.update, inApp),
+  writes(apps.delete, inAppId),
+  reads(apps.get, ({ identifier }) => (identifier.case === "ingress" ? noProject() : app(identifier.value, "app_id"))),
+  reads(apps.list, ({ filterBy }) => (filterBy.case === "project" ? project(filterBy.value.name) : noProject())),
+  reads(apps.watch, ({ target }) => {
+    if (target.case === "appId") return app(target.value, "app_id");
+    return target.case === "project" && target.value.name ? project(target.value.name) : noProject();
+  }),
+  // Both answer Unimplemented.
+  reads(apps.updateStatus),
+  reads(apps.lease),
+
+  reads(AppLogsService.method.tailLogs, ({ target }) =>
+    target.case === "replicaId" ? app(target.value.appId, "replica_id.app_id") : app(target.value, "app_id"),
+  ),
+
+  reads(admin.listReplicas, inAppId),
+  reads(admin.listVersions, inAppId),
+  preparesWrite(admin.plan, inApp),
+  writes(admin.rollback, inAppId),
+  writes(admin.restart, inAppId),
+  writes(admin.deleteReplica, ({ replicaId }) => app(replicaId?.appId, "replica_id.app_id")),
+]);

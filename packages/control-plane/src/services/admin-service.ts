@@ -1,0 +1,15 @@
+import type { ServiceImpl } from "@connectrpc/connect";
+import { AppAdminService } from "@flyte-apps/shared/api";
+import { type Backend, forwardRead, forwardWrite } from "./backend.ts";
+
+export function adminService(backend: Backend): ServiceImpl<typeof AppAdminService> {
+  const { method } = AppAdminService;
+  return {
+    listReplicas: forwardRead(backend, method.listReplicas),
+    listVersions: forwardRead(backend, method.listVersions),
+    plan: forwardRead(backend, method.plan),
+    deleteReplica: forwardWrite(backend, method.deleteReplica, ({ replicaId }) => replicaId?.appId),
+    rollback: forwardWrite(backend, method.rollback, ({ appId }) => appId),
+    restart: forwardWrite(backend, method.restart, ({ appId }) => appId),
+  };
+}

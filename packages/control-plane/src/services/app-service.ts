@@ -1,0 +1,29 @@
+import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
+import { checkId, quote } from "@flyte-apps/shared";
+import { AppService } from "@flyte-apps/shared/api";
+import { callerOf, mayRead } from "../access/caller.ts";
+import { type Backend, forwardRead, forwardWrite } from "./backend.ts";
+import { watchApps } from "./watch.ts";
+
+/** UpdateStatus and Lease are left out, and so answer Unimplemented. */
+export function appService(backend: Backend): Partial<ServiceImpl<typeof AppService>> {
+  const { method } = AppService;
+  const getUncached = forwardRead(backend, method.get);
+  const options = { repeatable: true };
+  return {
+    create: forwardWrite(backend, method.create, ({ app }) => app?.metadata?.id, options),
+    update: forwardWrite(backend, method.update, ({ app }) => app?.metadata?.id, options),
+    delete: forwardWrite(backend, method.delete, ({ appId }) => appId, options),
+    list: forwardRead(backend, method.list),
+    watch: (request, context) => watchApps(backend, request, context),
+
+    async get(request, context) {
+      const { identifier } = request;
+      if (identifier.case !== "ingress") return backend.reader.get(checkId(identifier.value, "app_id"), context.signal);
+      const response = await getUncached(request, context);
+      if (mayRead(callerOf(context), response.app?.metadata?.id?.project ?? "")) return response;
+      // These are the data plane's words for an unknown URL. A refusal would give away that the app exists.
+      throw new ConnectError(`no app has the URL ${quote(identifier.value.publicUrl)}`, Code.NotFound);
+    },
+  };
+}

@@ -1,0 +1,20 @@
+import type { ConnectRouter } from "@connectrpc/connect";
+import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import { behindPolicy } from "../access/enforce-policy.ts";
+import type { ControlPlaneContext } from "../config.ts";
+import { adminService } from "./admin-service.ts";
+import { appService } from "./app-service.ts";
+import type { Backend } from "./backend.ts";
+
+export const PUBLIC_SERVICES = [AppService, AppLogsService, AppAdminService];
+
+export function publicRoutes(backend: Backend, { logger }: ControlPlaneContext) {
+  return (router: ConnectRouter) => {
+    const add = behindPolicy(router, logger);
+    add(AppService, appService(backend));
+    add(AppAdminService, adminService(backend));
+    add(AppLogsService, {
+      tailLogs: (request, { signal }) => backend.upstream.stream(AppLogsService.method.tailLogs, request, signal),
+    });
+  };
+}

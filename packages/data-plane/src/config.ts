@@ -1,0 +1,54 @@
+import { DNS_LABEL, DNS_SUBDOMAIN, envNameProblem, isLabelKey, LABEL_VALUE } from "@flyte-apps/kube/names";
+import type { ServerConfig, ServerContext } from "@flyte-apps/server";
+import { duration, flag, matching, oneOf, port, section, text } from "@flyte-apps/server/config";
+import { z } from "zod";
+
+const labelKey = text.refine(isLabelKey, "must be a Kubernetes label key");
+const timeout = duration.refine((ms) => ms >= 1000, "must be at least 1s");
+
+const envMap = z.record(
+  text,
+  text.nullable().transform((value) => value ?? ""),
+);
+const envVars = z
+  .union([envMap, z.array(envMap)], "must be a map of names to text, or a list of such maps")
+  .transform((value): Record<string, string> => (Array.isArray(value) ? Object.assign({}, ...value) : value))
+  .superRefine((vars, context) => {
+    for (const name of Object.keys(vars)) {
+      const message = envNameProblem(name);
+      if (message) context.addIssue({ code: "custom", path: [name], message });
+    }
+  });
+
+const suffixTemplate = text.refine(
+  (template) => /^[a-z0-9-]+$/i.test(template.replace(/\{\{\s*(project|domain)\s*\}\}/g, "x")),
+  "may hold only letters, digits, hyphens, {{ project }} and {{ domain }}",
+);
+
+/** The data plane's keys under `internalApps`. */
+export const dataPlaneKeys = section({
+  enabled: flag.default(false),
+  namespace: matching(DNS_LABEL, "a Kubernetes namespace's name").default("flyte"),
+  baseDomain: matching(DNS_SUBDOMAIN, "a lower-case domain name, without scheme or port").optional(),
+  scheme: oneOf("https", "http").default("https"),
+  ingressAppsPort: port.default(0),
+  defaultRequestTimeout: timeout.default(300_000),
+  maxRequestTimeout: timeout.default(3_600_000),
+  defaultEnvVars: envVars.default({}),
+  defaultServiceAccount: matching(DNS_SUBDOMAIN, "a service account's name").optional(),
+  namespacedNameSuffixTemplate: suffixTemplate.default("{{ project }}-{{ domain }}"),
+  rawOutputDataPrefix: text.optional(),
+  secretMode: oneOf("kubernetes", "flyte").default("kubernetes"),
+  requireAllowAnonymous: flag.default(false),
+  accelerators: section({
+    deviceLabel: labelKey.default("k8s.amazonaws.com/accelerator"),
+    partitionLabel: labelKey.default("k8s.amazonaws.com/gpu-partition-size"),
+    tpuDeviceLabel: labelKey.default("cloud.google.com/gke-tpu-accelerator"),
+    tpuPartitionLabel: labelKey.default("cloud.google.com/gke-tpu-topology"),
+    deviceNames: z.record(text, matching(LABEL_VALUE, "a Kubernetes label value"), "must be a map").default({}),
+  }).prefault({}),
+});
+
+/** Durations are in milliseconds. */
+export type Settings = z.output<typeof dataPlaneKeys>;
+export type DataPlaneContext = ServerContext<ServerConfig & { internalApps: Settings }>;

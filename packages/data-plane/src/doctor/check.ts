@@ -1,0 +1,28 @@
+import type { KubernetesCluster } from "@flyte-apps/kube/rest";
+import type { Settings } from "../config.ts";
+
+export interface ServiceAccount {
+  namespace: string;
+  name: string;
+}
+
+export interface Installation {
+  cluster: KubernetesCluster;
+  settings: Settings;
+  knativeNamespace: string;
+  /** Whose rights to check. Without it, the caller's own. */
+  serviceAccount?: ServiceAccount;
+}
+
+export interface Finding {
+  /** `fail` breaks every app, `warn` only some, and `skip` could not be checked. */
+  level: "ok" | "warn" | "fail" | "skip";
+  subject: string;
+  message: string;
+  fix?: string;
+}
+
+/** The command that changes one of Knative's settings. No key or value here can hold a quote. */
+export function patchCommand({ knativeNamespace }: Installation, name: string, data: Record<string, string>): string {
+  return `kubectl -n ${knativeNamespace} patch configmap ${name} --type merge -p '${JSON.stringify({ data })}'`;
+}

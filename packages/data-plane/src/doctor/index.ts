@@ -1,0 +1,15 @@
+import type { Finding, Installation } from "./check.ts";
+import { checkAdmission } from "./check-admission.ts";
+import { checkCrds } from "./check-crds.ts";
+import { checkDomain } from "./check-domain.ts";
+import { checkRights } from "./check-rights.ts";
+
+export type { Finding, ServiceAccount } from "./check.ts";
+export { DATA_PLANE_RIGHTS } from "./rights.ts";
+
+export async function examine(installation: Installation): Promise<Finding[]> {
+  const crds = await checkCrds(installation);
+  const rights = await checkRights(installation);
+  if (crds.level !== "ok") return [crds, ...rights];
+  return [crds, ...rights, ...(await checkDomain(installation)), ...(await checkAdmission(installation))];
+}

@@ -1,0 +1,105 @@
+import { EventEmitter } from "node:events";
+import type { Cluster } from "@flyte-apps/kube";
+import { AppMirror } from "@flyte-apps/server";
+import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
+import type { DataPlaneContext } from "../config.ts";
+import { notFound, unreadable } from "../model/app-errors.ts";
+import { readApp } from "../model/status/read-app.ts";
+import type { Workload } from "../model/status/workload.ts";
+import { kserviceName } from "../model/stored/names.ts";
+import { readContent, storedId, stores, UnreadableApp } from "../model/stored/stored-app.ts";
+import { ClusterView } from "./cluster-view.ts";
+import { type IndexedApp, toIndexed } from "./indexed-app.ts";
+import { SortedApps } from "./list/sorted-apps.ts";
+
+/** Every app as clients see it, kept current by informers. Reads come from here and cost Kubernetes nothing. */
+export class AppIndex {
+  readonly view: ClusterView;
+  readonly mirror: AppMirror;
+  readonly sorted: SortedApps;
+  /** Emits the KService's name, for each one whose workload changed. */
+  readonly changes = new EventEmitter<{ change: [name: string] }>().setMaxListeners(0);
+  readonly #byName = new Map<string, IndexedApp>();
+  readonly #unreadable = new Map<string, string>();
+  readonly #serverContext: DataPlaneContext;
+
+  constructor(cluster: Cluster, serverContext: DataPlaneContext) {
+    const { config, logger, metrics } = serverContext;
+    const errors = metrics.counter("informer_errors_total", "Failed lists and watches", ["resource"]);
+    this.#serverContext = serverContext;
+    this.mirror = new AppMirror(config.internalApps.watchBufferSize);
+    this.sorted = new SortedApps(this.#byName);
+    this.view = new ClusterView(cluster, {
+      onChange: (names) => {
+        for (const name of names) this.#refresh(name);
+      },
+      onError(resource, error) {
+        errors.inc({ resource });
+        logger.warn({ resource, error: messageOf(error) }, "cannot follow the cluster; trying again");
+      },
+    });
+    const informers = Object.entries(this.view.informers);
+    metrics.gauge("informer_objects", "Objects held", ["resource"], (gauge) => {
+      for (const [resource, { objects }] of informers) gauge.set({ resource }, objects.size);
+    });
+    metrics.gauge("informer_silence_seconds", "Time since Kubernetes was last heard", ["resource"], (gauge) => {
+      for (const [resource, { lastContact }] of informers)
+        gauge.set({ resource }, (performance.now() - lastContact) / 1000);
+    });
+    metrics.gauge("unreadable_apps", "Managed KServices that hold no readable app", [], (gauge) =>
+      gauge.set(this.#unreadable.size),
+    );
+  }
+
+  byName(name: string): IndexedApp | undefined {
+    return this.#byName.get(name);
+  }
+
+  get(id: AppName): IndexedApp {
+    const name = kserviceName(id);
+    const app = this.#byName.get(name);
+    if (app?.key === appKey(id)) return app;
+    const reason = this.workload(id) && this.#unreadable.get(name);
+    throw reason ? unreadable(id, reason) : notFound(id);
+  }
+
+  workload(id: AppName): Workload | undefined {
+    const service = this.view.service(kserviceName(id));
+    return service && stores(service, id) ? this.view.workload(service) : undefined;
+  }
+
+  #refresh(name: string): void {
+    const before = this.#byName.get(name);
+    const after = this.#read(name);
+    if (before && before.key !== after?.key) this.mirror.set(before.key, undefined);
+    if (after ? this.mirror.set(after.key, after) : before) {
+      if (after) this.#byName.set(name, after);
+      else this.#byName.delete(name);
+      this.sorted.replace(before, after);
+    }
+    this.changes.emit("change", name);
+  }
+
+  #read(name: string): IndexedApp | undefined {
+    const known = this.#unreadable.get(name);
+    this.#unreadable.delete(name);
+    const service = this.view.service(name);
+    if (!service) return undefined;
+    try {
+      const id = storedId(service);
+      if (!id) throw new UnreadableApp("its id is missing or does not match its name");
+      const app = readApp(
+        readContent(id, service.metadata),
+        this.view.workload(service),
+        this.#serverContext.config.internalApps,
+      );
+      return toIndexed(id, service.metadata.uid ?? "", app);
+    } catch (error) {
+      const reason = messageOf(error);
+      this.#unreadable.set(name, reason);
+      if (reason !== known)
+        this.#serverContext.logger.warn({ kservice: name, reason }, "skipping an unreadable KService");
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { toBinary } from "@bufbuild/protobuf";
+import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
+import type { AppRecord } from "@flyte-apps/server";
+import { type AppName, appKey } from "@flyte-apps/shared";
+import { type App, AppSchema, phaseOf, type Status_DeploymentStatus } from "@flyte-apps/shared/api";
+
+/** An encoded app, with what List sorts and filters by beside it. */
+export interface IndexedApp extends AppRecord {
+  createdAt: number;
+  updatedAt: number;
+  phase: Status_DeploymentStatus;
+  createdBy: string;
+  artifacts: (AppName & { version: string })[] | undefined;
+}
+
+export function toIndexed(id: AppName, uid: string, app: App): IndexedApp {
+  const ms = (time: Timestamp | undefined) => (time ? timestampMs(time) : 0);
+  return {
+    project: id.project,
+    domain: id.domain,
+    name: id.name,
+    key: appKey(id),
+    uid,
+    // Copied, because the encoder's result can be a view that keeps a larger buffer alive.
+    bytes: toBinary(AppSchema, app).slice(),
+    createdAt: ms(app.status?.createdAt),
+    updatedAt: ms(app.status?.lastUpdatedAt),
+    phase: phaseOf(app),
+    createdBy: app.spec?.creator?.principal.value?.id?.subject ?? "",
+    artifacts: app.spec?.inputs?.items.flatMap(({ value }) =>
+      value.case === "artifactId" && value.value.key ? [{ ...value.value.key, version: value.value.version }] : [],
+    ),
+  };
+}

@@ -1,0 +1,55 @@
+import type { IndexedApp } from "../indexed-app.ts";
+
+/** What an app's place in any order depends on. */
+export type SortValues = Pick<IndexedApp, "key" | "name" | "createdAt" | "updatedAt">;
+export type Order = { field: keyof SortValues; ascending: boolean }[];
+
+function compare(order: Order, a: SortValues, b: SortValues): number {
+  for (const { field, ascending } of order) {
+    if (a[field] !== b[field]) return a[field] < b[field] === ascending ? -1 : 1;
+  }
+  return 0;
+}
+
+/** The index of the first app that sorts after `point`. */
+export function indexAfter(apps: readonly IndexedApp[], order: Order, point: SortValues): number {
+  let [low, high] = [0, apps.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (compare(order, apps[middle] as IndexedApp, point) <= 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Keeps each order that was ever asked for up to date, so a page costs no sort. Three keys allow few orders. */
+export class SortedApps {
+  readonly #apps: ReadonlyMap<string, IndexedApp>;
+  readonly #orders = new Map<string, { order: Order; apps: IndexedApp[] }>();
+
+  constructor(apps: ReadonlyMap<string, IndexedApp>) {
+    this.#apps = apps;
+  }
+
+  /** The order must end in `key`, so that no two apps tie. */
+  in(order: Order): readonly IndexedApp[] {
+    const name = JSON.stringify(order);
+    const sorted = this.#orders.get(name) ?? {
+      order,
+      apps: [...this.#apps.values()].sort((a, b) => compare(order, a, b)),
+    };
+    this.#orders.set(name, sorted);
+    return sorted.apps;
+  }
+
+  replace(before: IndexedApp | undefined, after: IndexedApp | undefined): void {
+    for (const { order, apps } of this.#orders.values()) {
+      if (before && after && compare(order, before, after) === 0) {
+        apps[indexAfter(apps, order, before) - 1] = after;
+        continue;
+      }
+      if (before) apps.splice(indexAfter(apps, order, before) - 1, 1);
+      if (after) apps.splice(indexAfter(apps, order, after), 0, after);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { create, equals } from "@bufbuild/protobuf";
+import { type AppName, checkId, invalid } from "@flyte-apps/shared";
+import { type App, MetaSchema, Spec_DesiredState, SpecSchema } from "@flyte-apps/shared/api";
+import type { Content } from "../stored/stored-app.ts";
+
+/** What a caller wants of an app, whichever RPC said it. */
+export interface Intent {
+  id: AppName;
+  /** Absent where the stored one is meant. */
+  content?: Content;
+  desired: "run" | "stop" | "unchanged";
+  mayCreate: boolean;
+  /** The revision that the caller based its change on. */
+  basedOn?: bigint;
+  restart?: boolean;
+  /** The authenticated subject, or empty. */
+  actor: string;
+  reason: string;
+}
+
+const MAX_REASON = 1000;
+
+export function checkReason(reason: string): string {
+  if (reason.length > MAX_REASON) throw invalid("reason", `must be at most ${MAX_REASON} characters`);
+  return reason;
+}
+
+export function createIntent(app: App | undefined, actor: string): Intent & { content: Content } {
+  if (!app) throw invalid("app", "is required");
+  const { metadata = create(MetaSchema), spec = create(SpecSchema) } = app;
+  const id = checkId(metadata.id, "metadata.id");
+  if (!Object.values<number>(Spec_DesiredState).includes(spec.desiredState)) {
+    throw invalid("spec.desired_state", "is unknown", String(spec.desiredState));
+  }
+  const desired = spec.desiredState === Spec_DesiredState.STOPPED ? "stop" : "run";
+  return { id, content: { metadata, spec }, desired, mayCreate: true, actor, reason: "" };
+}
+
+export function updateIntent(app: App | undefined, reason: string, actor: string): Intent {
+  const intent = createIntent(app, actor);
+  const { metadata, spec } = intent.content;
+  const { desiredState } = spec;
+  const isStop = intent.desired === "stop";
+  const saysOnlyState =
+    desiredState !== Spec_DesiredState.UNSPECIFIED && equals(SpecSchema, spec, create(SpecSchema, { desiredState }));
+  const hasContent = isStop ? spec.appPayload.case !== undefined : !saysOnlyState;
+  return {
+    ...intent,
+    content: hasContent ? intent.content : undefined,
+    mayCreate: hasContent && !isStop,
+    basedOn: metadata.revision || undefined,
+    reason: checkReason(reason),
+  };
+}

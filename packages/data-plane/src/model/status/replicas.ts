@@ -1,0 +1,30 @@
+import { create } from "@bufbuild/protobuf";
+import type { Pod } from "@flyte-apps/kube";
+import { KNATIVE } from "@flyte-apps/kube";
+import { type Identifier, type Replica, ReplicaSchema } from "@flyte-apps/shared/api";
+import { isPulling, podFailure, waitForNode } from "./pod-health.ts";
+import { isFinished, isServing, type Workload } from "./workload.ts";
+
+export function replicasOf(appId: Identifier, workload: Workload): Replica[] {
+  return workload.pods.map((pod) => {
+    const [deploymentStatus, reason] = stateOf(pod, workload);
+    const generation = pod.metadata.labels?.[KNATIVE.generation] ?? "";
+    return create(ReplicaSchema, {
+      metadata: {
+        id: { appId, name: pod.metadata.name },
+        revision: /^\d+$/.test(generation) ? BigInt(generation) : 0n,
+      },
+      status: { deploymentStatus, reason },
+    });
+  });
+}
+
+function stateOf(pod: Pod, { mountFailures }: Workload): [status: string, reason: string] {
+  if (pod.metadata.deletionTimestamp) return ["Terminating", "Finishing its requests."];
+  if (isServing(pod)) return ["Running", "Ready for requests."];
+  const failure = podFailure(pod, mountFailures);
+  if (failure || isFinished(pod)) return ["Failed", failure?.message ?? "The pod has ended."];
+  const wait = waitForNode(pod);
+  if (wait) return ["Pending", wait.message];
+  return ["Starting", isPulling(pod) ? "Pulling the image." : "Not ready yet."];
+}

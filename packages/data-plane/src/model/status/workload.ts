@@ -1,0 +1,45 @@
+import {
+  conditionOf,
+  KNATIVE,
+  type KService,
+  type KubeEvent,
+  type KubeObject,
+  type Pod,
+  type Revision,
+} from "@flyte-apps/kube";
+
+/** All that the cluster shows of one app. */
+export interface Workload {
+  service: KService;
+  revisions: Revision[];
+  pods: Pod[];
+  /** A volume that cannot be mounted shows in no pod's status, only in these. */
+  mountFailures: KubeEvent[];
+}
+
+/** False for what an earlier KService of the same name left behind. */
+export function belongsTo(service: KService, { metadata }: KubeObject): boolean {
+  return (metadata.labels?.[KNATIVE.serviceUid] ?? service.metadata.uid) === service.metadata.uid;
+}
+
+/** Whether the KService's status speaks of its current template. It trails each write by two steps. */
+export function isObserved(service: KService): boolean {
+  const configuration = conditionOf(service, "ConfigurationsReady");
+  return (
+    service.status?.observedGeneration === service.metadata.generation &&
+    configuration?.reason !== "OutOfDate" &&
+    configuration?.reason !== "NewObservedGenFailure"
+  );
+}
+
+export function isFinished(pod: Pod): boolean {
+  return pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded";
+}
+
+export function isLive(pod: Pod): boolean {
+  return !pod.metadata.deletionTimestamp && !isFinished(pod);
+}
+
+export function isServing(pod: Pod): boolean {
+  return isLive(pod) && conditionOf(pod, "Ready")?.status === "True";
+}

@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import { type AppName, appKey } from "@flyte-apps/shared";
+import type { Settings } from "../../config.ts";
+
+/** Labels and annotations that Flyte's Go service reads and writes too. */
+export const FLYTE_KEYS = {
+  managed: "flyte.org/app-managed",
+  project: "flyte.org/project",
+  domain: "flyte.org/domain",
+  name: "flyte.org/app-name",
+  stopped: "flyte.org/app-stopped",
+  id: "flyte.org/app-id",
+  org: "flyte.org/app-org",
+  spec: "flyte.org/spec",
+  specSha: "flyte.org/spec-sha",
+} as const;
+
+/** Labels and annotations that only flyte-apps knows. An app is whole without them. */
+export const FLYTE_APPS_KEYS = {
+  metadata: "flyte.org/app-metadata",
+  revision: "flyte.org/app-revision",
+  change: "flyte.org/app-change",
+  updatedAt: "flyte.org/app-updated-at",
+  startedAt: "flyte.org/app-started-at",
+  restartedAt: "flyte.org/app-restarted-at",
+  historyOf: "flyte.org/app-uid",
+} as const;
+
+export function kserviceName(id: AppName): string {
+  const name = `${id.name}-${id.project}-${id.domain}`.toLowerCase();
+  if (name.length <= 63) return name;
+  return `${name.slice(0, 54)}-${createHash("sha256").update(appKey(id)).digest("hex").slice(0, 8)}`;
+}
+
+export function publicUrl(name: string, { scheme, baseDomain, ingressAppsPort }: Settings): string {
+  return baseDomain ? `${scheme}://${name}.${baseDomain}${ingressAppsPort ? `:${ingressAppsPort}` : ""}` : "";
+}
+
+export function clusterUrl(name: string, { namespace }: Settings): string {
+  return `http://${name}.${namespace}.svc.cluster.local`;
+}

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { type Cluster, WorkQueue } from "@flyte-apps/kube";
+import type { DataPlaneContext } from "../config.ts";
+import type { AppIndex } from "../index/app-index.ts";
+import { storedId } from "../model/stored/stored-app.ts";
+import type { Outcome, Step, Write } from "./step.ts";
+import { sweep } from "./sweep.ts";
+
+/** The first that has something to do or to wait for decides. */
+const STEPS: Step[] = [sweep];
+
+/** A restart can find thousands of apps with a step due, and users' writes share the API server with these. */
+const CONCURRENCY = 4;
+
+/**
+ * Does whatever a write has to leave for later. It acts on what the index shows and not on requests, so every
+ * replica runs it, and any finishes what another began. Each write changes the index, which brings the next step.
+ */
+export async function runReconciler(
+  cluster: Cluster,
+  index: AppIndex,
+  { config, logger }: DataPlaneContext,
+  signal: AbortSignal,
+): Promise<void> {
+  function outcomeFor(name: string): Outcome | undefined {
+    const service = index.view.service(name);
+    if (!service || !storedId(service)) return undefined;
+    const workload = index.view.workload(service);
+    const context = { settings: config.internalApps, now: Date.now() };
+    return STEPS.values()
+      .map((step) => step(workload, context))
+      .find(Boolean);
+  }
+
+  async function carryOut(write: Write): Promise<void> {
+    if ("deleteRevision" in write) {
+      const { name, uid } = write.deleteRevision.metadata;
+      return cluster.delete("revisions", name, { uid, signal });
+    }
+    await cluster.patch("services", write.patchService.metadata.name, write.patch, { signal });
+  }
+
+  const queue = new WorkQueue(
+    async (name) => {
+      const { write, lookAgainAt } = outcomeFor(name) ?? {};
+      if (write) await carryOut(write);
+      if (lookAgainAt !== undefined) queue.addAfter(name, lookAgainAt - Date.now());
+    },
+    logger,
+    { concurrency: CONCURRENCY },
+  );
+  index.changes.on("change", (name) => {
+    if (outcomeFor(name)) queue.add(name);
+  });
+  await once(signal, "abort");
+  await queue.close();
+}

@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { replay } from "../model/status/fixtures/replay.ts";
+import { revisionsToSweep } from "./sweep.ts";
+
+/** When each Revision is first due. The traces' KServices get the keys of an app, which the recording left out. */
+function firstDue(trace, labels = { "flyte.org/app-managed": "true" }) {
+  const due = {};
+  for (const { ms, workload } of replay(trace)) {
+    const { metadata } = workload.service;
+    metadata.labels = { ...metadata.labels, ...labels };
+    metadata.annotations = { "flyte.org/app-id": `p/d/${metadata.name.replace(/-p-d$/, "")}` };
+    for (const revision of revisionsToSweep(workload)) due[revision.metadata.name.slice(-5)] ??= ms;
+  }
+  return due;
+}
+
+test("a crashing Revision that was never ready goes, once the stop's own Revision exists", () => {
+  expect(firstDue("stop-stock-crashing")).toEqual({ "00001": 15420 });
+});
+
+test("a half-rolled-out Revision goes too", () => {
+  expect(firstDue("stop-mid-rollout")).toEqual({ "00002": 5404 });
+});
+
+test("neither the stop's own Revision nor a later start's is touched", () => {
+  expect(firstDue("stop-start")).toEqual({});
+});
+
+test("nothing is swept for a running app or a KService that is not ours", () => {
+  expect(firstDue("update")).toEqual({});
+  expect(firstDue("stop-stock-crashing", {})).toEqual({});
+});

@@ -1,3 +1,0 @@
-import type { Config } from "@flyte-apps/shared";
-
-export type Settings = Config["internalApps"];

@@ -1,0 +1,7 @@
+export * from "./cluster.ts";
+export { Informer } from "./informer.ts";
+export * from "./kinds.ts";
+export * from "./knative-keys.ts";
+export * from "./names.ts";
+export * from "./objects.ts";
+export { WorkQueue } from "./work-queue.ts";

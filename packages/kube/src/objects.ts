@@ -1,0 +1,168 @@
+// The parts of Kubernetes' and Knative's objects that we read or write. Real objects hold more.
+
+export type StringMap = Record<string, string>;
+
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: StringMap;
+  annotations?: StringMap;
+  ownerReferences?: OwnerReference[];
+}
+
+export interface KubeObject {
+  apiVersion?: string;
+  kind?: string;
+  metadata: ObjectMeta;
+}
+
+export interface KubeCondition {
+  type: string;
+  status: "True" | "False" | "Unknown";
+  reason?: string;
+  message?: string;
+  lastTransitionTime?: string;
+}
+
+export interface EnvVar {
+  name: string;
+  value?: string;
+  valueFrom?: { secretKeyRef?: { name: string; key: string; optional?: boolean }; [source: string]: unknown };
+}
+
+export interface PodContainer {
+  name?: string;
+  image?: string;
+  command?: string[];
+  args?: string[];
+  workingDir?: string;
+  env?: EnvVar[];
+  ports?: { containerPort?: number; name?: string }[];
+  resources?: { requests?: StringMap; limits?: StringMap };
+  volumeMounts?: { name: string; mountPath: string; subPath?: string; readOnly?: boolean }[];
+  [field: string]: unknown;
+}
+
+export interface Volume {
+  name: string;
+  secret?: { secretName: string; items?: { key: string; path: string }[]; optional?: boolean };
+  [source: string]: unknown;
+}
+
+export interface NodeRequirement {
+  key: string;
+  operator: string;
+  values?: string[];
+}
+
+export interface PodSpec {
+  containers: PodContainer[];
+  volumes?: Volume[];
+  serviceAccountName?: string;
+  enableServiceLinks?: boolean;
+  tolerations?: object[];
+  affinity?: {
+    nodeAffinity?: {
+      requiredDuringSchedulingIgnoredDuringExecution?: {
+        nodeSelectorTerms?: { matchExpressions?: NodeRequirement[] }[];
+      };
+    };
+  };
+  /** Knative's addition to a Revision's pod spec. */
+  timeoutSeconds?: number;
+  [field: string]: unknown;
+}
+
+export interface RevisionTemplate {
+  metadata?: { labels?: StringMap; annotations?: StringMap };
+  spec: PodSpec;
+}
+
+export interface KService extends KubeObject {
+  spec?: { template: RevisionTemplate; traffic?: object[] };
+  status?: {
+    observedGeneration?: number;
+    conditions?: KubeCondition[];
+    latestCreatedRevisionName?: string;
+    latestReadyRevisionName?: string;
+    traffic?: { revisionName?: string; percent?: number; latestRevision?: boolean }[];
+    url?: string;
+    address?: { url?: string };
+  };
+}
+
+export interface Revision extends KubeObject {
+  spec?: PodSpec;
+  status?: { conditions?: KubeCondition[]; actualReplicas?: number; desiredReplicas?: number };
+}
+
+export interface Termination {
+  exitCode: number;
+  reason?: string;
+  message?: string;
+  startedAt?: string;
+  finishedAt?: string;
+}
+
+export interface ContainerState {
+  waiting?: { reason?: string; message?: string };
+  running?: { startedAt?: string };
+  terminated?: Termination;
+}
+
+export interface ContainerStatus {
+  name: string;
+  ready: boolean;
+  restartCount: number;
+  image?: string;
+  imageID?: string;
+  state?: ContainerState;
+  lastState?: ContainerState;
+}
+
+export interface Pod extends KubeObject {
+  spec?: PodSpec;
+  status?: {
+    phase?: string;
+    conditions?: KubeCondition[];
+    initContainerStatuses?: ContainerStatus[];
+    containerStatuses?: ContainerStatus[];
+  };
+}
+
+export interface KubeEvent extends KubeObject {
+  involvedObject: { kind?: string; name?: string; namespace?: string; uid?: string };
+  reason?: string;
+  message?: string;
+  firstTimestamp?: string;
+}
+
+export interface ControllerRevision extends KubeObject {
+  revision: number;
+  data: { labels?: StringMap; annotations?: StringMap };
+}
+
+export interface KubeSecret extends KubeObject {
+  type?: string;
+  /** In base64. */
+  data?: StringMap;
+}
+
+export function conditionOf(
+  object: { status?: { conditions?: KubeCondition[] } } | undefined,
+  type: string,
+): KubeCondition | undefined {
+  return object?.status?.conditions?.find((condition) => condition.type === type);
+}

@@ -1,0 +1,48 @@
+import { setMaxListeners } from "node:events";
+import type { Cluster } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
+import { Notifier } from "@flyte-apps/shared";
+import { startGateway } from "./gateway/gateway.ts";
+import { Router } from "./gateway/router.ts";
+import { Reconciler } from "./knative/reconciler.ts";
+import { Kubelet } from "./kubelet/kubelet.ts";
+
+export interface SimulatorOptions {
+  cluster: Cluster;
+  logger: Logger;
+  /** 0 picks a free port. */
+  gatewayPort: number;
+  /** Where commands run, unless the container names a directory. */
+  workingDir?: string;
+  nodeName?: string;
+}
+
+export interface Simulator {
+  gatewayPort: number;
+  /** The kubelet's end of `Cluster.logs`. Throws at once if there is no log to read. */
+  logs: Cluster["logs"];
+  close(): Promise<void>;
+}
+
+/** Plays Knative, a kubelet and an ingress for the KServices of any `Cluster`. */
+export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
+  const { cluster, logger, workingDir = process.cwd(), nodeName = "local" } = options;
+  const changed = new Notifier();
+  const common = { cluster, logger, nodeName, onChange: () => changed.notify() };
+  const kubelet = new Kubelet({ ...common, workingDir });
+  const reconciler = new Reconciler({ ...common, usesFixedPort: (pod) => Boolean(kubelet.runnerOf(pod)?.fixedPort) });
+  const gateway = await startGateway(options.gatewayPort, new Router(reconciler, kubelet, changed));
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const running = Promise.all([kubelet.run(closing.signal), reconciler.run(closing.signal)]);
+  let closed: Promise<unknown> | undefined;
+  return {
+    gatewayPort: gateway.port,
+    logs: (pod, logOptions) => kubelet.logs(pod, logOptions),
+    async close() {
+      closing.abort();
+      closed ??= Promise.all([gateway.close(), running]);
+      await closed;
+    },
+  };
+}

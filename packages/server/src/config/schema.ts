@@ -1,0 +1,21 @@
+import type { z } from "zod";
+import { duration, integer, oneOf, port, section, text, token } from "./values.ts";
+
+const server = section({
+  host: text.optional(),
+  metricsPort: port.default(0),
+  logLevel: oneOf("debug", "info", "warn", "error", "silent").default("info"),
+  maxStreams: integer(1, 1_000_000).default(10_000),
+  shutdownDelay: duration.default(0),
+  shutdownTimeout: duration.default(20_000),
+  tls: section({ certFile: text, keyFile: text }).optional(),
+});
+
+/** The keys that both planes read. Each plane adds its own to one of these sections. */
+export const serverKeys = {
+  apps: section({ internalToken: token.optional(), server: server.prefault({}) }),
+  internalApps: section({ watchBufferSize: integer(1, 100_000).default(100) }),
+};
+
+/** Durations are in milliseconds. */
+export type ServerConfig = { [Section in keyof typeof serverKeys]: z.output<(typeof serverKeys)[Section]> };

@@ -1,0 +1,17 @@
+export { type Environment, environmentName, readConfig } from "./config/load.ts";
+export { type ServerConfig, serverKeys } from "./config/schema.ts";
+export * from "./http/handler.ts";
+export * from "./internal-call.ts";
+export * from "./rpc/decode-request.ts";
+export { codeName, rpcName } from "./rpc/observe.ts";
+export { openEnvelope, readBody } from "./rpc/request-body.ts";
+export * from "./rpc/rpc-handler.ts";
+export * from "./server.ts";
+export * from "./server-context.ts";
+export { createLogger, type Logger } from "./telemetry/logger.ts";
+export { Metrics } from "./telemetry/metrics.ts";
+export * from "./telemetry/tracing.ts";
+export * from "./watch/app-mirror.ts";
+export * from "./watch/app-record.ts";
+export * from "./watch/position.ts";
+export * from "./watch/serve-watch.ts";

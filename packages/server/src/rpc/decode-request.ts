@@ -1,0 +1,84 @@
+import { gunzipSync } from "node:zlib";
+import { type DescMessage, fromBinary, fromJsonString, type MessageShape } from "@bufbuild/protobuf";
+import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
+import { ConnectError } from "@connectrpc/connect";
+import {
+  DECODE_OPTIONS,
+  invalid,
+  MAX_POD_SPEC_DEPTH,
+  MAX_REQUEST_BYTES,
+  MAX_REQUEST_FIELDS,
+  messageOf,
+} from "@flyte-apps/shared";
+import { tooLarge } from "./request-body.ts";
+
+export interface EncodedMessage {
+  bytes: Buffer;
+  json: boolean;
+  gzip: boolean;
+}
+
+/** The message in a Connect GET's query. */
+export function messageInQuery(query: URLSearchParams): EncodedMessage {
+  return {
+    bytes: Buffer.from(query.get("message") ?? "", query.get("base64") === "1" ? "base64url" : "utf8"),
+    json: query.get("encoding") === "json",
+    gzip: query.get("compression") === "gzip",
+  };
+}
+
+/**
+ * Decodes a request or refuses it with InvalidArgument. connect-node would call the same faults Internal or
+ * ResourceExhausted, which Flyte's SDK retries, and would let 4 MiB of empty messages grow to hundreds.
+ */
+export function decodeRequest<D extends DescMessage>(schema: D, message: EncodedMessage): MessageShape<D> {
+  try {
+    const bytes = message.gzip && message.bytes.length > 0 ? inflate(message.bytes) : message.bytes;
+    if (bytes.length > MAX_REQUEST_BYTES) throw tooLarge();
+    if (bytes.length > MAX_REQUEST_FIELDS) {
+      const fields = message.json ? countJsonValues(bytes) : countFields(schema, bytes, DECODE_OPTIONS.recursionLimit);
+      if (fields > MAX_REQUEST_FIELDS) throw invalid("request", `has more than ${MAX_REQUEST_FIELDS} fields`);
+    }
+    return message.json
+      ? fromJsonString(schema, new TextDecoder().decode(bytes), { ...DECODE_OPTIONS, ignoreUnknownFields: true })
+      : fromBinary(schema, bytes, DECODE_OPTIONS);
+  } catch (error) {
+    if (error instanceof ConnectError) throw error;
+    if (/recursion depth|call stack/.test(messageOf(error))) {
+      throw invalid("request", `is nested too deeply: a pod spec may have ${MAX_POD_SPEC_DEPTH} levels`);
+    }
+    throw invalid("request", `is not a valid ${schema.typeName}: ${messageOf(error).slice(0, 300)}`);
+  }
+}
+
+function inflate(bytes: Buffer): Buffer {
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MAX_REQUEST_BYTES });
+  } catch (error) {
+    throw error instanceof RangeError ? tooLarge() : invalid("request", `is not valid gzip: ${messageOf(error)}`);
+  }
+}
+
+/** An upper bound: it also counts these marks inside strings. */
+function countJsonValues(bytes: Buffer): number {
+  const [comma, bracket, brace] = Buffer.from(",[{");
+  return bytes.reduce((count, byte) => (byte === comma || byte === bracket || byte === brace ? count + 1 : count), 0);
+}
+
+/** Walks the encoding without building it. For a map entry, `schema` is that of its value. */
+function countFields(schema: DescMessage, bytes: Uint8Array, depthLeft: number, isMapEntry = false): number {
+  if (depthLeft < 0) throw new Error("maximum recursion depth reached");
+  const reader = new BinaryReader(bytes);
+  let count = 0;
+  for (; reader.pos < reader.len && count <= MAX_REQUEST_FIELDS; count++) {
+    const [number, wireType] = reader.tag();
+    const field = isMapEntry ? undefined : schema.fields.find((candidate) => candidate.number === number);
+    const nested = isMapEntry && number === 2 ? schema : field?.message;
+    if (nested && wireType === WireType.LengthDelimited) {
+      count += countFields(nested, reader.bytes(), depthLeft - 1, field?.fieldKind === "map");
+    } else {
+      reader.skip(wireType, number);
+    }
+  }
+  return count;
+}

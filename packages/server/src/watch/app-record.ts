@@ -1,0 +1,26 @@
+import { fromBinary } from "@bufbuild/protobuf";
+import type { AppName } from "@flyte-apps/shared";
+import { DECODE_OPTIONS } from "@flyte-apps/shared";
+import { type App, AppSchema } from "@flyte-apps/shared/api";
+
+/** An app kept encoded: a fraction of the memory, compared and passed on without decoding. */
+export interface AppRecord extends AppName {
+  key: string;
+  /** Differs when an app was deleted and created again. */
+  uid: string;
+  bytes: Uint8Array;
+}
+
+export interface AppChange {
+  key: string;
+  before?: AppRecord;
+  after?: AppRecord;
+}
+
+export function decodeApp(bytes: Uint8Array): App {
+  return fromBinary(AppSchema, bytes, DECODE_OPTIONS);
+}
+
+export function sameRecord(a: AppRecord | undefined, b: AppRecord | undefined): boolean {
+  return a && b ? a.uid === b.uid && Buffer.compare(a.bytes, b.bytes) === 0 : a === b;
+}

@@ -1,0 +1,67 @@
+import { create, fromBinary } from "@bufbuild/protobuf";
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import type { HandlerContext } from "@connectrpc/connect";
+import { checkId, DECODE_OPTIONS, invalid } from "@flyte-apps/shared";
+import { type WatchRequest, type WatchResponse, WatchResponseSchema } from "@flyte-apps/shared/api";
+import type { AppMirror, WatchScope } from "./app-mirror.ts";
+import type { AppChange, AppRecord } from "./app-record.ts";
+import { nextTurn } from "./turns.ts";
+
+const SNAPSHOT_EVENTS_PER_TURN = 32;
+const { createEvent, updateEvent, deleteEvent } = WatchResponseSchema.field;
+
+export function watchScope({ target }: WatchRequest): WatchScope {
+  if (target.case === "appId") return { app: checkId(target.value, "app_id") };
+  if (target.case !== "project") return {};
+  const { name, domain } = target.value;
+  if (name === "") throw invalid("project.name", "is required");
+  return { includes: (app) => app.project === name && (domain === "" || app.domain === domain) };
+}
+
+export async function* serveWatch(
+  mirror: AppMirror,
+  scope: WatchScope,
+  { signal, requestHeader }: Pick<HandlerContext, "signal" | "requestHeader">,
+): AsyncGenerator<WatchResponse> {
+  const toEvent = /json/i.test(requestHeader.get("content-type") ?? "") ? decodedEvent : encodedEvent;
+  const queue = mirror.subscribe(scope, signal);
+  for (let sent = 0; !signal.aborted; sent++) {
+    if (queue.isEmpty) await new Promise<void>((resolve) => Object.assign(queue, { onPush: resolve }));
+    const { inSnapshot } = queue;
+    if (!inSnapshot || sent % SNAPSHOT_EVENTS_PER_TURN === 0) await nextTurn();
+    const change = queue.take();
+    if (!change) continue;
+    for (const [field, ...apps] of eventsFor(change)) yield toEvent(field, apps);
+    // Flyte's SDK waits on update events only, and would never see a state reached before it began to watch.
+    if (inSnapshot && scope.app && change.after) yield toEvent(updateEvent.number, [change.after, change.after]);
+  }
+}
+
+function* eventsFor({ before, after }: AppChange): Generator<[field: number, ...apps: AppRecord[]]> {
+  if (before && after?.uid === before.uid) {
+    yield [updateEvent.number, after, before];
+    return;
+  }
+  if (before) yield [deleteEvent.number, before];
+  if (after) yield [createEvent.number, after];
+}
+
+/** Every event's fields are apps, numbered from 1. */
+function writeEvent(writer: BinaryWriter, apps: AppRecord[]): Uint8Array {
+  writer.fork();
+  for (const [index, { bytes }] of apps.entries()) writer.tag(index + 1, WireType.LengthDelimited).bytes(bytes);
+  return writer.join().finish();
+}
+
+/** protobuf-es copies unknown fields out as they are, so a binary stream needs no app encoded again. */
+function encodedEvent(field: number, apps: AppRecord[]): WatchResponse {
+  const data = writeEvent(new BinaryWriter(), apps);
+  return Object.assign(create(WatchResponseSchema), {
+    $unknown: [{ no: field, wireType: WireType.LengthDelimited, data }],
+  });
+}
+
+function decodedEvent(field: number, apps: AppRecord[]): WatchResponse {
+  const bytes = writeEvent(new BinaryWriter().tag(field, WireType.LengthDelimited), apps);
+  return fromBinary(WatchResponseSchema, bytes, DECODE_OPTIONS);
+}
