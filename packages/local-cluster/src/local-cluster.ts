@@ -7,6 +7,8 @@ import { StateFolder } from "./store/state-folder.ts";
 export interface LocalClusterOptions extends Pick<SimulatorOptions, "logger" | "gatewayPort" | "workingDir"> {
   stateDir: string;
   namespace: string;
+  /** Variables that every app gets, below its own. They can change from run to run, so no template holds them. */
+  hostEnv?: Record<string, string>;
   /** Stock Knative has this off. */
   allowZeroInitialScale?: boolean;
 }

@@ -1,5 +1,5 @@
 export { type Environment, environmentName, readConfig } from "./config/load.ts";
-export { type ServerConfig, serverKeys } from "./config/schema.ts";
+export { gateKeys, type ServerConfig, serverKeys } from "./config/schema.ts";
 export * from "./http/handler.ts";
 export * from "./internal-call.ts";
 export * from "./rpc/decode-request.ts";

@@ -7,6 +7,8 @@ export * from "./gen/flyteidl2/app/app_pb.ts";
 export * from "./gen/flyteidl2/app/logs_pb.ts";
 export * from "./gen/flyteidl2/app/replica_pb.ts";
 export * from "./gen/flyteidl2/app/service_pb.ts";
+export * from "./gen/flyteidl2/auth/service_pb.ts";
+export { ClusterService } from "./gen/flyteidl2/cluster/service_pb.ts";
 export * from "./gen/flyteidl2/common/identity_pb.ts";
 export {
   type Filter,
@@ -17,9 +19,22 @@ export {
 } from "./gen/flyteidl2/common/list_pb.ts";
 export * from "./gen/flyteidl2/core/security_pb.ts";
 export * from "./gen/flyteidl2/core/workload_pb.ts";
+export * from "./gen/flyteidl2/dataproxy/service_pb.ts";
+export { ImageService } from "./gen/flyteidl2/imagebuilder/service_pb.ts";
 export {
   type LogLine,
   LogLineOriginator,
   LogLineSource,
   LogsSource,
 } from "./gen/flyteidl2/logs/dataplane/log_line_pb.ts";
+export * from "./gen/flyteidl2/project/service_pb.ts";
+// An app's spec refers to a secret with a message of the same name.
+export {
+  OverallStatus,
+  type Secret as StoredSecret,
+  type SecretIdentifier,
+  SecretSchema as StoredSecretSchema,
+  SecretService,
+  type SecretSpec,
+  SecretType,
+} from "./gen/flyteidl2/secret/service_pb.ts";

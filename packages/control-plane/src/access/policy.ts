@@ -1,6 +1,15 @@
 import type { DescMessage, DescMethod, MessageShape } from "@bufbuild/protobuf";
 import { type AppName, appKey, checkId } from "@flyte-apps/shared";
-import { type App, AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import {
+  type App,
+  AppAdminService,
+  AppLogsService,
+  AppService,
+  ClusterService,
+  DataProxyService,
+  ImageService,
+  SecretService,
+} from "@flyte-apps/shared/api";
 
 /** What a request acts on. */
 export interface Target {
@@ -30,6 +39,11 @@ function project(name: string): Target {
   return { label: { project: name }, project: () => name };
 }
 
+/** A secret outside any project reaches the apps of every one. */
+function secretScope({ project = "", domain = "", name = "" }: Partial<AppName> = {}): Target {
+  return { label: { secret: appKey({ project, domain, name }) }, project: () => project || ALL_PROJECTS };
+}
+
 const inApp = (request: { app?: App }) => app(request.app?.metadata?.id, "metadata.id");
 const inAppId = (request: { appId?: AppName }) => app(request.appId, "app_id");
 
@@ -46,6 +60,7 @@ const writes = row("write", true);
 const preparesWrite = row("write");
 
 const apps = AppService.method;
+const secrets = SecretService.method;
 const admin = AppAdminService.method;
 
 /** Who may call what. A method with no row here is refused to everyone. */
@@ -70,7 +85,23 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
   reads(admin.listReplicas, inAppId),
   reads(admin.listVersions, inAppId),
   preparesWrite(admin.plan, inApp),
+  writes(admin.deploy, inApp),
   writes(admin.rollback, inAppId),
   writes(admin.restart, inAppId),
   writes(admin.deleteReplica, ({ replicaId }) => app(replicaId?.appId, "replica_id.app_id")),
+  reads(admin.listSecretUses),
+
+  writes(secrets.createSecret, ({ id }) => secretScope(id)),
+  writes(secrets.updateSecret, ({ id }) => secretScope(id)),
+  writes(secrets.deleteSecret, ({ id }) => secretScope(id)),
+  reads(secrets.getSecret, ({ id }) => secretScope(id)),
+  reads(secrets.listSecrets, secretScope),
+
+  // The SDK asks it before reading logs and secrets too, and the answer is the same for everyone.
+  reads(ClusterService.method.selectCluster, ({ resource }) => {
+    const name = resource.case === "appId" ? resource.value.project : resource.value?.name;
+    return name ? project(name) : noProject();
+  }),
+  writes(DataProxyService.method.createUploadLocation, (request) => project(request.project)),
+  reads(ImageService.method.getImage),
 ]);

@@ -1,6 +1,6 @@
 import type { ServiceImpl } from "@connectrpc/connect";
 import { AppAdminService } from "@flyte-apps/shared/api";
-import { type Backend, forwardRead, forwardWrite } from "./backend.ts";
+import { type Backend, forward, forwardRead, forwardWrite } from "./backend.ts";
 
 export function adminService(backend: Backend): ServiceImpl<typeof AppAdminService> {
   const { method } = AppAdminService;
@@ -8,6 +8,8 @@ export function adminService(backend: Backend): ServiceImpl<typeof AppAdminServi
     listReplicas: forwardRead(backend, method.listReplicas),
     listVersions: forwardRead(backend, method.listVersions),
     plan: forwardRead(backend, method.plan),
+    listSecretUses: forward(backend, method.listSecretUses),
+    deploy: forwardWrite(backend, method.deploy, ({ app }) => app?.metadata?.id),
     deleteReplica: forwardWrite(backend, method.deleteReplica, ({ replicaId }) => replicaId?.appId),
     rollback: forwardWrite(backend, method.rollback, ({ appId }) => appId),
     restart: forwardWrite(backend, method.restart, ({ appId }) => appId),

@@ -116,7 +116,9 @@ export class Feed {
 }
 
 function toRecord(entry: FeedEntry): AppRecord | undefined {
-  const { project, domain, name, uid, app } = entry;
+  const { project, domain, name, uid, app, route } = entry;
   // Copied, because a view would keep its whole message alive.
-  return app.length > 0 ? { project, domain, name, uid, key: appKey(entry), bytes: new Uint8Array(app) } : undefined;
+  return app.length > 0
+    ? { project, domain, name, uid, route, key: appKey(entry), bytes: new Uint8Array(app) }
+    : undefined;
 }

@@ -16,7 +16,7 @@ import { VERSIONS_KEPT } from "../write/history.ts";
 import { actorOf, type Backend, catchUp, write } from "./call-context.ts";
 import { plan } from "./plan.ts";
 
-export function adminService(backend: Backend): ServiceImpl<typeof AppAdminService> {
+export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAdminService>> {
   const { cluster, index, history } = backend;
 
   async function workloadOf(id: Identifier, context: HandlerContext) {

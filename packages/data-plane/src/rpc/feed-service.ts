@@ -25,7 +25,9 @@ export function feedService(backend: Backend): ServiceImpl<typeof FeedService> {
           const record = after ?? before;
           if (!record) break;
           const { project, domain, name, uid } = record;
-          message.entries.push(create(FeedEntrySchema, { project, domain, name, uid, app: after?.bytes }));
+          message.entries.push(
+            create(FeedEntrySchema, { project, domain, name, uid, app: after?.bytes, route: after?.route }),
+          );
           bytes += record.bytes.length;
         }
         if (queue.isEmpty) message.position = formatPosition(view.position);

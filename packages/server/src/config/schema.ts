@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { duration, integer, oneOf, port, section, text, token } from "./values.ts";
+import { duration, flag, integer, oneOf, port, section, text, token } from "./values.ts";
 
 const server = section({
   host: text.optional(),
@@ -11,9 +11,12 @@ const server = section({
   tls: section({ certFile: text, keyFile: text }).optional(),
 });
 
+/** The data plane hides protected apps from Knative's public gateway, and the control plane admits callers to them. */
+export const gateKeys = section({ enabled: flag.default(false) });
+
 /** The keys that both planes read. Each plane adds its own to one of these sections. */
 export const serverKeys = {
-  apps: section({ internalToken: token.optional(), server: server.prefault({}) }),
+  apps: section({ internalToken: token.optional(), server: server.prefault({}), gate: gateKeys.prefault({}) }),
   internalApps: section({ watchBufferSize: integer(1, 100_000).default(100) }),
 };
 

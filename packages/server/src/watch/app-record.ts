@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { fromBinary } from "@bufbuild/protobuf";
 import type { AppName } from "@flyte-apps/shared";
 import { DECODE_OPTIONS } from "@flyte-apps/shared";
 import { type App, AppSchema } from "@flyte-apps/shared/api";
+import type { Route } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 
 /** An app kept encoded: a fraction of the memory, compared and passed on without decoding. */
 export interface AppRecord extends AppName {
@@ -9,6 +11,7 @@ export interface AppRecord extends AppName {
   /** Differs when an app was deleted and created again. */
   uid: string;
   bytes: Uint8Array;
+  route?: Route;
 }
 
 export interface AppChange {
@@ -22,5 +25,7 @@ export function decodeApp(bytes: Uint8Array): App {
 }
 
 export function sameRecord(a: AppRecord | undefined, b: AppRecord | undefined): boolean {
-  return a && b ? a.uid === b.uid && Buffer.compare(a.bytes, b.bytes) === 0 : a === b;
+  return a && b
+    ? a.uid === b.uid && Buffer.compare(a.bytes, b.bytes) === 0 && isDeepStrictEqual(a.route, b.route)
+    : a === b;
 }

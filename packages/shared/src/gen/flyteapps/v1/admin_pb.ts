@@ -8,6 +8,8 @@ import type { App, Identifier } from "../../flyteidl2/app/app_pb.ts";
 import { file_flyteidl2_app_app } from "../../flyteidl2/app/app_pb.ts";
 import type { Replica, ReplicaIdentifier } from "../../flyteidl2/app/replica_pb.ts";
 import { file_flyteidl2_app_replica } from "../../flyteidl2/app/replica_pb.ts";
+import type { Secret } from "../../flyteidl2/secret/service_pb.ts";
+import { file_flyteidl2_secret_service } from "../../flyteidl2/secret/service_pb.ts";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_struct, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { JsonObject, Message, UnknownEnum } from "@bufbuild/protobuf";
@@ -16,7 +18,154 @@ import type { JsonObject, Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file flyteapps/v1/admin.proto.
  */
 export const file_flyteapps_v1_admin: GenFile = /*@__PURE__*/
-  fileDesc("ChhmbHl0ZWFwcHMvdjEvYWRtaW4ucHJvdG8SDGZseXRlYXBwcy52MSJAChNMaXN0UmVwbGljYXNSZXF1ZXN0EikKBmFwcF9pZBgBIAEoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllciJAChRMaXN0UmVwbGljYXNSZXNwb25zZRIoCghyZXBsaWNhcxgBIAMoCzIWLmZseXRlaWRsMi5hcHAuUmVwbGljYSJMChREZWxldGVSZXBsaWNhUmVxdWVzdBI0CgpyZXBsaWNhX2lkGAEgASgLMiAuZmx5dGVpZGwyLmFwcC5SZXBsaWNhSWRlbnRpZmllciIXChVEZWxldGVSZXBsaWNhUmVzcG9uc2UiQAoTTGlzdFZlcnNpb25zUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiPwoUTGlzdFZlcnNpb25zUmVzcG9uc2USJwoIdmVyc2lvbnMYASADKAsyFS5mbHl0ZWFwcHMudjEuVmVyc2lvbiKsAQoHVmVyc2lvbhIQCghyZXZpc2lvbhgBIAEoBBIoCgR0aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBINCgVhY3RvchgDIAEoCRIOCgZyZWFzb24YBCABKAkSHwoDYXBwGAUgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHASJQoHY2hhbmdlcxgGIAMoCzIULmZseXRlYXBwcy52MS5DaGFuZ2UiSAoGQ2hhbmdlEgwKBHBhdGgYASABKAkSDgoGYmVmb3JlGAIgASgJEg0KBWFmdGVyGAMgASgJEhEKCXNlbnNpdGl2ZRgEIAEoCCJeCg9Sb2xsYmFja1JlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyEhAKCHJldmlzaW9uGAIgASgEEg4KBnJlYXNvbhgDIAEoCSIzChBSb2xsYmFja1Jlc3BvbnNlEh8KA2FwcBgBIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwIjsKDlJlc3RhcnRSZXF1ZXN0EikKBmFwcF9pZBgBIAEoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllciIyCg9SZXN0YXJ0UmVzcG9uc2USHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHAiLgoLUGxhblJlcXVlc3QSHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHAiywIKDFBsYW5SZXNwb25zZRIxCgZhY3Rpb24YASABKA4yIS5mbHl0ZWFwcHMudjEuUGxhblJlc3BvbnNlLkFjdGlvbhIpCghrc2VydmljZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJQoHY2hhbmdlcxgDIAMoCzIULmZseXRlYXBwcy52MS5DaGFuZ2USEgoKcm9sbHNfcG9kcxgEIAEoCBImCgdyZWZ1c2FsGAUgASgLMhUuZmx5dGVhcHBzLnYxLlJlZnVzYWwiegoGQWN0aW9uEhYKEkFDVElPTl9VTlNQRUNJRklFRBAAEg8KC0FDVElPTl9OT05FEAESEQoNQUNUSU9OX0NSRUFURRACEhEKDUFDVElPTl9VUERBVEUQAxIQCgxBQ1RJT05fU1RBUlQQBBIPCgtBQ1RJT05fU1RPUBAFIigKB1JlZnVzYWwSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJMvUDCg9BcHBBZG1pblNlcnZpY2USWgoMTGlzdFJlcGxpY2FzEiEuZmx5dGVhcHBzLnYxLkxpc3RSZXBsaWNhc1JlcXVlc3QaIi5mbHl0ZWFwcHMudjEuTGlzdFJlcGxpY2FzUmVzcG9uc2UiA5ACARJYCg1EZWxldGVSZXBsaWNhEiIuZmx5dGVhcHBzLnYxLkRlbGV0ZVJlcGxpY2FSZXF1ZXN0GiMuZmx5dGVhcHBzLnYxLkRlbGV0ZVJlcGxpY2FSZXNwb25zZRJaCgxMaXN0VmVyc2lvbnMSIS5mbHl0ZWFwcHMudjEuTGlzdFZlcnNpb25zUmVxdWVzdBoiLmZseXRlYXBwcy52MS5MaXN0VmVyc2lvbnNSZXNwb25zZSIDkAIBEkkKCFJvbGxiYWNrEh0uZmx5dGVhcHBzLnYxLlJvbGxiYWNrUmVxdWVzdBoeLmZseXRlYXBwcy52MS5Sb2xsYmFja1Jlc3BvbnNlEkYKB1Jlc3RhcnQSHC5mbHl0ZWFwcHMudjEuUmVzdGFydFJlcXVlc3QaHS5mbHl0ZWFwcHMudjEuUmVzdGFydFJlc3BvbnNlEj0KBFBsYW4SGS5mbHl0ZWFwcHMudjEuUGxhblJlcXVlc3QaGi5mbHl0ZWFwcHMudjEuUGxhblJlc3BvbnNlYgZwcm90bzM", [file_flyteidl2_app_app, file_flyteidl2_app_replica, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+  fileDesc("ChhmbHl0ZWFwcHMvdjEvYWRtaW4ucHJvdG8SDGZseXRlYXBwcy52MSJgCgxQcmVjb25kaXRpb24SEAoGYWJzZW50GAEgASgISAASNQoPbGFzdF91cGRhdGVkX2F0GAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEgAQgcKBXN0YXRlInIKDURlcGxveVJlcXVlc3QSHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHASDgoGcmVhc29uGAIgASgJEjAKDHByZWNvbmRpdGlvbhgDIAEoCzIaLmZseXRlYXBwcy52MS5QcmVjb25kaXRpb24iZAoORGVwbG95UmVzcG9uc2USHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHASMQoGYWN0aW9uGAIgASgOMiEuZmx5dGVhcHBzLnYxLlBsYW5SZXNwb25zZS5BY3Rpb24iFwoVTGlzdFNlY3JldFVzZXNSZXF1ZXN0IkIKFkxpc3RTZWNyZXRVc2VzUmVzcG9uc2USKAoHc2VjcmV0cxgBIAMoCzIXLmZseXRlYXBwcy52MS5TZWNyZXRVc2UiXgoJU2VjcmV0VXNlEigKBnNlY3JldBgBIAEoCzIYLmZseXRlaWRsMi5zZWNyZXQuU2VjcmV0EicKBGFwcHMYAiADKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiQAoTTGlzdFJlcGxpY2FzUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiQAoUTGlzdFJlcGxpY2FzUmVzcG9uc2USKAoIcmVwbGljYXMYASADKAsyFi5mbHl0ZWlkbDIuYXBwLlJlcGxpY2EiTAoURGVsZXRlUmVwbGljYVJlcXVlc3QSNAoKcmVwbGljYV9pZBgBIAEoCzIgLmZseXRlaWRsMi5hcHAuUmVwbGljYUlkZW50aWZpZXIiFwoVRGVsZXRlUmVwbGljYVJlc3BvbnNlIkAKE0xpc3RWZXJzaW9uc1JlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyIj8KFExpc3RWZXJzaW9uc1Jlc3BvbnNlEicKCHZlcnNpb25zGAEgAygLMhUuZmx5dGVhcHBzLnYxLlZlcnNpb24irAEKB1ZlcnNpb24SEAoIcmV2aXNpb24YASABKAQSKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFYWN0b3IYAyABKAkSDgoGcmVhc29uGAQgASgJEh8KA2FwcBgFIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwEiUKB2NoYW5nZXMYBiADKAsyFC5mbHl0ZWFwcHMudjEuQ2hhbmdlIkgKBkNoYW5nZRIMCgRwYXRoGAEgASgJEg4KBmJlZm9yZRgCIAEoCRINCgVhZnRlchgDIAEoCRIRCglzZW5zaXRpdmUYBCABKAgikAEKD1JvbGxiYWNrUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISEAoIcmV2aXNpb24YAiABKAQSDgoGcmVhc29uGAMgASgJEjAKDHByZWNvbmRpdGlvbhgEIAEoCzIaLmZseXRlYXBwcy52MS5QcmVjb25kaXRpb24iZgoQUm9sbGJhY2tSZXNwb25zZRIfCgNhcHAYASABKAsyEi5mbHl0ZWlkbDIuYXBwLkFwcBIxCgZhY3Rpb24YAiABKA4yIS5mbHl0ZWFwcHMudjEuUGxhblJlc3BvbnNlLkFjdGlvbiI7Cg5SZXN0YXJ0UmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiMgoPUmVzdGFydFJlc3BvbnNlEh8KA2FwcBgBIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwIi4KC1BsYW5SZXF1ZXN0Eh8KA2FwcBgBIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwIv0CCgxQbGFuUmVzcG9uc2USMQoGYWN0aW9uGAEgASgOMiEuZmx5dGVhcHBzLnYxLlBsYW5SZXNwb25zZS5BY3Rpb24SKQoIa3NlcnZpY2UYAiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EiUKB2NoYW5nZXMYAyADKAsyFC5mbHl0ZWFwcHMudjEuQ2hhbmdlEhIKCnJvbGxzX3BvZHMYBCABKAgSJgoHcmVmdXNhbBgFIAEoCzIVLmZseXRlYXBwcy52MS5SZWZ1c2FsEjAKDHByZWNvbmRpdGlvbhgGIAEoCzIaLmZseXRlYXBwcy52MS5QcmVjb25kaXRpb24iegoGQWN0aW9uEhYKEkFDVElPTl9VTlNQRUNJRklFRBAAEg8KC0FDVElPTl9OT05FEAESEQoNQUNUSU9OX0NSRUFURRACEhEKDUFDVElPTl9VUERBVEUQAxIQCgxBQ1RJT05fU1RBUlQQBBIPCgtBQ1RJT05fU1RPUBAFIigKB1JlZnVzYWwSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJMpwFCg9BcHBBZG1pblNlcnZpY2USWgoMTGlzdFJlcGxpY2FzEiEuZmx5dGVhcHBzLnYxLkxpc3RSZXBsaWNhc1JlcXVlc3QaIi5mbHl0ZWFwcHMudjEuTGlzdFJlcGxpY2FzUmVzcG9uc2UiA5ACARJYCg1EZWxldGVSZXBsaWNhEiIuZmx5dGVhcHBzLnYxLkRlbGV0ZVJlcGxpY2FSZXF1ZXN0GiMuZmx5dGVhcHBzLnYxLkRlbGV0ZVJlcGxpY2FSZXNwb25zZRJaCgxMaXN0VmVyc2lvbnMSIS5mbHl0ZWFwcHMudjEuTGlzdFZlcnNpb25zUmVxdWVzdBoiLmZseXRlYXBwcy52MS5MaXN0VmVyc2lvbnNSZXNwb25zZSIDkAIBEkkKCFJvbGxiYWNrEh0uZmx5dGVhcHBzLnYxLlJvbGxiYWNrUmVxdWVzdBoeLmZseXRlYXBwcy52MS5Sb2xsYmFja1Jlc3BvbnNlEkYKB1Jlc3RhcnQSHC5mbHl0ZWFwcHMudjEuUmVzdGFydFJlcXVlc3QaHS5mbHl0ZWFwcHMudjEuUmVzdGFydFJlc3BvbnNlEj0KBFBsYW4SGS5mbHl0ZWFwcHMudjEuUGxhblJlcXVlc3QaGi5mbHl0ZWFwcHMudjEuUGxhblJlc3BvbnNlEkMKBkRlcGxveRIbLmZseXRlYXBwcy52MS5EZXBsb3lSZXF1ZXN0GhwuZmx5dGVhcHBzLnYxLkRlcGxveVJlc3BvbnNlEmAKDkxpc3RTZWNyZXRVc2VzEiMuZmx5dGVhcHBzLnYxLkxpc3RTZWNyZXRVc2VzUmVxdWVzdBokLmZseXRlYXBwcy52MS5MaXN0U2VjcmV0VXNlc1Jlc3BvbnNlIgOQAgFiBnByb3RvMw", [file_flyteidl2_app_app, file_flyteidl2_app_replica, file_flyteidl2_secret_service, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+
+/**
+ * The state that a caller saw, and based a write on. If the app is in another, nothing is written.
+ *
+ * @generated from message flyteapps.v1.Precondition
+ */
+export type Precondition = Message<"flyteapps.v1.Precondition"> & {
+  /**
+   * @generated from oneof flyteapps.v1.Precondition.state
+   */
+  state: {
+    /**
+     * There is no such app. Otherwise the call gets AlreadyExists.
+     *
+     * @generated from field: bool absent = 1;
+     */
+    value: boolean;
+    case: "absent";
+  } | {
+    /**
+     * The app's status.last_updated_at, which is new after every change, stop, start, restart and re-creation.
+     * The call gets Aborted if the app has another, and NotFound if it is gone.
+     *
+     * @generated from field: google.protobuf.Timestamp last_updated_at = 2;
+     */
+    value: Timestamp;
+    case: "lastUpdatedAt";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message flyteapps.v1.Precondition.
+ * Use `create(PreconditionSchema)` to create a new message.
+ */
+export const PreconditionSchema: GenMessage<Precondition> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 0);
+
+/**
+ * @generated from message flyteapps.v1.DeployRequest
+ */
+export type DeployRequest = Message<"flyteapps.v1.DeployRequest"> & {
+  /**
+   * Its desired state is applied too, and its metadata.revision is ignored.
+   *
+   * @generated from field: flyteidl2.app.App app = 1;
+   */
+  app?: App | undefined;
+
+  /**
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+
+  /**
+   * Without one, the deploy replaces whatever is there.
+   *
+   * @generated from field: flyteapps.v1.Precondition precondition = 3;
+   */
+  precondition?: Precondition | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.DeployRequest.
+ * Use `create(DeployRequestSchema)` to create a new message.
+ */
+export const DeployRequestSchema: GenMessage<DeployRequest> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 1);
+
+/**
+ * @generated from message flyteapps.v1.DeployResponse
+ */
+export type DeployResponse = Message<"flyteapps.v1.DeployResponse"> & {
+  /**
+   * @generated from field: flyteidl2.app.App app = 1;
+   */
+  app?: App | undefined;
+
+  /**
+   * What the call did.
+   *
+   * @generated from field: flyteapps.v1.PlanResponse.Action action = 2;
+   */
+  action: PlanResponse_Action;
+};
+
+/**
+ * Describes the message flyteapps.v1.DeployResponse.
+ * Use `create(DeployResponseSchema)` to create a new message.
+ */
+export const DeployResponseSchema: GenMessage<DeployResponse> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 2);
+
+/**
+ * @generated from message flyteapps.v1.ListSecretUsesRequest
+ */
+export type ListSecretUsesRequest = Message<"flyteapps.v1.ListSecretUsesRequest"> & {
+};
+
+/**
+ * Describes the message flyteapps.v1.ListSecretUsesRequest.
+ * Use `create(ListSecretUsesRequestSchema)` to create a new message.
+ */
+export const ListSecretUsesRequestSchema: GenMessage<ListSecretUsesRequest> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 3);
+
+/**
+ * @generated from message flyteapps.v1.ListSecretUsesResponse
+ */
+export type ListSecretUsesResponse = Message<"flyteapps.v1.ListSecretUsesResponse"> & {
+  /**
+   * By name, and then from the widest scope to the narrowest.
+   *
+   * @generated from field: repeated flyteapps.v1.SecretUse secrets = 1;
+   */
+  secrets: SecretUse[];
+};
+
+/**
+ * Describes the message flyteapps.v1.ListSecretUsesResponse.
+ * Use `create(ListSecretUsesResponseSchema)` to create a new message.
+ */
+export const ListSecretUsesResponseSchema: GenMessage<ListSecretUsesResponse> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 4);
+
+/**
+ * @generated from message flyteapps.v1.SecretUse
+ */
+export type SecretUse = Message<"flyteapps.v1.SecretUse"> & {
+  /**
+   * @generated from field: flyteidl2.secret.Secret secret = 1;
+   */
+  secret?: Secret | undefined;
+
+  /**
+   * The apps whose current pods read it. A stopped app has none.
+   *
+   * @generated from field: repeated flyteidl2.app.Identifier apps = 2;
+   */
+  apps: Identifier[];
+};
+
+/**
+ * Describes the message flyteapps.v1.SecretUse.
+ * Use `create(SecretUseSchema)` to create a new message.
+ */
+export const SecretUseSchema: GenMessage<SecretUse> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 5);
 
 /**
  * @generated from message flyteapps.v1.ListReplicasRequest
@@ -33,7 +182,7 @@ export type ListReplicasRequest = Message<"flyteapps.v1.ListReplicasRequest"> & 
  * Use `create(ListReplicasRequestSchema)` to create a new message.
  */
 export const ListReplicasRequestSchema: GenMessage<ListReplicasRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 0);
+  messageDesc(file_flyteapps_v1_admin, 6);
 
 /**
  * @generated from message flyteapps.v1.ListReplicasResponse
@@ -52,7 +201,7 @@ export type ListReplicasResponse = Message<"flyteapps.v1.ListReplicasResponse"> 
  * Use `create(ListReplicasResponseSchema)` to create a new message.
  */
 export const ListReplicasResponseSchema: GenMessage<ListReplicasResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 1);
+  messageDesc(file_flyteapps_v1_admin, 7);
 
 /**
  * @generated from message flyteapps.v1.DeleteReplicaRequest
@@ -69,7 +218,7 @@ export type DeleteReplicaRequest = Message<"flyteapps.v1.DeleteReplicaRequest"> 
  * Use `create(DeleteReplicaRequestSchema)` to create a new message.
  */
 export const DeleteReplicaRequestSchema: GenMessage<DeleteReplicaRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 2);
+  messageDesc(file_flyteapps_v1_admin, 8);
 
 /**
  * @generated from message flyteapps.v1.DeleteReplicaResponse
@@ -82,7 +231,7 @@ export type DeleteReplicaResponse = Message<"flyteapps.v1.DeleteReplicaResponse"
  * Use `create(DeleteReplicaResponseSchema)` to create a new message.
  */
 export const DeleteReplicaResponseSchema: GenMessage<DeleteReplicaResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 3);
+  messageDesc(file_flyteapps_v1_admin, 9);
 
 /**
  * @generated from message flyteapps.v1.ListVersionsRequest
@@ -99,7 +248,7 @@ export type ListVersionsRequest = Message<"flyteapps.v1.ListVersionsRequest"> & 
  * Use `create(ListVersionsRequestSchema)` to create a new message.
  */
 export const ListVersionsRequestSchema: GenMessage<ListVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 4);
+  messageDesc(file_flyteapps_v1_admin, 10);
 
 /**
  * @generated from message flyteapps.v1.ListVersionsResponse
@@ -116,7 +265,7 @@ export type ListVersionsResponse = Message<"flyteapps.v1.ListVersionsResponse"> 
  * Use `create(ListVersionsResponseSchema)` to create a new message.
  */
 export const ListVersionsResponseSchema: GenMessage<ListVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 5);
+  messageDesc(file_flyteapps_v1_admin, 11);
 
 /**
  * One stored change to an app.
@@ -168,7 +317,7 @@ export type Version = Message<"flyteapps.v1.Version"> & {
  * Use `create(VersionSchema)` to create a new message.
  */
 export const VersionSchema: GenMessage<Version> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 6);
+  messageDesc(file_flyteapps_v1_admin, 12);
 
 /**
  * One field that differs between two apps.
@@ -208,7 +357,7 @@ export type Change = Message<"flyteapps.v1.Change"> & {
  * Use `create(ChangeSchema)` to create a new message.
  */
 export const ChangeSchema: GenMessage<Change> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 7);
+  messageDesc(file_flyteapps_v1_admin, 13);
 
 /**
  * @generated from message flyteapps.v1.RollbackRequest
@@ -230,6 +379,11 @@ export type RollbackRequest = Message<"flyteapps.v1.RollbackRequest"> & {
    * @generated from field: string reason = 3;
    */
   reason: string;
+
+  /**
+   * @generated from field: flyteapps.v1.Precondition precondition = 4;
+   */
+  precondition?: Precondition | undefined;
 };
 
 /**
@@ -237,7 +391,7 @@ export type RollbackRequest = Message<"flyteapps.v1.RollbackRequest"> & {
  * Use `create(RollbackRequestSchema)` to create a new message.
  */
 export const RollbackRequestSchema: GenMessage<RollbackRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 8);
+  messageDesc(file_flyteapps_v1_admin, 14);
 
 /**
  * @generated from message flyteapps.v1.RollbackResponse
@@ -247,6 +401,13 @@ export type RollbackResponse = Message<"flyteapps.v1.RollbackResponse"> & {
    * @generated from field: flyteidl2.app.App app = 1;
    */
   app?: App | undefined;
+
+  /**
+   * NONE if the app already matched that version.
+   *
+   * @generated from field: flyteapps.v1.PlanResponse.Action action = 2;
+   */
+  action: PlanResponse_Action;
 };
 
 /**
@@ -254,7 +415,7 @@ export type RollbackResponse = Message<"flyteapps.v1.RollbackResponse"> & {
  * Use `create(RollbackResponseSchema)` to create a new message.
  */
 export const RollbackResponseSchema: GenMessage<RollbackResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 9);
+  messageDesc(file_flyteapps_v1_admin, 15);
 
 /**
  * @generated from message flyteapps.v1.RestartRequest
@@ -271,7 +432,7 @@ export type RestartRequest = Message<"flyteapps.v1.RestartRequest"> & {
  * Use `create(RestartRequestSchema)` to create a new message.
  */
 export const RestartRequestSchema: GenMessage<RestartRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 10);
+  messageDesc(file_flyteapps_v1_admin, 16);
 
 /**
  * @generated from message flyteapps.v1.RestartResponse
@@ -288,7 +449,7 @@ export type RestartResponse = Message<"flyteapps.v1.RestartResponse"> & {
  * Use `create(RestartResponseSchema)` to create a new message.
  */
 export const RestartResponseSchema: GenMessage<RestartResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 11);
+  messageDesc(file_flyteapps_v1_admin, 17);
 
 /**
  * @generated from message flyteapps.v1.PlanRequest
@@ -305,7 +466,7 @@ export type PlanRequest = Message<"flyteapps.v1.PlanRequest"> & {
  * Use `create(PlanRequestSchema)` to create a new message.
  */
 export const PlanRequestSchema: GenMessage<PlanRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 12);
+  messageDesc(file_flyteapps_v1_admin, 18);
 
 /**
  * @generated from message flyteapps.v1.PlanResponse
@@ -341,6 +502,13 @@ export type PlanResponse = Message<"flyteapps.v1.PlanResponse"> & {
    * @generated from field: flyteapps.v1.Refusal refusal = 5;
    */
   refusal?: Refusal | undefined;
+
+  /**
+   * The state that this plan is about. Deploy with it applies this plan or nothing.
+   *
+   * @generated from field: flyteapps.v1.Precondition precondition = 6;
+   */
+  precondition?: Precondition | undefined;
 };
 
 /**
@@ -348,7 +516,7 @@ export type PlanResponse = Message<"flyteapps.v1.PlanResponse"> & {
  * Use `create(PlanResponseSchema)` to create a new message.
  */
 export const PlanResponseSchema: GenMessage<PlanResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 13);
+  messageDesc(file_flyteapps_v1_admin, 19);
 
 /**
  * @generated from enum flyteapps.v1.PlanResponse.Action
@@ -396,7 +564,7 @@ export type PlanResponse_Action = (typeof PlanResponse_Action)[keyof typeof Plan
  * Describes the enum flyteapps.v1.PlanResponse.Action.
  */
 export const PlanResponse_ActionSchema: GenEnum<PlanResponse_Action> = /*@__PURE__*/
-  enumDesc(file_flyteapps_v1_admin, 13, 0);
+  enumDesc(file_flyteapps_v1_admin, 19, 0);
 
 /**
  * @generated from message flyteapps.v1.Refusal
@@ -420,7 +588,7 @@ export type Refusal = Message<"flyteapps.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 14);
+  messageDesc(file_flyteapps_v1_admin, 20);
 
 /**
  * What flyte-apps offers beyond Flyte's own API.
@@ -487,6 +655,26 @@ export const AppAdminService: GenService<{
     methodKind: "unary";
     input: typeof PlanRequestSchema;
     output: typeof PlanResponseSchema;
+  },
+  /**
+   * Creates or replaces an app as Create does, with a reason, and only if a precondition holds.
+   *
+   * @generated from rpc flyteapps.v1.AppAdminService.Deploy
+   */
+  deploy: {
+    methodKind: "unary";
+    input: typeof DeployRequestSchema;
+    output: typeof DeployResponseSchema;
+  },
+  /**
+   * Lists the secrets that the caller may manage, in every scope, with the apps that use each. Gives no values.
+   *
+   * @generated from rpc flyteapps.v1.AppAdminService.ListSecretUses
+   */
+  listSecretUses: {
+    methodKind: "unary";
+    input: typeof ListSecretUsesRequestSchema;
+    output: typeof ListSecretUsesResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_flyteapps_v1_admin, 0);

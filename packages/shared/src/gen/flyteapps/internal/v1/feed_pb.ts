@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file flyteapps/internal/v1/feed.proto.
  */
 export const file_flyteapps_internal_v1_feed: GenFile = /*@__PURE__*/
-  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkiVAoJRmVlZEVudHJ5Eg8KB3Byb2plY3QYASABKAkSDgoGZG9tYWluGAIgASgJEgwKBG5hbWUYAyABKAkSCwoDYXBwGAQgASgMEgsKA3VpZBgFIAEoCTJmCgtGZWVkU2VydmljZRJXCgZGb2xsb3cSJC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuRm9sbG93UmVxdWVzdBolLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXNwb25zZTABYgZwcm90bzM");
+  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkigQEKCUZlZWRFbnRyeRIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2FwcBgEIAEoDBILCgN1aWQYBSABKAkSKwoFcm91dGUYBiABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUm91dGUiPgoFUm91dGUSDQoFaG9zdHMYASADKAkSFQoNdXBzdHJlYW1faG9zdBgCIAEoCRIPCgdpc19vcGVuGAMgASgIMmYKC0ZlZWRTZXJ2aWNlElcKBkZvbGxvdxIkLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXF1ZXN0GiUuZmx5dGVhcHBzLmludGVybmFsLnYxLkZvbGxvd1Jlc3BvbnNlMAFiBnByb3RvMw");
 
 /**
  * @generated from message flyteapps.internal.v1.FollowRequest
@@ -84,6 +84,13 @@ export type FeedEntry = Message<"flyteapps.internal.v1.FeedEntry"> & {
    * @generated from field: string uid = 5;
    */
   uid: string;
+
+  /**
+   * Not set while the gate must send the app nothing: it is private or stopped, or the gate is off.
+   *
+   * @generated from field: flyteapps.internal.v1.Route route = 6;
+   */
+  route?: Route | undefined;
 };
 
 /**
@@ -92,6 +99,41 @@ export type FeedEntry = Message<"flyteapps.internal.v1.FeedEntry"> & {
  */
 export const FeedEntrySchema: GenMessage<FeedEntry> = /*@__PURE__*/
   messageDesc(file_flyteapps_internal_v1_feed, 2);
+
+/**
+ * How the gate reaches an app. It speaks of the code that has the traffic, which the app's spec may be ahead of.
+ *
+ * @generated from message flyteapps.internal.v1.Route
+ */
+export type Route = Message<"flyteapps.internal.v1.Route"> & {
+  /**
+   * In lower case, without ports. Each has one holder.
+   *
+   * @generated from field: repeated string hosts = 1;
+   */
+  hosts: string[];
+
+  /**
+   * The host that Knative's cluster-local gateway knows the app by.
+   *
+   * @generated from field: string upstream_host = 2;
+   */
+  upstreamHost: string;
+
+  /**
+   * Whether callers need no login.
+   *
+   * @generated from field: bool is_open = 3;
+   */
+  isOpen: boolean;
+};
+
+/**
+ * Describes the message flyteapps.internal.v1.Route.
+ * Use `create(RouteSchema)` to create a new message.
+ */
+export const RouteSchema: GenMessage<Route> = /*@__PURE__*/
+  messageDesc(file_flyteapps_internal_v1_feed, 3);
 
 /**
  * Served by the data plane to control planes only.
