@@ -18,6 +18,7 @@ export default defineConfig({
       { test: { name: "cluster", include: ["test/cluster/**/*.test.ts"], ...alone } },
       { test: { name: "sdk", include: ["test/sdk/**/*.test.ts"], ...alone } },
       { test: { name: "console", include: ["test/console/**/*.test.ts"], ...alone } },
+      { test: { name: "gate", include: ["test/gate/**/*.test.ts"], ...alone } },
       { test: { name: "package", include: ["test/package/**/*.test.ts"], ...alone } },
       { test: { name: "remote", include: ["test/conformance/remote.test.ts"], ...alone } },
     ],

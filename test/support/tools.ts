@@ -9,8 +9,18 @@ const PROGRAMS = {
   kubectl: "kubectl",
   helm: "helm",
   grpcurl: "grpcurl",
+  weed: "weed",
+  caddy: "caddy",
 };
-const PACKAGES = ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd", "kubernetes-helm", "grpcurl"];
+const PACKAGES = [
+  "kubernetes-server=1.34",
+  "kubernetes-client=1.34",
+  "etcd",
+  "kubernetes-helm",
+  "grpcurl",
+  "seaweedfs",
+  "caddy",
+];
 const PREFIX = join(import.meta.dirname, "../../.cache/tools");
 
 export type Tools = Record<keyof typeof PROGRAMS, string>;

@@ -1,6 +1,17 @@
 import { DNS_LABEL, DNS_SUBDOMAIN, envNameProblem, isLabelKey, LABEL_VALUE } from "@flyte-apps/kube/names";
 import type { ServerConfig, ServerContext } from "@flyte-apps/server";
-import { duration, flag, matching, oneOf, port, section, text } from "@flyte-apps/server/config";
+import {
+  duration,
+  flag,
+  httpUrl,
+  integer,
+  listOf,
+  matching,
+  oneOf,
+  port,
+  section,
+  text,
+} from "@flyte-apps/server/config";
 import { z } from "zod";
 
 const labelKey = text.refine(isLabelKey, "must be a Kubernetes label key");
@@ -25,11 +36,30 @@ const suffixTemplate = text.refine(
   "may hold only letters, digits, hyphens, {{ project }} and {{ domain }}",
 );
 
+const hostName = matching(DNS_SUBDOMAIN, "a lower-case domain name, without scheme or port");
+
+const uploads = section({
+  bucket: matching(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "a bucket's name, without s3:// or a path").optional(),
+  prefix: matching(/^\w[\w.-]*(\/\w[\w.-]*)*$/, "folder names joined by slashes, such as flyte/apps").default(
+    "uploads",
+  ),
+  region: matching(/^[\w-]+$/, "a region's name").default("us-east-1"),
+  endpoint: httpUrl.optional(),
+  publicEndpoint: httpUrl.optional(),
+  podSecret: matching(DNS_SUBDOMAIN, "a Secret's name").optional(),
+  // S3 takes no more than this in one PUT.
+  maxMegabytes: integer(1, 1_000_000).default(5120),
+});
+
 /** The data plane's keys under `internalApps`. */
 export const dataPlaneKeys = section({
   enabled: flag.default(false),
   namespace: matching(DNS_LABEL, "a Kubernetes namespace's name").default("flyte"),
-  baseDomain: matching(DNS_SUBDOMAIN, "a lower-case domain name, without scheme or port").optional(),
+  baseDomain: hostName.optional(),
+  customDomains: listOf(hostName).default([]),
+  reservedHosts: listOf(hostName).default([]),
+  apiUrl: httpUrl.optional(),
+  uploads: uploads.prefault({}),
   scheme: oneOf("https", "http").default("https"),
   ingressAppsPort: port.default(0),
   defaultRequestTimeout: timeout.default(300_000),
@@ -49,6 +79,15 @@ export const dataPlaneKeys = section({
   }).prefault({}),
 });
 
+type Keys = z.output<typeof dataPlaneKeys>;
+type Gate = ServerConfig["apps"]["gate"] & { loginUrl?: string };
+
 /** Durations are in milliseconds. */
-export type Settings = z.output<typeof dataPlaneKeys>;
-export type DataPlaneContext = ServerContext<ServerConfig & { internalApps: Settings }>;
+export type Settings = Keys & { gate: Gate };
+
+type DataPlaneConfig = ServerConfig & { apps: { gate: Gate }; internalApps: Keys };
+export type DataPlaneContext = ServerContext<DataPlaneConfig>;
+
+export function settingsOf({ apps, internalApps }: DataPlaneConfig): Settings {
+  return { ...internalApps, gate: apps.gate };
+}

@@ -15,7 +15,7 @@ import {
 import { DECODE_OPTIONS, messageOf } from "@flyte-apps/shared";
 import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
-import type { DataPlaneContext } from "./config.ts";
+import { type DataPlaneContext, settingsOf } from "./config.ts";
 import { AppIndex } from "./index/app-index.ts";
 import type { ClusterView } from "./index/cluster-view.ts";
 import { runReconciler } from "./reconcile/reconciler.ts";
@@ -33,7 +33,7 @@ export interface DataPlane extends Plane {
 
 export function startDataPlane(serverContext: DataPlaneContext, cluster: Cluster, token: string): DataPlane {
   const { logger, metrics } = serverContext;
-  const settings = serverContext.config.internalApps;
+  const settings = settingsOf(serverContext.config);
   const index = new AppIndex(cluster, serverContext);
   const history = new History(cluster);
   const writer = new AppWriter({ cluster, view: index.view, history, settings, logger });

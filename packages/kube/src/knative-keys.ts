@@ -5,6 +5,7 @@ export const KNATIVE = {
   revision: "serving.knative.dev/revision",
   generation: "serving.knative.dev/configurationGeneration",
   progressDeadline: "serving.knative.dev/progress-deadline",
+  rolloutDuration: "serving.knative.dev/rollout-duration",
   visibility: "networking.knative.dev/visibility",
   minScale: "autoscaling.knative.dev/min-scale",
   maxScale: "autoscaling.knative.dev/max-scale",

@@ -71,6 +71,7 @@ export interface PodSpec {
   containers: PodContainer[];
   volumes?: Volume[];
   serviceAccountName?: string;
+  imagePullSecrets?: { name?: string }[];
   enableServiceLinks?: boolean;
   tolerations?: object[];
   affinity?: {
@@ -136,6 +137,9 @@ export interface Pod extends KubeObject {
   spec?: PodSpec;
   status?: {
     phase?: string;
+    /** Such as Evicted. */
+    reason?: string;
+    message?: string;
     conditions?: KubeCondition[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];
@@ -146,7 +150,9 @@ export interface KubeEvent extends KubeObject {
   involvedObject: { kind?: string; name?: string; namespace?: string; uid?: string };
   reason?: string;
   message?: string;
+  type?: string;
   firstTimestamp?: string;
+  lastTimestamp?: string;
 }
 
 export interface ControllerRevision extends KubeObject {

@@ -24,6 +24,8 @@ export interface ServerOptions {
   planes: Plane[];
   /** Sees every request first. */
   guard?: HttpHandler;
+  /** Longer than the default minute, for a server that takes uploads. */
+  requestTimeoutMs?: number;
 }
 
 export interface Server {
@@ -34,7 +36,7 @@ export interface Server {
 
 export async function startServer(
   serverContext: ServerContext,
-  { port, planes, guard }: ServerOptions,
+  { port, planes, guard, requestTimeoutMs }: ServerOptions,
 ): Promise<Server> {
   const { logger, metrics, streams } = serverContext;
   const { host, tls, metricsPort, shutdownDelay, shutdownTimeout } = serverContext.config.apps.server;
@@ -70,7 +72,7 @@ export async function startServer(
     sendText(response, 404, "not found");
   };
   const handlers = [guard, ...planes.map((plane) => plane.handle), standard, probes, metricsPort ? undefined : scrape];
-  const api = await listen({ port, host, tls, logger, onRequest: firstOf(handlers) });
+  const api = await listen({ port, host, tls, requestTimeoutMs, logger, onRequest: firstOf(handlers) });
   const side = metricsPort
     ? await listen({ port: metricsPort, host, logger, onRequest: firstOf([guard, probes, scrape]) })
     : undefined;

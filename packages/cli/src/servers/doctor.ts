@@ -1,3 +1,4 @@
+import { settingsOf } from "@flyte-apps/data-plane/config";
 import { examine, type Finding, type ServiceAccount } from "@flyte-apps/data-plane/doctor";
 import { ClusterError } from "@flyte-apps/kube";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
@@ -13,7 +14,7 @@ export interface DoctorFlags {
 }
 
 export async function runDoctor({ config, kubeconfig, json, ...flags }: DoctorFlags): Promise<void> {
-  const settings = loadConfig(config).internalApps;
+  const settings = settingsOf(loadConfig(config));
   const cluster = connectKubernetes({ namespace: settings.namespace, kubeconfig });
   try {
     const findings = await examine({ cluster, settings, ...flags });

@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
 import type { Cluster } from "@flyte-apps/kube";
-import { AppMirror } from "@flyte-apps/server";
+import { AppMirror, type Logger } from "@flyte-apps/server";
 import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
-import type { DataPlaneContext } from "../config.ts";
+import { type DataPlaneContext, type Settings, settingsOf } from "../config.ts";
 import { notFound, unreadable } from "../model/app-errors.ts";
 import { readApp } from "../model/status/read-app.ts";
 import type { Workload } from "../model/status/workload.ts";
@@ -21,12 +21,14 @@ export class AppIndex {
   readonly changes = new EventEmitter<{ change: [name: string] }>().setMaxListeners(0);
   readonly #byName = new Map<string, IndexedApp>();
   readonly #unreadable = new Map<string, string>();
-  readonly #serverContext: DataPlaneContext;
+  readonly #settings: Settings;
+  readonly #logger: Logger;
 
   constructor(cluster: Cluster, serverContext: DataPlaneContext) {
     const { config, logger, metrics } = serverContext;
     const errors = metrics.counter("informer_errors_total", "Failed lists and watches", ["resource"]);
-    this.#serverContext = serverContext;
+    this.#settings = settingsOf(config);
+    this.#logger = logger;
     this.mirror = new AppMirror(config.internalApps.watchBufferSize);
     this.sorted = new SortedApps(this.#byName);
     this.view = new ClusterView(cluster, {
@@ -88,17 +90,12 @@ export class AppIndex {
     try {
       const id = storedId(service);
       if (!id) throw new UnreadableApp("its id is missing or does not match its name");
-      const app = readApp(
-        readContent(id, service.metadata),
-        this.view.workload(service),
-        this.#serverContext.config.internalApps,
-      );
+      const app = readApp(readContent(id, service.metadata), this.view.workload(service), this.#settings);
       return toIndexed(id, service.metadata.uid ?? "", app);
     } catch (error) {
       const reason = messageOf(error);
       this.#unreadable.set(name, reason);
-      if (reason !== known)
-        this.#serverContext.logger.warn({ kservice: name, reason }, "skipping an unreadable KService");
+      if (reason !== known) this.#logger.warn({ kservice: name, reason }, "skipping an unreadable KService");
       return undefined;
     }
   }

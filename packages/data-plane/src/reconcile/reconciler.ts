@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type Cluster, WorkQueue } from "@flyte-apps/kube";
-import type { DataPlaneContext } from "../config.ts";
+import { type DataPlaneContext, settingsOf } from "../config.ts";
 import type { AppIndex } from "../index/app-index.ts";
 import { storedId } from "../model/stored/stored-app.ts";
 import type { Outcome, Step, Write } from "./step.ts";
@@ -22,11 +22,13 @@ export async function runReconciler(
   { config, logger }: DataPlaneContext,
   signal: AbortSignal,
 ): Promise<void> {
+  const settings = settingsOf(config);
+
   function outcomeFor(name: string): Outcome | undefined {
     const service = index.view.service(name);
     if (!service || !storedId(service)) return undefined;
     const workload = index.view.workload(service);
-    const context = { settings: config.internalApps, now: Date.now() };
+    const context = { settings, now: Date.now() };
     return STEPS.values()
       .map((step) => step(workload, context))
       .find(Boolean);

@@ -13,6 +13,8 @@ export interface ListenOptions {
   port: number;
   host?: string;
   tls?: { certFile: string; keyFile: string };
+  /** How long an HTTP/1.1 request may take to arrive. */
+  requestTimeoutMs?: number;
   logger: Logger;
   onRequest: (request: HttpRequest, response: HttpResponse) => void;
 }
@@ -41,7 +43,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const timeouts = {
     keepAliveTimeout: IDLE_MS,
     headersTimeout: SILENCE_MS,
-    requestTimeout: 60_000,
+    requestTimeout: options.requestTimeoutMs ?? 60_000,
     connectionsCheckingInterval: 2000,
   };
   const h1 = http.createServer(timeouts, (request, response) => {

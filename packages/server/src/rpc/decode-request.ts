@@ -47,8 +47,18 @@ export function decodeRequest<D extends DescMessage>(schema: D, message: Encoded
     if (/recursion depth|call stack/.test(messageOf(error))) {
       throw invalid("request", `is nested too deeply: a pod spec may have ${MAX_POD_SPEC_DEPTH} levels`);
     }
-    throw invalid("request", `is not a valid ${schema.typeName}: ${messageOf(error).slice(0, 300)}`);
+    // The decoder's message can quote the request.
+    const detail = holdsSecret(schema) ? "" : `: ${messageOf(error).slice(0, 300)}`;
+    throw invalid("request", `is not a valid ${schema.typeName}${detail}`);
   }
+}
+
+function holdsSecret(schema: DescMessage, seen = new Set<DescMessage>()): boolean {
+  if (seen.has(schema)) return false;
+  seen.add(schema);
+  return schema.fields.some(
+    ({ proto, message }) => proto.options?.debugRedact || (message && holdsSecret(message, seen)),
+  );
 }
 
 function inflate(bytes: Buffer): Buffer {

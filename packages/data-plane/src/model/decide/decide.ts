@@ -6,6 +6,7 @@ import { appKey, unavailable } from "@flyte-apps/shared";
 import { EnrichedIdentitySchema, type Spec, Spec_DesiredState } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 import { notFound } from "../app-errors.ts";
+import { isPrivate } from "../stored/exposure.ts";
 import { FLYTE_APPS_KEYS, kserviceName } from "../stored/names.ts";
 import {
   type Content,
@@ -20,7 +21,7 @@ import {
   tryReadContent,
   versionAnnotations,
 } from "../stored/stored-app.ts";
-import { buildTemplate, isPrivate } from "../translate/template.ts";
+import { buildTemplate } from "../translate/template.ts";
 import type { Intent } from "./intent.ts";
 import {
   checkSize,

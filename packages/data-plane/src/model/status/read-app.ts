@@ -3,10 +3,10 @@ import { type Timestamp, timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { CLUSTER_LOCAL, KNATIVE } from "@flyte-apps/kube";
 import { type App, AppSchema } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import { isPrivate } from "../stored/exposure.ts";
 import { clusterUrl, FLYTE_APPS_KEYS, publicUrl } from "../stored/names.ts";
 import { type Content, isStopped } from "../stored/stored-app.ts";
 import { caveats } from "../translate/caveats.ts";
-import { isPrivate } from "../translate/template.ts";
 import { judge } from "./verdict.ts";
 import { isFinished, isObserved, isServing, type Workload } from "./workload.ts";
 

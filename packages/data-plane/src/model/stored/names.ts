@@ -24,6 +24,12 @@ export const FLYTE_APPS_KEYS = {
   startedAt: "flyte.org/app-started-at",
   restartedAt: "flyte.org/app-restarted-at",
   historyOf: "flyte.org/app-uid",
+  /** On a template: the stored secrets that it refers to. */
+  secrets: "flyte.org/app-secrets",
+  gated: "flyte.org/app-gated",
+  opening: "flyte.org/app-opening",
+  openedAt: "flyte.org/app-opened-at",
+  rolloutDuration: "flyte.org/app-rollout-duration",
 } as const;
 
 export function kserviceName(id: AppName): string {

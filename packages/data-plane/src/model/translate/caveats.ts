@@ -8,8 +8,9 @@ export function caveats(spec: Spec, settings: Settings): string[] {
   const container = payload.case === "container" ? payload.value : undefined;
   const restartPolicy = payload.case === "pod" ? payload.value.podSpec?.restartPolicy : undefined;
   const asked = {
-    "ingress.subdomain": ingress?.subdomain,
-    "ingress.cname": ingress?.cname,
+    // Only the gate serves these.
+    "ingress.subdomain": !settings.gate.enabled && ingress?.subdomain,
+    "ingress.cname": !settings.gate.enabled && ingress?.cname,
     // Flyte's SDK names the default pool for every app.
     cluster_pool: spec.clusterPool !== "default" && spec.clusterPool,
     cluster: spec.cluster,

@@ -2,21 +2,27 @@ import { isDeepStrictEqual } from "node:util";
 import type { EnvVar } from "@flyte-apps/kube";
 import { envNameProblem } from "@flyte-apps/kube";
 import { type AppName, invalid } from "@flyte-apps/shared";
+import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 import type { Draft } from "./payload.ts";
+import { accessVariables, identityVariables } from "./sdk-env.ts";
 
 /** Checks every container's variables, and puts the configured and Flyte's own under the primary one's. */
-export function settleEnv({ pod, primary, fieldOf }: Draft, id: AppName, settings: Settings): void {
+export function settleEnv({ pod, primary, fieldOf }: Draft, id: AppName, spec: Spec, settings: Settings): void {
   for (const container of pod.containers) {
     const isSidecar = pod.containers.length > 1 && !container.ports?.length;
     if (container.env) container.env = checked(container.env, `${fieldOf(container)}.env`, isSidecar);
   }
   const own = primary.env ?? [];
-  const inherited = Object.entries({ ...settings.defaultEnvVars, ...flyteVariables(id, settings) })
-    .filter(([name]) => !own.some((variable) => variable.name === name))
-    .map(([name, value]) => ({ name, value }));
+  const inherited = new Map<string, EnvVar>(
+    Object.entries(settings.defaultEnvVars).map(([name, value]) => [name, { name, value }]),
+  );
+  for (const [name, value] of Object.entries(identityVariables(id, settings))) inherited.set(name, { name, value });
+  for (const variable of accessVariables(spec, primary, settings))
+    if (!inherited.has(variable.name)) inherited.set(variable.name, variable);
+  for (const { name } of own) inherited.delete(name);
   // A value can refer only to variables before it, so the app's own come last.
-  primary.env = [...inherited, ...own];
+  primary.env = [...inherited.values(), ...own];
 }
 
 export function fillOutputPrefix({ primary }: Draft, { rawOutputDataPrefix: prefix }: Settings): void {
@@ -40,13 +46,4 @@ function checked(env: EnvVar[], field: string, mayNamePort: boolean): EnvVar[] {
     byName.set(name, variable);
   }
   return [...byName.values()];
-}
-
-function flyteVariables(id: AppName, { namespacedNameSuffixTemplate: template, namespace }: Settings) {
-  const suffix = template.replace(/\{\{\s*(project|domain)\s*\}\}/g, (_, part: "project" | "domain") => id[part]);
-  return {
-    FLYTE_INTERNAL_EXECUTION_PROJECT: id.project,
-    FLYTE_INTERNAL_EXECUTION_DOMAIN: id.domain,
-    INTERNAL_APP_ENDPOINT_PATTERN: `http://{app_fqdn}-${suffix.toLowerCase()}.${namespace}.svc.cluster.local`,
-  };
 }

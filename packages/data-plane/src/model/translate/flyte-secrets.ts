@@ -1,3 +1,4 @@
+import type { StringMap } from "@flyte-apps/kube";
 import { type AppName, invalid } from "@flyte-apps/shared";
 import { type Secret, Secret_MountTypeSchema } from "@flyte-apps/shared/api";
 import type { Draft } from "./payload.ts";
@@ -5,18 +6,25 @@ import { secretField } from "./secrets.ts";
 
 const ALPHABET = "abcdefghijklmnopqrstuvwxyz123456";
 
+const INJECT_LABEL = "inject-flyte-secrets";
+const ANNOTATION_PREFIX = "flyte.secrets/";
+
+/** Flyte's pod webhook believes these labels, and gives a pod the secrets of the project that they name. */
+export function scopeLabels({ project, domain }: AppName): StringMap {
+  return { organization: "flyte", project, domain };
+}
+
+export function asksWebhook(key: string): boolean {
+  return key === INJECT_LABEL || key.startsWith(ANNOTATION_PREFIX);
+}
+
 /** Asks Flyte's pod webhook to inject the secrets. */
 export function askWebhookForSecrets({ labels, annotations }: Draft, id: AppName, secrets: Secret[]): void {
   if (secrets.length === 0) return;
-  Object.assign(labels, {
-    "inject-flyte-secrets": "true",
-    organization: "flyte",
-    project: id.project,
-    domain: id.domain,
-  });
+  Object.assign(labels, { [INJECT_LABEL]: "true" }, scopeLabels(id));
   for (const [index, secret] of secrets.entries()) {
     if (!secret.key && !secret.group) throw invalid(secretField(index), "needs a key or a group");
-    annotations[`flyte.secrets/s${index}`] = base32(textFormat(secret));
+    annotations[`${ANNOTATION_PREFIX}s${index}`] = base32(textFormat(secret));
   }
 }
 

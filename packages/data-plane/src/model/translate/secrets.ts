@@ -1,48 +1,92 @@
+import { Code, ConnectError } from "@connectrpc/connect";
 import { DNS_SUBDOMAIN, envNameProblem } from "@flyte-apps/kube";
-import { invalid } from "@flyte-apps/shared";
+import { invalid, quote } from "@flyte-apps/shared";
 import { Secret_MountType as MountType, type Secret } from "@flyte-apps/shared/api";
+import { FLYTE_APPS_KEYS } from "../stored/names.ts";
+import { type StoredSecrets, VALUE_KEY } from "../stored/stored-secret.ts";
 import type { Draft } from "./payload.ts";
 import { mount } from "./volumes.ts";
 
 const FOLDER = "/etc/flyte/secrets";
-const SECRET_KEY = /^(?!\.$|\.\.)[\w.-]{1,253}$/;
+export const SECRET_KEY = /^(?!\.$|\.\.)[\w.-]{1,253}$/;
+export const SECRET_KEY_RULE = "must be at most 253 letters, digits, '-', '_' and '.'";
+
+/** A Kubernetes Secret, and a key in it. */
+interface Source {
+  name: string;
+  key: string;
+}
 
 export function secretField(index: number): string {
   return `spec.security_context.secrets[${index}]`;
 }
 
-/** Points the primary container at Kubernetes Secrets in the apps' namespace. */
-export function referToSecrets(draft: Draft, secrets: Secret[]): void {
+/** Points the primary container at Secrets in the apps' namespace: a stored one if it has the name, else a plain one. */
+export function referToSecrets(draft: Draft, secrets: Secret[], stored: StoredSecrets): void {
+  const used = new Set<string>();
   for (const [index, secret] of secrets.entries()) {
-    const field = secretField(index);
     const { group, key, envVar, mountRequirement } = secret;
-    if (!SECRET_KEY.test(key)) throw invalid(`${field}.key`, "must be letters, digits, '-', '_' and '.'", key);
-    if (!DNS_SUBDOMAIN.test(group || key)) {
-      const rule = "names a Kubernetes Secret, so must be lower-case letters, digits, '-' and '.'";
-      throw group ? invalid(`${field}.group`, rule, group) : invalid(`${field}.key`, `without a group, ${rule}`, key);
+    const field = secretField(index);
+    if (!SECRET_KEY.test(key)) throw invalid(`${field}.key`, SECRET_KEY_RULE, key);
+    const found = group ? undefined : stored.get(key);
+    if (found) used.add(found.objectName);
+    if (found?.isPullSecret) {
+      // These are the registry's credentials, for the kubelet. Any project's app may name them, so none may read them.
+      draft.pod.imagePullSecrets = [...(draft.pod.imagePullSecrets ?? []), { name: found.objectName }];
+      continue;
     }
+    const source = found ? { name: found.objectName, key: VALUE_KEY } : plainSource(secret, field);
     const asVariable = mountRequirement === MountType.ENV_VAR || (mountRequirement !== MountType.FILE && envVar !== "");
-    if (asVariable) addVariable(draft, secret, field);
-    else addFile(draft, secret, index);
+    if (asVariable) addVariable(draft, secret, source, field);
+    else if (group) addGroupFile(draft, secret, index);
+    else addFile(draft, secret, source, index);
   }
+  if (used.size > 0) draft.annotations[FLYTE_APPS_KEYS.secrets] = [...used].join();
 }
 
-function addVariable({ primary }: Draft, { group, key, envVar }: Secret, field: string): void {
+function plainSource({ group, key }: Secret, field: string): Source {
+  if (DNS_SUBDOMAIN.test(group || key)) return { name: group || key, key };
+  if (group)
+    throw invalid(
+      `${field}.group`,
+      "names a Kubernetes Secret, so must be lower-case letters, digits, '-' and '.'",
+      group,
+    );
+  throw new ConnectError(
+    `${field}.key: there is no secret ${quote(key)} for this app's project, its domain or all apps. Make it with \`flyte create secret ${key}\` or \`flyte-apps secret set ${key}\``,
+    Code.FailedPrecondition,
+  );
+}
+
+function addVariable({ primary }: Draft, { group, key, envVar }: Secret, source: Source, field: string): void {
   const name = envVar || (group ? `${group}_${key}` : key).replace(/\W/g, "_").toUpperCase();
   const taken = primary.env?.some((variable) => variable.name === name);
   const problem = envNameProblem(name) ?? (taken ? "is taken by another variable" : undefined);
   if (problem) throw invalid(`${field}.env_var`, problem, name);
-  primary.env = [{ name, valueFrom: { secretKeyRef: { name: group || key, key } } }, ...(primary.env ?? [])];
+  primary.env = [{ name, valueFrom: { secretKeyRef: source } }, ...(primary.env ?? [])];
 }
 
-function addFile(draft: Draft, { group, key }: Secret, index: number): void {
+/** The file's name is the key in lower case. It is there as the key is written too, which is where people look. */
+function addFile(draft: Draft, { key }: Secret, source: Source, index: number): void {
+  const path = key.toLowerCase();
+  const volume = {
+    name: `flyte-secret-${index}`,
+    secret: { secretName: source.name, items: [{ key: source.key, path }] },
+  };
+  const where = { readOnly: true, subPath: path };
+  mount(draft, volume, { ...where, mountPath: `${FOLDER}/${path}` }, secretField(index));
+  if (key !== path) draft.primary.volumeMounts?.push({ name: volume.name, ...where, mountPath: `${FOLDER}/${key}` });
+}
+
+/** A group's keys share one folder, and so one volume. */
+function addGroupFile(draft: Draft, { group, key }: Secret, index: number): void {
   const item = { key, path: key.toLowerCase() };
-  const mountPath = `${FOLDER}/${group || item.path}`;
+  const mountPath = `${FOLDER}/${group}`;
   const mounted = draft.primary.volumeMounts?.find((other) => other.mountPath === mountPath && !other.subPath);
-  const items = group && draft.pod.volumes?.find(({ name }) => name === mounted?.name)?.secret?.items;
+  const items = draft.pod.volumes?.find(({ name }) => name === mounted?.name)?.secret?.items;
   if (!items) {
-    const volume = { name: `flyte-secret-${index}`, secret: { secretName: group || key, items: [item] } };
-    mount(draft, volume, { mountPath, readOnly: true, ...(!group && { subPath: item.path }) }, secretField(index));
+    const volume = { name: `flyte-secret-${index}`, secret: { secretName: group, items: [item] } };
+    mount(draft, volume, { mountPath, readOnly: true }, secretField(index));
   } else if (items.some(({ path }) => path === item.path)) {
     throw invalid(`${secretField(index)}.key`, "would be the same file as an earlier secret", key);
   } else {

@@ -331,7 +331,6 @@ test.each([
     "spec.security_context.run_as.k8s_service_account",
     { securityContext: { runAs: { k8sServiceAccount: "Not_One" } } },
   ],
-  ["spec.security_context.secrets[0].key", secrets({ key: "my_key" })],
   ["spec.security_context.secrets[0].key", secrets({ group: "g", key: "../x" })],
   ["spec.security_context.secrets[0].group", secrets({ group: "G", key: "k" })],
   ["spec.security_context.secrets[0].env_var", secrets({ key: "k", envVar: "PORT" })],

@@ -3,6 +3,7 @@ import { DNS_SUBDOMAIN } from "@flyte-apps/kube";
 import { type AppName, invalid } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import type { StoredSecrets } from "../stored/stored-secret.ts";
 import { placeOnAccelerator } from "./accelerator.ts";
 import { checkContainers, settlePort } from "./containers.ts";
 import { fillOutputPrefix, settleEnv } from "./env.ts";
@@ -11,11 +12,17 @@ import { type Draft, draftOf } from "./payload.ts";
 import { addPodMetadata } from "./pod-metadata.ts";
 import { translateResources } from "./resources.ts";
 import { scalingAnnotations, timeoutSeconds } from "./scaling.ts";
+import { refuseStoredSecretNames } from "./secret-fence.ts";
 import { referToSecrets } from "./secrets.ts";
 import { mountSharedMemory } from "./volumes.ts";
 
 /** The pod template of a running app. Throws InvalidArgument, naming the App's field, for what cannot run. */
-export function buildTemplate(id: AppName, spec: Spec, settings: Settings): RevisionTemplate {
+export function buildTemplate(
+  id: AppName,
+  spec: Spec,
+  settings: Settings,
+  storedSecrets: StoredSecrets = new Map(),
+): RevisionTemplate {
   const draft = draftOf(spec);
   const { pod, labels, annotations } = draft;
   const { gpuAccelerator, sharedMemory } = spec.extendedResources ?? {};
@@ -23,24 +30,21 @@ export function buildTemplate(id: AppName, spec: Spec, settings: Settings): Revi
 
   checkContainers(draft);
   settlePort(draft);
-  settleEnv(draft, id, settings);
+  settleEnv(draft, id, spec, settings);
   fillOutputPrefix(draft, settings);
   for (const container of pod.containers) translateResources(container, draft.fieldOf(container), spec);
   if (gpuAccelerator) placeOnAccelerator(pod, gpuAccelerator, settings.accelerators);
   if (sharedMemory) mountSharedMemory(draft, sharedMemory);
   if (settings.secretMode === "flyte") askWebhookForSecrets(draft, id, secrets);
-  else referToSecrets(draft, secrets);
+  else referToSecrets(draft, secrets, storedSecrets);
   setServiceAccount(draft, spec, settings);
   pod.enableServiceLinks ??= false;
   pod.timeoutSeconds = timeoutSeconds(spec, settings);
   if (spec.autoscaling) Object.assign(annotations, scalingAnnotations(spec.autoscaling));
   if (spec.appPayload.case === "pod" && spec.appPayload.value.metadata)
-    addPodMetadata(draft, spec.appPayload.value.metadata);
+    addPodMetadata(draft, id, spec.appPayload.value.metadata);
+  refuseStoredSecretNames(spec);
   return { metadata: { labels, annotations }, spec: pod };
-}
-
-export function isPrivate(spec: Spec, settings: Settings): boolean {
-  return Boolean(spec.ingress?.private) || (settings.requireAllowAnonymous && !spec.securityContext?.allowAnonymous);
 }
 
 function setServiceAccount({ pod }: Draft, spec: Spec, settings: Settings): void {

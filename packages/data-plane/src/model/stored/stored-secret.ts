@@ -1,0 +1,79 @@
+import { hash } from "node:crypto";
+import type { KubeSecret, ObjectMeta, Selector } from "@flyte-apps/kube";
+import type { AppName } from "@flyte-apps/shared";
+import { FLYTE_APPS_KEYS } from "./names.ts";
+
+/** An empty project means every project, and an empty domain every domain. */
+export interface SecretName {
+  project: string;
+  domain: string;
+  name: string;
+}
+
+/** What a pod needs to know of a secret that came through SecretService. */
+export interface StoredSecretRef {
+  objectName: string;
+  isPullSecret: boolean;
+}
+
+/** By the name that an app uses, the secret of the narrowest scope. */
+export type StoredSecrets = ReadonlyMap<string, StoredSecretRef>;
+
+/** The key in a stored Secret's data. */
+export const VALUE_KEY = "value";
+export const PULL_SECRET_TYPE = "kubernetes.io/dockerconfigjson";
+
+const NAME_LABEL = "flyte.org/secret-name";
+const ID_ANNOTATION = "flyte.org/secret-id";
+
+/** Finds the name of any stored Secret within a text, whether or not that Secret exists. */
+export const STORED_SECRET_NAME = /flyte-secret-[a-z0-9-]{0,41}[0-9a-f]{32}/i;
+
+const digest = (text: string) => hash("sha256", text).slice(0, 32);
+
+export function secretKey({ project, domain, name }: SecretName): string {
+  return `${project}/${domain}/${name}`;
+}
+
+/** The digest tells scopes and spellings apart. The words before it are for people who read an error. */
+export function secretObjectName(id: SecretName): string {
+  const words = id.name
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, "-")
+    .slice(0, 40);
+  return `flyte-secret-${words}-${digest(secretKey(id))}`;
+}
+
+export function secretMetadata(id: SecretName): ObjectMeta {
+  return {
+    name: secretObjectName(id),
+    labels: { [NAME_LABEL]: digest(id.name) },
+    annotations: { [ID_ANNOTATION]: secretKey(id) },
+  };
+}
+
+/** Selects the stored Secrets of this name in every scope, or without a name, all of them. */
+export function secretSelector(name?: string): Selector {
+  return { labels: { [NAME_LABEL]: name === undefined ? true : digest(name) } };
+}
+
+/** The secret that a Secret stores, or undefined if it is none of ours. */
+export function storedSecretName({ metadata }: KubeSecret): SecretName | undefined {
+  const [project = "", domain = "", name = ""] = metadata.annotations?.[ID_ANNOTATION]?.split("/") ?? [];
+  const id = { project, domain, name };
+  return secretObjectName(id) === metadata.name ? id : undefined;
+}
+
+/** The secrets that an app means by this name, narrowest scope first. */
+export function scopesFor({ project, domain }: AppName, name: string): SecretName[] {
+  return [
+    { project, domain, name },
+    { project: "", domain, name },
+    { project: "", domain: "", name },
+  ];
+}
+
+/** The stored Secrets that a template refers to. */
+export function secretsUsedBy(template: { metadata?: Pick<ObjectMeta, "annotations"> } | undefined): string[] {
+  return template?.metadata?.annotations?.[FLYTE_APPS_KEYS.secrets]?.split(",") ?? [];
+}
