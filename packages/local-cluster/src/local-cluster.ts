@@ -4,11 +4,10 @@ import { type Simulator, type SimulatorOptions, startSimulator } from "./simulat
 import { MemoryCluster } from "./store/memory-cluster.ts";
 import { StateFolder } from "./store/state-folder.ts";
 
-export interface LocalClusterOptions extends Pick<SimulatorOptions, "logger" | "gatewayPort" | "workingDir"> {
+export interface LocalClusterOptions
+  extends Pick<SimulatorOptions, "logger" | "gatewayPort" | "workingDir" | "hostEnv"> {
   stateDir: string;
   namespace: string;
-  /** Variables that every app gets, below its own. They can change from run to run, so no template holds them. */
-  hostEnv?: Record<string, string>;
   /** Stock Knative has this off. */
   allowZeroInitialScale?: boolean;
 }

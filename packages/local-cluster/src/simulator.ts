@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Cluster } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { Notifier } from "@flyte-apps/shared";
-import { startGateway } from "./gateway/gateway.ts";
+import { type Gateway, startGateway } from "./gateway/gateway.ts";
 import { Router } from "./gateway/router.ts";
 import { Reconciler } from "./knative/reconciler.ts";
 import { Kubelet } from "./kubelet/kubelet.ts";
@@ -14,6 +14,8 @@ export interface SimulatorOptions {
   gatewayPort: number;
   /** Where commands run, unless the container names a directory. */
   workingDir?: string;
+  /** Variables that every app gets, below its own. They can change from run to run, so no template holds them. */
+  hostEnv?: Record<string, string>;
   nodeName?: string;
 }
 
@@ -26,12 +28,14 @@ export interface Simulator {
 
 /** Plays Knative, a kubelet and an ingress for the KServices of any `Cluster`. */
 export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
-  const { cluster, logger, workingDir = process.cwd(), nodeName = "local" } = options;
+  const { cluster, logger, workingDir = process.cwd(), hostEnv = {}, nodeName = "local" } = options;
   const changed = new Notifier();
   const common = { cluster, logger, nodeName, onChange: () => changed.notify() };
-  const kubelet = new Kubelet({ ...common, workingDir });
+  const kubelet = new Kubelet({ ...common, workingDir, hostEnv, internalPort: () => internalGateway.port });
   const reconciler = new Reconciler({ ...common, usesFixedPort: (pod) => Boolean(kubelet.runnerOf(pod)?.fixedPort) });
-  const gateway = await startGateway(options.gatewayPort, new Router(reconciler, kubelet, changed));
+  const router = new Router(reconciler, kubelet, changed);
+  const gateway = await startGateway(options.gatewayPort, "public", router);
+  const internalGateway: Gateway = await startGateway(0, "internal", router);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const running = Promise.all([kubelet.run(closing.signal), reconciler.run(closing.signal)]);
@@ -41,7 +45,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     logs: (pod, logOptions) => kubelet.logs(pod, logOptions),
     async close() {
       closing.abort();
-      closed ??= Promise.all([gateway.close(), running]);
+      closed ??= Promise.all([gateway.close(), internalGateway.close(), running]);
       await closed;
     },
   };

@@ -5,16 +5,19 @@ import { pipeline } from "node:stream/promises";
 import { SetupError } from "@flyte-apps/shared";
 import { endToEnd, forward, rawHead } from "./proxy.ts";
 import { addressee, Refusal } from "./refusal.ts";
-import type { Router } from "./router.ts";
+import type { Audience, Router } from "./router.ts";
 
 export interface Gateway {
   port: number;
   close(): Promise<void>;
 }
 
-export async function startGateway(port: number, router: Router): Promise<Gateway> {
+export async function startGateway(port: number, audience: Audience, router: Router): Promise<Gateway> {
   const sockets = new Set<Socket>();
-  const server = createServer({ requestTimeout: 0 }, (request, response) => void serve(router, request, response));
+  const server = createServer(
+    { requestTimeout: 0 },
+    (request, response) => void serve(router, audience, request, response),
+  );
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   server.on("upgrade", (request, _, head) => {
     const { socket } = request;
@@ -28,7 +31,7 @@ export async function startGateway(port: number, router: Router): Promise<Gatewa
       // The client sent this before its earlier request was answered.
       return socket.destroy();
     }
-    void serve(router, request, response, socket);
+    void serve(router, audience, request, response, socket);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((cause) => {
     throw new SetupError(`The gateway cannot listen on port ${port} (${cause.code}). Pass another --gateway-port.`, {
@@ -45,14 +48,28 @@ export async function startGateway(port: number, router: Router): Promise<Gatewa
 }
 
 /** As in Knative, the timeout runs until the app begins to answer, so streams and WebSockets may last longer. */
-async function serve(router: Router, request: IncomingMessage, response: ServerResponse, upgraded?: Socket) {
+async function serve(
+  router: Router,
+  audience: Audience,
+  request: IncomingMessage,
+  response: ServerResponse,
+  upgraded?: Socket,
+) {
   const done = new AbortController();
   response.on("close", () => done.abort());
   let timer: NodeJS.Timeout | undefined;
   try {
     const name = addressee(request.headers);
-    timer = setTimeout(() => done.abort(new Refusal(504, "The app did not answer in time.")), router.timeoutMs(name));
-    const upstream = forward(request, await router.acquire(name, done.signal), Boolean(upgraded), done.signal);
+    timer = setTimeout(
+      () => done.abort(new Refusal(504, "The app did not answer in time.")),
+      router.timeoutMs(name, audience),
+    );
+    const upstream = forward(
+      request,
+      await router.acquire(name, audience, done.signal),
+      Boolean(upgraded),
+      done.signal,
+    );
     const answered = new Promise<[IncomingMessage, Socket?, Buffer?]>((resolve, reject) => {
       upstream.on("error", reject).on("response", (answer) => resolve([answer]));
       if (upgraded) upstream.on("upgrade", (...answer) => resolve(answer));

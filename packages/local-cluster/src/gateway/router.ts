@@ -1,14 +1,17 @@
-import { CLUSTER_LOCAL, conditionOf, KNATIVE, type KService } from "@flyte-apps/kube";
+import { conditionOf, type KService } from "@flyte-apps/kube";
 import type { Notifier } from "@flyte-apps/shared";
 import type { Autoscaler } from "../knative/autoscaler.ts";
 import type { Reconciler } from "../knative/reconciler.ts";
 import { isReady, podFailure } from "../knative/revision-status.ts";
+import { isClusterLocal } from "../knative/service-status.ts";
 import type { Kubelet } from "../kubelet/kubelet.ts";
 import type { Address } from "../kubelet/ports.ts";
 import { Refusal } from "./refusal.ts";
 
-const STOPPED = "flyte.org/app-stopped";
 const DEFAULT_TIMEOUT_SECONDS = 300;
+
+/** Who calls: the public, or other apps, which also reach what is cluster-local. */
+export type Audience = "public" | "internal";
 
 /** Finds a process for each request, as Knative's ingress and activator do. */
 export class Router {
@@ -23,18 +26,18 @@ export class Router {
     this.#changed = changed;
   }
 
-  timeoutMs(name: string): number {
-    return (this.#publicService(name).spec?.template.spec.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS) * 1000;
+  timeoutMs(name: string, audience: Audience): number {
+    return (this.#service(name, audience).spec?.template.spec.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS) * 1000;
   }
 
   /** Waits for a ready pod. The request counts as load on it and on its Revision until `done` aborts. */
-  async acquire(name: string, done: AbortSignal): Promise<Address> {
+  async acquire(name: string, audience: Audience, done: AbortSignal): Promise<Address> {
     const { observed } = this.#reconciler;
     const countUntilDone = (release: () => void) => done.addEventListener("abort", release, { once: true });
     let counted: Autoscaler | undefined;
     for (; ; await this.#changed.next(done)) {
       done.throwIfAborted();
-      const service = this.#publicService(name);
+      const service = this.#service(name, audience);
       const revisions = observed.revisionsOf(service);
       const revision = revisions.find(isReady);
       const pods = revisions.slice(0, 1).flatMap((latest) => observed.podsOf(revision ?? latest));
@@ -61,10 +64,9 @@ export class Router {
     }
   }
 
-  #publicService(name: string): KService {
+  #service(name: string, audience: Audience): KService {
     const [service] = this.#reconciler.observed.services.of(name);
-    const labels = service?.metadata.labels ?? {};
-    if (service && labels[KNATIVE.visibility] !== CLUSTER_LOCAL && labels[STOPPED] !== "true") return service;
-    throw new Refusal(404, `No public app named ${name} is running.`);
+    if (service && (audience === "internal" || !isClusterLocal(service))) return service;
+    throw new Refusal(404, `No ${audience === "public" ? "public " : ""}app named ${name} is running.`);
   }
 }

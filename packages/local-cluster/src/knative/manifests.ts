@@ -11,6 +11,9 @@ import {
   type Revision,
 } from "@flyte-apps/kube";
 import { sameJson } from "../json.ts";
+import { fitsNode } from "./scheduling.ts";
+
+const DEFAULT_PORT = 8080;
 
 export function revisionName(service: string, generation: number): string {
   const suffix = `-${String(generation).padStart(5, "0")}`;
@@ -53,11 +56,15 @@ export function servingContainer(spec: PodSpec | undefined): PodContainer | unde
   return spec?.containers.find(({ ports }) => ports?.length) ?? spec?.containers[0];
 }
 
+export function declaredPort(container: PodContainer): number {
+  return container.ports?.[0]?.containerPort || DEFAULT_PORT;
+}
+
 export function buildPod(revision: Revision, nodeName: string): Pod {
   const { name, labels, annotations } = revision.metadata;
   // Only what the kubelet here reads: the rest of a Revision's spec need not be valid in a pod.
   const spec: PodSpec = {
-    nodeName,
+    nodeName: fitsNode(revision.spec) ? nodeName : undefined,
     volumes: revision.spec?.volumes,
     serviceAccountName: revision.spec?.serviceAccountName,
     containers: (revision.spec?.containers ?? []).map(

@@ -15,6 +15,7 @@ test("a KService gets a Revision, its pods and a route", async () => {
     latestCreatedRevisionName: "a-00001",
     latestReadyRevisionName: "a-00001",
     traffic: [{ revisionName: "a-00001", percent: 100 }],
+    url: "http://a.localhost",
     address: { url: "http://a.flyte.svc.cluster.local" },
   });
   expect((await cluster.get("revisions", "a-00001")).status).toMatchObject({ actualReplicas: 2, desiredReplicas: 2 });
@@ -93,9 +94,32 @@ test("a stop leaves a ready KService with no pod and no route", async () => {
   await deploy(kservice("a", {}, ALWAYS_ON));
   const stopped = kservice("a", {}, { [KNATIVE.minScale]: "0", [KNATIVE.initialScale]: "0" });
   stopped.metadata.labels = { [KNATIVE.visibility]: CLUSTER_LOCAL };
-  expect((await deploy(stopped)).status.latestReadyRevisionName).toBe("a-00002");
+  expect((await deploy(stopped)).status).toMatchObject({
+    latestReadyRevisionName: "a-00002",
+    url: "http://a.flyte.svc.cluster.local",
+  });
   expect((await call("a")).status).toBe(404);
   await eventually(async () => expect(await pods("a")).toEqual([]));
+});
+
+test("a pod that asks for flyte.org/stopped never runs, whether it comes by itself or for a caller", async () => {
+  const { deploy, pods, call, open } = await startCluster();
+  const stopped = { resources: { limits: { "flyte.org/stopped": "1" } } };
+  const conditions = [{ type: "PodScheduled", status: "False", reason: "Unschedulable" }];
+  const isPending = (name) =>
+    eventually(async () => expect(await pods(name)).toMatchObject([{ status: { phase: "Pending", conditions } }]));
+
+  await deploy(kservice("stock", stopped, { [KNATIVE.progressDeadline]: "2s" }), "False");
+  await isPending("stock");
+  expect((await call("stock")).status).toBe(503);
+
+  await deploy(kservice("zero", stopped, { [KNATIVE.initialScale]: "0" }));
+  expect(await pods("zero")).toEqual([]);
+  open("zero")
+    .on("error", () => {})
+    .end();
+  await isPending("zero");
+  await eventually(async () => expect(await pods("stock")).toEqual([]));
 });
 
 test("a deleted pod is replaced, and a deleted KService takes everything along", async () => {

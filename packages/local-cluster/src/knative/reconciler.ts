@@ -1,5 +1,14 @@
-import { type Cluster, hasStatus, type KService, type Pod, type Revision, WorkQueue } from "@flyte-apps/kube";
+import {
+  type Cluster,
+  conditionOf,
+  hasStatus,
+  type KService,
+  type Pod,
+  type Revision,
+  WorkQueue,
+} from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
+import { toConditions } from "../conditions.ts";
 import { sameJson } from "../json.ts";
 import { Autoscaler } from "./autoscaler.ts";
 import { collectGarbage, deleteAll } from "./garbage.ts";
@@ -7,6 +16,7 @@ import { buildPod, buildRevision, hasTemplateOf } from "./manifests.ts";
 import { Observed } from "./observed.ts";
 import { isReady, podFailure, revisionStatus } from "./revision-status.ts";
 import { scalingOf } from "./scaling.ts";
+import { fitsNode, UNSCHEDULABLE } from "./scheduling.ts";
 import { serviceStatus } from "./service-status.ts";
 
 const KEPT_REVISIONS = 3;
@@ -98,6 +108,7 @@ export class Reconciler {
     const overdue = !ready && performance.now() >= autoscaler.deadline;
     const desired = !mayRun || overdue ? 0 : ready ? autoscaler.wanted() : initial;
     const refusal = await this.#scale(revision, pods, desired);
+    if (desired > 0 && !fitsNode(revision.spec)) await this.#markUnschedulable(pods.slice(0, desired));
     const status = revisionStatus(revision, { pods, desired, ready, overdue, refusal });
     if (!sameJson(status, revision.status)) {
       this.observed.revisions.expect(await this.#options.cluster.updateStatus("revisions", { ...revision, status }));
@@ -119,6 +130,14 @@ export class Reconciler {
       if (!hasStatus(error, 400, 422)) throw error;
       // Without the pod's random name, or each try would change the status and so cause the next.
       return error.message.replace(/-deployment-[0-9a-f]+/g, "");
+    }
+  }
+
+  /** Plays the scheduler, for pods that no kubelet will see. */
+  async #markUnschedulable(pods: Pod[]): Promise<void> {
+    const status = { phase: "Pending", conditions: toConditions({ PodScheduled: UNSCHEDULABLE }) };
+    for (const pod of pods.filter((pod) => !conditionOf(pod, "PodScheduled"))) {
+      this.observed.pods.expect(await this.#options.cluster.updateStatus("pods", { ...pod, status }));
     }
   }
 

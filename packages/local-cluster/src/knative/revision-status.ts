@@ -1,5 +1,6 @@
 import { conditionOf, type Pod, type Revision } from "@flyte-apps/kube";
 import { type ConditionState, TRUE, toConditions } from "../conditions.ts";
+import { fitsNode, UNSCHEDULABLE } from "./scheduling.ts";
 
 const DEPLOYING: ConditionState = { status: "Unknown", reason: "Deploying" };
 const DEADLINE_EXCEEDED: ConditionState = {
@@ -43,7 +44,7 @@ export function podFailure(pod: Pod): string | undefined {
 export function revisionStatus(revision: Revision, facts: RevisionFacts): Revision["status"] {
   const actualReplicas = facts.pods.filter(isReady).length;
   const container = facts.ready ? TRUE : (crashOf(revision, facts) ?? DEPLOYING);
-  const resources = resourcesCondition(facts);
+  const resources = resourcesCondition(revision, facts);
   const states = {
     Active: facts.desired === 0 ? NO_TRAFFIC : actualReplicas > 0 ? TRUE : QUEUED,
     ContainerHealthy: container,
@@ -57,8 +58,9 @@ export function revisionStatus(revision: Revision, facts: RevisionFacts): Revisi
   };
 }
 
-function resourcesCondition({ ready, overdue, refusal }: RevisionFacts): ConditionState {
+function resourcesCondition(revision: Revision, { ready, overdue, refusal }: RevisionFacts): ConditionState {
   if (ready) return TRUE;
+  if (!fitsNode(revision.spec)) return UNSCHEDULABLE;
   if (refusal) return { status: "False", reason: "FailedCreate", message: refusal };
   return overdue ? DEADLINE_EXCEEDED : DEPLOYING;
 }

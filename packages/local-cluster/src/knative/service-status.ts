@@ -1,4 +1,4 @@
-import { conditionOf, type KService, type Revision } from "@flyte-apps/kube";
+import { CLUSTER_LOCAL, conditionOf, KNATIVE, type KService, type Revision } from "@flyte-apps/kube";
 import { type ConditionState, TRUE, toConditions } from "../conditions.ts";
 
 /** `latest` has the KService's current template; `routed` is the newest Revision that is ready. */
@@ -11,16 +11,20 @@ export function serviceStatus(service: KService, latest: Revision, routed: Revis
     RoutesReady: routes,
     Ready: configurations.status === "False" || routed ? configurations : routes,
   };
-  const url = `http://${name}.${namespace}.svc.cluster.local`;
+  const internalUrl = `http://${name}.${namespace}.svc.cluster.local`;
   return {
     observedGeneration: generation,
     conditions: toConditions(states, service.status?.conditions),
     latestCreatedRevisionName: latest.metadata.name,
     latestReadyRevisionName: routed?.metadata.name,
     traffic: routed && [{ revisionName: routed.metadata.name, percent: 100, latestRevision: true }],
-    url,
-    address: { url },
+    url: isClusterLocal(service) ? internalUrl : `http://${name}.localhost`,
+    address: { url: internalUrl },
   };
+}
+
+export function isClusterLocal({ metadata }: KService): boolean {
+  return metadata.labels?.[KNATIVE.visibility] === CLUSTER_LOCAL;
 }
 
 function configurationsCondition(latest: Revision): ConditionState {

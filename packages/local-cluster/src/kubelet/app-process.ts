@@ -5,7 +5,8 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Termination } from "@flyte-apps/kube";
 import { timestamp } from "../timestamp.ts";
-import { type Launch, LaunchError } from "./launch.ts";
+import { expand, type Launch } from "./launch.ts";
+import { LaunchError } from "./launch-error.ts";
 import { LogRing } from "./log-ring.ts";
 import { type Address, listensOn, probe } from "./ports.ts";
 import { MARK, type Reaper, signalGroup } from "./reaper.ts";
@@ -25,18 +26,26 @@ export class AppProcess {
   readonly #pid: number;
   #exited = false;
 
-  static async start({ file, args, env, cwd }: Launch, reaper: Reaper): Promise<AppProcess> {
+  static async start({ command, variables, env, cwd }: Launch, reaper: Reaper): Promise<AppProcess> {
+    const [file = "", ...args] = command.map((word) => expand(word, variables));
     const mark = reaper.newMark();
-    const child = spawn(file, args, {
-      cwd,
-      env: { ...env, [MARK]: mark },
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe"],
-    });
-    if (child.pid !== undefined) return new AppProcess(child, child.pid, mark, reaper);
-    const [{ code }] = await once(child, "error");
-    const why = code === "ENOENT" ? "executable file not found in $PATH" : `cannot be run (${code})`;
-    throw new LaunchError(`exec: "${file}": ${why}. The local cluster runs commands on this machine, not in the image`);
+    try {
+      const child = spawn(file, args, {
+        cwd,
+        env: { ...env, [MARK]: mark },
+        detached: true,
+        stdio: ["ignore", "pipe", "pipe"],
+      });
+      if (child.pid !== undefined) return new AppProcess(child, child.pid, mark, reaper);
+      throw (await once(child, "error"))[0];
+    } catch (error) {
+      // Node's own message may quote an argument or a variable, and so a secret.
+      const { code } = error as NodeJS.ErrnoException;
+      const why = code === "ENOENT" ? "executable file not found in $PATH" : `cannot be run (${code})`;
+      throw new LaunchError(
+        `exec: "${command[0]}": ${why}. The local cluster runs commands on this machine, not in the image`,
+      );
+    }
   }
 
   private constructor(child: Child, pid: number, mark: string, reaper: Reaper) {

@@ -20,7 +20,7 @@ test("a process gets its env, expanded arguments and directory, but not the host
   vi.stubEnv("HOST_SECRET", "hidden");
   onTestFinished(() => vi.unstubAllEnvs());
   const workingDir = realpathSync(tempDir());
-  const { deploy, ask } = await startCluster({ workingDir });
+  const { deploy, ask } = await startCluster({ workingDir, hostEnv: { A: "0", SHARED: "yes" } });
   const variables = [
     { name: "A", value: "1" },
     { name: "B", value: "$(A)2" },
@@ -29,6 +29,7 @@ test("a process gets its env, expanded arguments and directory, but not the host
   const { env, args, cwd } = await ask("a");
   expect(args).toEqual([env.PORT, "12", "$(B)", "$(UNSET)", "$B; x"]);
   expect(env).toMatchObject({ K_SERVICE: "a", K_CONFIGURATION: "a", K_REVISION: "a-00001", PATH: process.env.PATH });
+  expect(env).toMatchObject({ A: "1", SHARED: "yes" });
   expect(env).not.toHaveProperty("HOST_SECRET");
   expect(cwd).toBe(workingDir);
 });
@@ -37,6 +38,8 @@ test.for([
   ["has no command", "CreateContainerError", { command: undefined }],
   ['exec: "no-such-program"', "CreateContainerError", { command: ["no-such-program"] }],
   ["no-such-folder not found", "CreateContainerError", { workingDir: "no-such-folder" }],
+  ["cannot be run (ERR_INVALID_ARG_VALUE)", "CreateContainerError", { args: ["a\0b"] }],
+  ['configmap "c" not found', "CreateContainerConfigError", { envFrom: [{ configMapRef: { name: "c" } }] }],
   [
     'secret "x" not found',
     "CreateContainerConfigError",

@@ -1,15 +1,14 @@
-import { type Cluster, ClusterError, Informer, KNATIVE, type LogOptions, type Pod, WorkQueue } from "@flyte-apps/kube";
+import { ClusterError, Informer, KNATIVE, type LogOptions, type Pod, WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { sameJson } from "../json.ts";
+import type { Host } from "./launch.ts";
 import { PodRunner } from "./pod-runner.ts";
 import { podStatus } from "./pod-status.ts";
 import { Reaper } from "./reaper.ts";
 
-export interface KubeletOptions {
-  cluster: Cluster;
+export interface KubeletOptions extends Host {
   logger: Logger;
   nodeName: string;
-  workingDir: string;
   onChange: () => void;
 }
 
@@ -79,13 +78,13 @@ export class Kubelet {
   }
 
   #start(pod: Pod): PodRunner {
-    const { logger, workingDir, onChange } = this.#options;
+    const { logger, onChange } = this.#options;
     const { name } = pod.metadata;
     const appOf = ({ metadata }: Pod) => metadata.labels?.[KNATIVE.service];
     if (pod.spec && pod.spec.containers.length > 1)
       logger.warn({ pod: name }, "the local cluster does not run sidecars");
     const runner = new PodRunner(pod, {
-      workingDir,
+      host: this.#options,
       reaper: this.#reaper,
       isPortTaken: (port) =>
         this.#runners.values().some((other) => other.fixedPort === port && appOf(other.pod) === appOf(pod)),

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { rm } from "node:fs/promises";
 import {
   ClusterError,
   type ContainerState,
@@ -7,22 +7,24 @@ import {
   type Pod,
   type PodContainer,
 } from "@flyte-apps/kube";
-import { Notifier } from "@flyte-apps/shared";
-import { servingContainer } from "../knative/manifests.ts";
+import { Backoff, messageOf, Notifier, pause } from "@flyte-apps/shared";
+import { declaredPort, servingContainer } from "../knative/manifests.ts";
 import { AppProcess } from "./app-process.ts";
-import { LaunchError, planLaunch } from "./launch.ts";
+import { type Host, prepareLaunch } from "./launch.ts";
+import { LaunchError } from "./launch-error.ts";
 import { type Address, freePort } from "./ports.ts";
 import type { Reaper } from "./reaper.ts";
 
-const KNATIVE_DEFAULT_PORT = 8080;
-const MAX_BACK_OFF_SECONDS = 60;
+const CRASH_BACKOFF = { firstMs: 1000, maxMs: 60_000 };
+/** Short, so that an app starts soon after its missing Secret is made. */
+const LAUNCH_BACKOFF = { firstMs: 250, maxMs: 2000 };
 /** A run this long starts the back-off afresh. */
 const HEALTHY_RUN_MS = 60_000;
 const DRAIN_MS = 10_000;
 const TERM_MS = 3000;
 
 export interface RunnerOptions {
-  workingDir: string;
+  host: Host;
   reaper: Reaper;
   /** Whether another pod of the same app listens on this declared port. */
   isPortTaken: (port: number) => boolean;
@@ -108,35 +110,51 @@ export class PodRunner {
   }
 
   async #keepRunning(): Promise<void> {
-    for (let failures = 0; !this.stopping; failures++) {
+    const [crashes, failedLaunches] = [new Backoff(CRASH_BACKOFF), new Backoff(LAUNCH_BACKOFF)];
+    while (!this.stopping) {
       const started = performance.now();
-      const failure = await this.#runOnce().catch((error: Error) => error);
-      if (this.stopping) return;
-      if (performance.now() - started > HEALTHY_RUN_MS) failures = 0;
-      const seconds = Math.min(Math.floor(2 ** (failures - 1)), MAX_BACK_OFF_SECONDS);
-      if (failure) {
-        const reason = failure instanceof LaunchError ? failure.reason : "CreateContainerError";
-        this.#enter({ waiting: { reason, message: failure.message } });
-      } else if (seconds > 0) {
-        const message = `back-off ${seconds}s restarting failed container=${this.#container.name} pod=${this.pod.metadata.name}`;
-        this.#enter({ waiting: { reason: "CrashLoopBackOff", message } });
+      try {
+        await this.#runInNewFolder();
+      } catch (error) {
+        const reason = error instanceof LaunchError ? error.reason : "CreateContainerError";
+        this.#enter({ waiting: { reason, message: messageOf(error) } });
+        await failedLaunches.wait(this.#stopping.signal);
+        continue;
       }
-      await this.#pause(seconds * 1000);
+      // As in Kubernetes, the first restart comes at once, and so does one after a healthy run.
+      if (this.#runs === 1 || performance.now() - started > HEALTHY_RUN_MS) crashes.reset();
+      else if (!this.stopping) await this.#backOff(crashes.next());
     }
   }
 
-  async #runOnce(): Promise<void> {
-    const { workingDir, reaper, isPortTaken, onChange } = this.#options;
-    const declaredPort = this.#container.ports?.[0]?.containerPort || KNATIVE_DEFAULT_PORT;
-    while (isPortTaken(declaredPort) && !this.stopping) await this.#pause(50);
+  async #backOff(ms: number): Promise<void> {
+    const message = `back-off ${ms / 1000}s restarting failed container=${this.#container.name} pod=${this.pod.metadata.name}`;
+    this.#enter({ waiting: { reason: "CrashLoopBackOff", message } });
+    await pause(ms, this.#stopping.signal);
+  }
+
+  async #runInNewFolder(): Promise<void> {
+    const folder = this.#options.reaper.newFolder();
+    try {
+      await this.#run(folder);
+    } finally {
+      await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+
+  async #run(folder: string): Promise<void> {
+    const { host, reaper, isPortTaken, onChange } = this.#options;
+    const declared = declaredPort(this.#container);
+    while (isPortTaken(declared) && !this.stopping) await pause(50, this.#stopping.signal);
     const port = await freePort();
+    const launch = await prepareLaunch(this.pod, this.#container, host, { port, folder });
     if (this.stopping) return;
-    const run = await AppProcess.start(planLaunch(this.pod, this.#container, port, workingDir), reaper);
+    const run = await AppProcess.start(launch, reaper);
     [this.#previous, this.#current] = [this.#current, run];
     this.#runs++;
     this.#enter({ running: { startedAt: run.startedAt } });
-    this.address = await Promise.race([run.listening(port, declaredPort), run.ended.then(() => undefined)]);
-    if (this.address && this.address.port !== port) this.fixedPort = declaredPort;
+    this.address = await Promise.race([run.listening(port, declared), run.ended.then(() => undefined)]);
+    if (this.address && this.address.port !== port) this.fixedPort = declared;
     onChange();
     const terminated = await run.ended;
     this.address = this.fixedPort = undefined;
@@ -147,9 +165,5 @@ export class PodRunner {
     if (this.#state.terminated) this.#lastState = this.#state;
     this.#state = state;
     this.#options.onChange();
-  }
-
-  async #pause(ms: number): Promise<void> {
-    await sleep(ms, undefined, { signal: this.#stopping.signal }).catch(() => {});
   }
 }

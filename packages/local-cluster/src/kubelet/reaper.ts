@@ -1,5 +1,8 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Writable } from "node:stream";
 
 /** An environment variable that a process passes to all its descendants, even those that leave its group. */
@@ -9,6 +12,7 @@ export const MARK = "FLYTE_APPS_PROCESS_MARK";
 const SCRIPT = `
 const fs = require("node:fs");
 const groups = new Set();
+const folders = new Set();
 const kill = (pid) => { try { process.kill(pid, "SIGKILL"); } catch {} };
 const environment = (pid) => { try { return fs.readFileSync("/proc/" + pid + "/environ", "latin1"); } catch { return ""; } };
 function sweep(mark) {
@@ -24,23 +28,35 @@ require("node:readline").createInterface({ input: process.stdin })
   .on("line", (line) => {
     const [verb, group, mark] = line.split(" ");
     if (verb === "adopt") groups.add(group);
+    else if (verb === "folder") folders.add(line.slice(verb.length + 1));
     else { groups.delete(group); sweep(mark); }
   })
   .on("close", () => {
     for (const group of groups) kill(-group);
     sweep(process.argv[1]);
+    for (const folder of folders) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   });
 `;
 
-/** A helper process that kills our children's process groups when we end, even by SIGKILL. */
+/** A helper process that kills our children's process groups and removes their files when we end, even by SIGKILL. */
 export class Reaper {
   readonly #markPrefix = `${randomUUID()}/`;
   readonly #groups = new Set<number>();
+  #folder?: string;
   #helper?: ChildProcessByStdio<Writable, null, null>;
 
   /** A value for `MARK`. */
   newMark(): string {
     return this.#markPrefix + randomUUID();
+  }
+
+  /** A new folder that only this user can enter, and that is removed at the latest when we end. */
+  newFolder(): string {
+    if (!this.#folder) {
+      this.#folder = mkdtempSync(join(tmpdir(), "flyte-apps-"));
+      this.#tell(`folder ${this.#folder}`);
+    }
+    return mkdtempSync(join(this.#folder, "run-"));
   }
 
   /** Takes charge of a child that was spawned with `detached`, and so leads a process group. */
@@ -78,6 +94,7 @@ export class Reaper {
     };
     helper.on("error", forget).on("exit", forget).stdin.on("error", forget);
     for (const pid of this.#groups) helper.stdin.write(`adopt ${pid}\n`);
+    if (this.#folder) helper.stdin.write(`folder ${this.#folder}\n`);
     return helper;
   }
 }

@@ -8,7 +8,7 @@ import type { Storage } from "./object-store.ts";
 
 const FORMAT = 1;
 /** The reconciler makes everything else anew. */
-const SAVED: Resource[] = ["services", "controllerrevisions"];
+const SAVED: Resource[] = ["services", "controllerrevisions", "secrets"];
 
 /** One JSON file per object, without its status: after a restart no pod that a status spoke of is left. */
 export class StateFolder implements Storage {
@@ -21,6 +21,8 @@ export class StateFolder implements Storage {
       mkdirSync(join(this.#path, resource), { recursive: true, mode: 0o700 });
       chmodSync(join(this.#path, resource), 0o700);
     }
+    // The folder often lies in a checkout, from which neither Git nor Flyte's SDK should pick secrets up.
+    writeFileSync(join(this.#path, "secrets", ".gitignore"), "*\n");
     this.close = lockFolder(this.#path);
   }
 
