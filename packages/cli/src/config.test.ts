@@ -99,3 +99,74 @@ test.each([
 test("a syntax error names its line without quoting it", () => {
   expect(() => load("apps:\n  internalToken: s3cret: x\n")).toThrow(/^(?!.*s3cret).*line 2, column \d+$/s);
 });
+
+const TOKEN = "subject: ci, token: 0123456789abcdef";
+const OIDC = "issuer: 'https://login.example.com', audience: apps";
+
+test.each([
+  ["auth: %", "apps.auth"],
+  ["auth: {tokens: %}", "apps.auth.tokens"],
+  ["auth: {tokens: [%, {}]}", "apps.auth.tokens[0]"],
+  [`auth: {tokens: [{${TOKEN}, projects: %}]}`, "apps.auth.tokens[0].projects"],
+  [`auth: {tokens: [{${TOKEN}, read_only: %}]}`, "apps.auth.tokens[0].readOnly"],
+  [`auth: {tokens: [{${TOKEN}, callOnly: %}]}`, "apps.auth.tokens[0].callOnly"],
+  ["auth: {tokens: [{token: 0123456789abcdef, subject: %}]}", "apps.auth.tokens[0].subject"],
+  ["auth: {oidc: %}", "apps.auth.oidc"],
+  [`auth: {oidc: {${OIDC}, readOnlyClaim: %}}`, "apps.auth.oidc.readOnlyClaim"],
+  [`auth: {oidc: {${OIDC}, rules: [{email: a@b.c, projects: %}]}}`, "apps.auth.oidc.rules[0].projects"],
+  ["gate: %", "apps.gate"],
+  ["gate: {enabled: %}", "apps.gate.enabled"],
+])("an empty value in `%s` is refused", (template, key) => {
+  const blanks = ["~", "null", '""', '" \\t"', "{}", ...(template.includes("[%") ? [] : ["", "# later\n    "])];
+  for (const blank of blanks)
+    expect(() => load(`apps:\n  ${template.replace("%", blank)}`)).toThrow(`${key}: is empty`);
+});
+
+test.each([
+  ["FLYTE_APPS_AUTH_TOKENS", "apps.auth.tokens", ["", " \n", "null", "# none yet\n", "---\n", '""']],
+  ["FLYTE_APPS_AUTH_OIDC_ISSUER", "apps.auth.oidc.issuer", ["", " \n"]],
+  ["FLYTE_APPS_GATE_ENABLED", "apps.gate.enabled", ["", " "]],
+])("an empty %s is refused, even where the file has a value", (name, key, blanks) => {
+  const file = `apps: {auth: {tokens: [{${TOKEN}}], oidc: {${OIDC}}}, gate: {enabled: true}}`;
+  for (const content of ["", file])
+    for (const blank of blanks) expect(() => load(content, { [name]: blank })).toThrow(`${key}: is empty in ${name}`);
+});
+
+test("an empty value inside a variable's list is refused", () => {
+  const environment = { FLYTE_APPS_AUTH_TOKENS: `- {${TOKEN}, projects: }` };
+  expect(() => load("", environment)).toThrow("apps.auth.tokens[0].projects: is empty");
+});
+
+test("an empty list of tokens never opens the API", () => {
+  expect(() => load("apps: {auth: {tokens: []}}")).toThrow("apps.auth.tokens: is empty");
+  expect(() => load(`apps: {auth: {tokens: [{${TOKEN}}]}}`, { FLYTE_APPS_AUTH_TOKENS: "[]" })).toThrow("is empty");
+  expect(load(`apps: {auth: {tokens: [], oidc: {${OIDC}}}}`).apps.auth.oidc?.audience).toBe("apps");
+});
+
+test("no auth is open, an empty list of projects is none, and other empty variables are unset", () => {
+  expect(load("", { FLYTE_APPS_CACHE_TTL: "", FLYTE_APPS_SERVER_TLS_CERT_FILE: "" })).toEqual(load(""));
+  expect(load("").apps.auth).toEqual({ tokens: [] });
+  expect(load(`apps: {auth: {tokens: [{${TOKEN}, projects: []}]}}`).apps.auth.tokens[0].projects).toEqual([]);
+});
+
+test.each([
+  ["projects: [a]", "rules[0]: must have either"],
+  ["claim: groups, projects: [a]", "rules[0]: must have either"],
+  ["claim: groups, value: ml, emailDomain: b.c, projects: [a]", "rules[0]: must have either"],
+  ["claim: groups, value: ml", "rules[0].projects: is required"],
+  ["claim: email, value: a@b.c, projects: [a]", "rules[0].claim: must not be email"],
+  ["email: '*@b.c', projects: [a]", "rules[0].email: must be one address"],
+  ["emailDomain: '@b.c', projects: [a]", "rules[0].emailDomain: must be a domain"],
+])("the rule {%s} is refused", (rule, message) => {
+  expect(() => load(`apps: {auth: {oidc: {${OIDC}, rules: [{${rule}}]}}}`)).toThrow(message);
+});
+
+test.each([
+  ["loginUrl: 'http://login.example.com'", "loginUrl: must be an https origin"],
+  ["loginUrl: 'https://login.example.com/callback'", "loginUrl: must be an https origin"],
+  ["sessionSecret: short", "sessionSecret: must be at least 32"],
+  ["sessionTtl: 0", "sessionTtl: must be at least 1s"],
+  ["scopes: [email]", "scopes: must include openid"],
+])("the gate's %s is refused", (setting, message) => {
+  expect(() => load(`apps: {gate: {${setting}}}`)).toThrow(`apps.gate.${message}`);
+});

@@ -1,5 +1,16 @@
-import type { ServerConfig, ServerContext } from "@flyte-apps/server";
-import { duration, flag, httpUrl, integer, listOf, section, text, token } from "@flyte-apps/server/config";
+import { gateKeys, type ServerConfig, type ServerContext } from "@flyte-apps/server";
+import {
+  duration,
+  flag,
+  httpUrl,
+  integer,
+  listOf,
+  matching,
+  neverEmpty,
+  section,
+  text,
+  token,
+} from "@flyte-apps/server/config";
 import type { z } from "zod";
 
 const origin = text.refine(
@@ -7,22 +18,60 @@ const origin = text.refine(
   'must be "*" or an origin such as https://ui.example.com, with no path or final slash',
 );
 
+const limits = { readOnly: flag.default(false), callOnly: flag.default(false) };
+
+const rule = section({
+  claim: text
+    .refine((name) => name !== "email", "must not be email; use the key email, which checks that it is verified")
+    .optional(),
+  value: text.optional(),
+  email: matching(/^[^@\s*]+@[^@\s*]+$/, "one address; emailDomain takes a whole domain").optional(),
+  emailDomain: matching(/^[^@\s*]+$/, "a domain such as example.com").optional(),
+  projects: listOf(text),
+  ...limits,
+}).refine(
+  ({ claim, value, email, emailDomain }) =>
+    !claim === !value && [claim, email, emailDomain].filter(Boolean).length === 1,
+  "must have either claim and value, or email, or emailDomain",
+);
+
+const oidc = section({
+  issuer: httpUrl,
+  audience: text,
+  jwksUrl: httpUrl.optional(),
+  projectsClaim: text.default("projects"),
+  readOnlyClaim: text.default("read_only"),
+  callOnlyClaim: text.default("call_only"),
+  rules: listOf(rule).default([]),
+  clientId: text.optional(),
+  redirectUri: httpUrl.default("http://localhost:53593/callback"),
+  scopes: listOf(text).default(["openid", "profile", "email", "offline_access"]),
+});
+
 const auth = section({
-  tokens: listOf(
-    section({
-      subject: text.min(1, "must not be empty"),
-      token,
-      readOnly: flag.default(false),
-      projects: listOf(text).optional(),
-    }),
-  ).default([]),
-  oidc: section({
-    issuer: httpUrl,
-    audience: text.min(1, "must not be empty"),
-    jwksUrl: httpUrl.optional(),
-    projectsClaim: text.default("projects"),
-    readOnlyClaim: text.default("read_only"),
-  }).optional(),
+  tokens: listOf(section({ subject: text, token, projects: listOf(text).optional(), ...limits })).default([]),
+  oidc: oidc.optional(),
+}).refine(({ tokens, oidc }) => tokens.length > 0 || oidc, {
+  path: ["tokens"],
+  error: "is empty and there is no oidc, so nobody could be let in; for an open API, leave apps.auth out",
+});
+
+/** Browsers keep the gate's cookies only over TLS and on localhost. */
+const loginUrl = text.refine((value) => {
+  const url = URL.parse(value);
+  const isSecure = url?.protocol === "https:" || (url?.protocol === "http:" && url.hostname.endsWith(".localhost"));
+  return isSecure && url?.origin === value;
+}, "must be an https origin such as https://login.apps.example.com, with no path or final slash");
+
+const gate = gateKeys.extend({
+  loginUrl: loginUrl.optional(),
+  clientId: text.optional(),
+  clientSecret: text.trim().optional(),
+  scopes: listOf(text)
+    .refine((scopes) => scopes.includes("openid"), "must include openid")
+    .default(["openid", "profile", "email"]),
+  sessionSecret: text.trim().min(32, "must be at least 32 characters: openssl rand -hex 32").optional(),
+  sessionTtl: duration.refine((ms) => ms >= 1000, "must be at least 1s").default(8 * 3_600_000),
 });
 
 /** The control plane's keys under `apps`. */
@@ -34,9 +83,11 @@ export const controlPlaneKeys = section({
     .default("http://localhost:8091"),
   console: section({ enabled: flag.default(true) }).prefault({}),
   cors: section({ allowedOrigins: listOf(origin).default([]) }).prefault({}),
-  auth: auth.prefault({}),
+  auth: neverEmpty(auth.default({ tokens: [] })),
+  gate: neverEmpty(gate.prefault({})),
 });
 
 /** Durations are in milliseconds. */
 export type ControlPlaneSettings = z.output<typeof controlPlaneKeys>;
+export type OidcSettings = z.output<typeof oidc>;
 export type ControlPlaneContext = ServerContext<ServerConfig & { apps: ControlPlaneSettings }>;

@@ -28,7 +28,7 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
   const cors = corsHandler(config.apps.cors.allowedOrigins);
   const ordinary = createRpcHandler(serverContext, {
     plane: "control",
-    routes: publicRoutes({ upstream, reader, feed }, serverContext),
+    routes: publicRoutes({ upstream, reader, feed, issuer: authenticator.issuer }, serverContext),
     interceptors: [endStreamsAtExpiry],
     async authenticate({ method, requestHeader, values }) {
       if (!needsToken(method)) return;

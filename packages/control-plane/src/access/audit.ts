@@ -1,7 +1,7 @@
 import { codeName, type Logger } from "@flyte-apps/server";
 import { type App, Spec_DesiredState } from "@flyte-apps/shared/api";
 
-/** Room for any valid id. A refused request may hold a far longer one. */
+/** Any valid id fits in this. A refused request may hold a far longer one, which is cut. */
 const MAX_FIELD = 200;
 
 /** Returns a function that runs a write and logs one line about it, however it ends. */

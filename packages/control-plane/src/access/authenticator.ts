@@ -2,8 +2,8 @@ import { bearerToken, tokenDigest } from "@flyte-apps/server";
 import { SetupError } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
 import type { ControlPlaneSettings } from "../config.ts";
-import { ANYONE, type Caller, unauthenticated } from "./caller.ts";
-import { oidcVerifier } from "./oidc.ts";
+import { ANYONE, type Caller, rightsFrom, unauthenticated } from "./caller.ts";
+import { Issuer } from "./issuer.ts";
 
 /** How long a verified JWT is trusted without a look at the issuer's keys, which may have been withdrawn. */
 const VERIFIED_TTL_MS = 60_000;
@@ -11,18 +11,17 @@ const VERIFIED_TTL_MS = 60_000;
 /** Finds who sent a request, from its Authorization header. */
 export class Authenticator {
   readonly isOpen: boolean;
+  readonly issuer: Issuer | undefined;
   readonly #static = new Map<string, Caller>();
   readonly #verified = new LRUCache<string, Caller>({ max: 10_000, ttl: VERIFIED_TTL_MS });
-  readonly #verifyJwt: ((token: string) => Promise<Caller>) | undefined;
 
   constructor({ tokens, oidc }: ControlPlaneSettings["auth"]) {
     this.isOpen = tokens.length === 0 && !oidc;
-    this.#verifyJwt = oidc && oidcVerifier(oidc);
-    for (const [index, { token, subject, readOnly, projects }] of tokens.entries()) {
+    this.issuer = oidc && new Issuer(oidc);
+    for (const [index, { token, subject, projects = ["*"], ...limits }] of tokens.entries()) {
       if (this.#static.has(tokenDigest(token)))
         throw new SetupError(`apps.auth.tokens[${index}].token: is given twice`);
-      const limited = projects && !projects.includes("*");
-      this.#static.set(tokenDigest(token), { subject, readOnly, projects: limited ? new Set(projects) : undefined });
+      this.#static.set(tokenDigest(token), { subject, rights: rightsFrom([{ projects, ...limits }]) });
     }
   }
 
@@ -39,8 +38,8 @@ export class Authenticator {
     if (known) return known;
     const token = bearerToken(authorization);
     if (!token) throw unauthenticated("this server needs the header 'Authorization: Bearer TOKEN'");
-    if (!this.#verifyJwt) throw unauthenticated("the bearer token is not valid");
-    const caller = await this.#verifyJwt(token);
+    if (!this.issuer) throw unauthenticated("the bearer token is not valid");
+    const caller = await this.issuer.verify(token);
     this.#verified.set(tokenDigest(token), caller);
     return caller;
   }

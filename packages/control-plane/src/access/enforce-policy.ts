@@ -3,8 +3,8 @@ import { Code, ConnectError, type ConnectRouter, type HandlerContext, type Servi
 import { type Logger, rpcName } from "@flyte-apps/server";
 import { quote } from "@flyte-apps/shared";
 import { auditor } from "./audit.ts";
-import { type Caller, callerOf, mayRead } from "./caller.ts";
-import { ALL_PROJECTS, POLICY, type Rule, type Target } from "./policy.ts";
+import { ALL_PROJECTS, type Caller, callerOf, may } from "./caller.ts";
+import { POLICY, type Rule, type Target } from "./policy.ts";
 
 type Handler = (request: unknown, context: HandlerContext) => unknown;
 
@@ -42,14 +42,15 @@ export function behindPolicy(router: ConnectRouter, logger: Logger): AddService 
 }
 
 function authorize(caller: Caller, { needs }: Rule, target: Target): void {
+  if (needs === "nothing") return;
   const who = quote(caller.subject);
-  if (needs === "write" && caller.readOnly) throw denied(`${who} may only read`);
+  const { rights } = caller;
+  if (rights && !rights[needs]) throw denied(`${who} may only ${rights.read ? "read" : "call apps"}`);
   const project = target.project();
-  if (project === ALL_PROJECTS) {
-    if (caller.projects) throw denied(`${who} has only some projects, and this reaches beyond one project`);
-  } else if (project !== undefined && !mayRead(caller, project)) {
-    throw denied(`${who} has no access to the project ${quote(project)}`);
-  }
+  if (project === undefined || may(caller, needs, project)) return;
+  if (project === ALL_PROJECTS) throw denied(`${who} may not ${needs} in all projects, and this reaches beyond one`);
+  const lack = may(caller, "call", project) ? `may not ${needs} in` : "has no access to";
+  throw denied(`${who} ${lack} the project ${quote(project)}`);
 }
 
 function denied(message: string): ConnectError {

@@ -5,11 +5,15 @@ import {
   AppAdminService,
   AppLogsService,
   AppService,
+  AuthMetadataService,
   ClusterService,
   DataProxyService,
+  IdentityService,
   ImageService,
+  ProjectService,
   SecretService,
 } from "@flyte-apps/shared/api";
+import { ALL_PROJECTS, type Right } from "./caller.ts";
 
 /** What a request acts on. */
 export interface Target {
@@ -20,13 +24,11 @@ export interface Target {
 }
 
 export interface Rule {
-  /** `nothing` takes calls with no token. `read` is any token, and `write` any that is not read-only. */
-  needs: "nothing" | "read" | "write";
+  /** `nothing` takes calls with no token. */
+  needs: Right | "nothing";
   isAudited: boolean;
   targetOf(request: unknown): Target;
 }
-
-export const ALL_PROJECTS = Symbol("all projects");
 
 /** For a call that names no project. If it answers about any, its handler shows the caller's own only. */
 const noProject = (): Target => ({ project: () => undefined });
@@ -54,6 +56,8 @@ function row(needs: Rule["needs"], isAudited = false) {
   ): [DescMethod, Rule] => [method, { needs, isAudited, targetOf }];
 }
 
+const needsNoToken = row("nothing");
+const needsAnyToken = row("call");
 const reads = row("read");
 const writes = row("write", true);
 /** For a call that changes nothing, but is of use only to those who may. */
@@ -104,4 +108,10 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
   }),
   writes(DataProxyService.method.createUploadLocation, (request) => project(request.project)),
   reads(ImageService.method.getImage),
+
+  needsNoToken(AuthMetadataService.method.getOAuth2Metadata),
+  needsNoToken(AuthMetadataService.method.getPublicClientConfig),
+  needsAnyToken(IdentityService.method.userInfo),
+  reads(ProjectService.method.getProject, ({ id }) => project(id)),
+  reads(ProjectService.method.listProjects),
 ]);

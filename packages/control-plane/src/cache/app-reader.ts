@@ -24,7 +24,8 @@ export class AppReader implements FeedListener {
       maxBytes: config.apps.cacheMaxMegabytes * 2 ** 20,
       fetch: (id) => this.#fetch(id),
       floor: () => upstream.floor,
-      // The feed may come from another replica, which need never pass through the state that this one showed.
+      // Only a change in the mirror evicts an answer early. The feed may come from another replica that skips the
+      // state in this answer, so it is kept only if the mirror has the same. With the feed down, the TTL bounds it.
       mayKeep(key, app) {
         const mirrored = feed.mirror.records.get(key);
         return !!feed.problem || (!!mirrored && Buffer.compare(mirrored.bytes, toBinary(AppSchema, app)) === 0);
@@ -35,7 +36,7 @@ export class AppReader implements FeedListener {
     metrics.tally("cache_lookups_total", "Gets by id", "result", this.#lookups);
   }
 
-  /** A hit or nothing. The caller must answer with a hit, as it is counted. */
+  /** The cached answer, if there is a usable one. It counts as a hit, so the caller must send it. */
   peek(key: string, usable: (entry: CachedGet) => boolean = () => true): CachedGet | undefined {
     const entry = this.#cache?.peek(key);
     if (!entry || !usable(entry)) return undefined;
@@ -56,7 +57,10 @@ export class AppReader implements FeedListener {
     return promise;
   }
 
-  /** For a read that passes the cache by. It may show what the feed has yet to invalidate. */
+  /**
+   * Awaits a read that passes the cache by. That read may show a change that the feed has yet to report, so the cache is
+   * emptied unless the feed catches up at once.
+   */
   async uncached<T>(read: Promise<T>, signal: AbortSignal): Promise<T> {
     try {
       return await read;

@@ -22,24 +22,25 @@ export interface CacheOptions {
   ttlMs: number;
   maxBytes: number;
   fetch(id: AppName): Promise<GetResponse>;
-  /** Whether news of the answer's next change is sure to come. */
+  /** Whether the answer may be cached: `invalidate` must be sure to be called when the app next changes. */
   mayKeep(key: string, app: App): boolean;
-  /** What a call that left now would be held to. The same object until it rises. */
+  /** The oldest position that may answer a call made now. It is the same object until it rises. */
   floor?(): Position;
 }
 
 interface SharedCall {
   answer: Promise<GetResponse>;
-  /** Something changed since it left, so it serves only those who asked before that. */
+  /** The app changed after this call began, so its answer serves only those who asked before the change. */
   outdated: boolean;
   /** If the floor has risen since, another call may have shown a newer state than this one will. */
   floor: Position | undefined;
+  /** The call that follows this one, shared by those who came too late for it. */
   next?: Promise<GetResponse>;
 }
 
 const ENTRY_OVERHEAD_BYTES = 500;
 
-/** Clients poll these states to see them end. */
+/** Clients poll an app in these states until it leaves them, so they are never cached. */
 export function isTransitional(app: App): boolean {
   const starting =
     app.spec?.desiredState !== Spec_DesiredState.STOPPED &&

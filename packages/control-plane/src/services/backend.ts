@@ -2,6 +2,7 @@ import type { DescMessage, DescMethodUnary, MessageShape } from "@bufbuild/proto
 import type { HandlerContext } from "@connectrpc/connect";
 import { type AppName, appKey } from "@flyte-apps/shared";
 import { callerOf } from "../access/caller.ts";
+import type { Issuer } from "../access/issuer.ts";
 import type { AppReader } from "../cache/app-reader.ts";
 import type { Feed } from "../upstream/feed.ts";
 import type { Upstream } from "../upstream/upstream.ts";
@@ -11,6 +12,7 @@ export interface Backend {
   upstream: Upstream;
   reader: AppReader;
   feed: Feed;
+  issuer?: Issuer;
 }
 
 /** A handler that passes its call to the data plane, for a method that neither shows nor changes an app. */

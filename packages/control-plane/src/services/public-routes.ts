@@ -3,9 +3,12 @@ import {
   AppAdminService,
   AppLogsService,
   AppService,
+  AuthMetadataService,
   ClusterService,
   DataProxyService,
+  IdentityService,
   ImageService,
+  ProjectService,
   SecretService,
 } from "@flyte-apps/shared/api";
 import { behindPolicy } from "../access/enforce-policy.ts";
@@ -13,6 +16,8 @@ import type { ControlPlaneContext } from "../config.ts";
 import { adminService } from "./admin-service.ts";
 import { appService } from "./app-service.ts";
 import { type Backend, forward } from "./backend.ts";
+import { authMetadataService, identityService } from "./identity-services.ts";
+import { projectService } from "./project-service.ts";
 import { secretService } from "./secret-service.ts";
 
 export const PUBLIC_SERVICES = [
@@ -23,6 +28,9 @@ export const PUBLIC_SERVICES = [
   ClusterService,
   DataProxyService,
   ImageService,
+  AuthMetadataService,
+  IdentityService,
+  ProjectService,
 ];
 
 export function publicRoutes(backend: Backend, { logger }: ControlPlaneContext) {
@@ -39,5 +47,8 @@ export function publicRoutes(backend: Backend, { logger }: ControlPlaneContext) 
       createUploadLocation: forward(backend, DataProxyService.method.createUploadLocation, { repeatable: true }),
     });
     add(ImageService, { getImage: forward(backend, ImageService.method.getImage) });
+    add(AuthMetadataService, authMetadataService(backend));
+    add(IdentityService, identityService);
+    add(ProjectService, projectService(backend));
   };
 }

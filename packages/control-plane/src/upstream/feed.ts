@@ -12,11 +12,15 @@ export interface FeedListener {
 
 /** The data plane sends something every second. */
 const SILENCE_MS = 5000;
-/** A replica that has lost Kubernetes goes on sending its old position, while calls to others raise the floor. */
+/**
+ * A replica that has lost Kubernetes goes on sending its old position, while other replicas answer calls from newer
+ * ones. After this long the feed gives it up and dials again.
+ */
 const MAX_LAG_MS = 2000;
+const CATCH_UP_MS = 3000;
 const RETRY = { firstMs: 50, maxMs: 1000 };
-/** About a second and a half of them. A shorter break, as when a replica is replaced, is not worth a warning. */
-const QUIET_FAILURES = 5;
+/** These take about a second and a half. A shorter break, as when a replica is replaced, is not worth a warning. */
+const FAILURES_BEFORE_WARNING = 5;
 
 /** The one stream from the data plane. It keeps a mirror of all apps, which serves every Watch. */
 export class Feed {
@@ -43,7 +47,7 @@ export class Feed {
     return this.#position.length > 0;
   }
 
-  /** Whether the mirror came to show all that this control plane had answered or acknowledged by now. */
+  /** Waits until the mirror shows all that this control plane has answered so far. Resolves to false at the timeout. */
   catchUp(timeoutMs: number, signal: AbortSignal): Promise<boolean> {
     const { floor } = this.#upstream;
     const arrived = () => {
@@ -54,13 +58,19 @@ export class Feed {
     return this.#progress.until(arrived, timeoutMs, signal);
   }
 
+  /** The mirror once it has caught up. Throws Unavailable if it does not. */
+  async currentMirror(signal: AbortSignal): Promise<AppMirror> {
+    if (await this.catchUp(CATCH_UP_MS, signal)) return this.mirror;
+    throw this.problem ?? unavailable("the change feed has fallen behind");
+  }
+
   async run(listener: FeedListener, signal: AbortSignal): Promise<void> {
     const backoff = new Backoff(RETRY);
     while (!signal.aborted) {
       const error = await this.#follow(listener, signal).catch((thrown: Error) => thrown);
       if (signal.aborted) return;
       if (!this.problem) backoff.reset();
-      if (backoff.failures >= QUIET_FAILURES)
+      if (backoff.failures >= FAILURES_BEFORE_WARNING)
         this.#serverContext.logger.warn({ error: messageOf(error) }, "the change feed is down");
       this.problem = error;
       await backoff.wait(signal);
@@ -72,9 +82,10 @@ export class Feed {
     const hangUp = () => link.abort(unavailable("the data plane went silent"));
     const watchdog = setTimeout(hangUp, SILENCE_MS);
     stop.addEventListener("abort", hangUp);
-    // Entries wait for their position, so that no client sees a change before the floor has risen to it.
+    // Entries are held back until their position arrives. Otherwise a watcher could see a change, and then Get an
+    // older state from another replica.
     const staged = new Map<string, AppRecord | undefined>();
-    let last = { text: "", time: 0 };
+    let lastProgress = { text: "", time: 0 };
     try {
       for await (const { entries, position: text } of this.#upstream.stream(
         FeedService.method.follow,
@@ -90,8 +101,9 @@ export class Feed {
           staged.clear();
         }
         // Only a feed that stands still is given up: one that is merely slow would lose more by starting over.
-        if (text !== last.text || covers(position, this.#upstream.floor)) last = { text, time: performance.now() };
-        if (performance.now() - last.time > MAX_LAG_MS) throw unavailable("the change feed has fallen behind");
+        if (text !== lastProgress.text || covers(position, this.#upstream.floor))
+          lastProgress = { text, time: performance.now() };
+        if (performance.now() - lastProgress.time > MAX_LAG_MS) throw unavailable("the change feed has fallen behind");
       }
       throw unavailable("the data plane ended the change feed");
     } finally {

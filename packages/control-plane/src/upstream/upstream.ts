@@ -10,7 +10,7 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { createAsyncIterable } from "@connectrpc/connect/protocol";
 import { formatPosition, INTERNAL_HEADER, injectTrace, later, type Position, parsePosition } from "@flyte-apps/server";
 import { Backoff, unavailable } from "@flyte-apps/shared";
-import type { Caller } from "../access/caller.ts";
+import { ALL_PROJECTS, type Caller, projectsOf } from "../access/caller.ts";
 import type { Connection, Dial } from "./connections.ts";
 
 export interface UpstreamCall {
@@ -22,7 +22,7 @@ export interface UpstreamCall {
 
 const READ_TIMEOUT_MS = 6000;
 const WRITE_TIMEOUT_MS = 30_000;
-/** A failure that came quickly may be one replica's, such as one that is being replaced. */
+/** A call that fails quickly may have met a replica that is being replaced, so it is tried again on another. */
 const RETRY = { firstMs: 40, maxMs: 200 };
 const MAX_RETRIES = 3;
 const RETRY_WITHIN_MS = 1000;
@@ -30,7 +30,7 @@ const REDIAL_AFTER_MS = 250;
 
 /** Calls the data plane, and holds every replica of it to the newest state that any has shown. */
 export class Upstream {
-  /** No answer may be older than this. */
+  /** The newest position that any replica has shown. No later answer may come from an older state. */
   floor: Position = [];
   readonly #dial: Dial;
   readonly #token: string;
@@ -70,7 +70,7 @@ export class Upstream {
       } catch (thrown) {
         const position = ConnectError.from(thrown).metadata.get(INTERNAL_HEADER.position);
         this.raiseFloor(parsePosition(position));
-        const error = explain(thrown, signal);
+        const error = toPublicError(thrown, signal);
         if (error.code !== Code.Unavailable) throw error;
         this.#redial(connection);
         const isSafeToRepeat = isRead || repeatable || neverArrived(thrown);
@@ -92,7 +92,7 @@ export class Upstream {
       yield* (await transport.stream(method, signal, undefined, this.#headers(), createAsyncIterable([request])))
         .message;
     } catch (error) {
-      throw explain(error, signal);
+      throw toPublicError(error, signal);
     } finally {
       close();
     }
@@ -117,7 +117,8 @@ export class Upstream {
     const encode = (text: string) => encodeURIComponent(text.toWellFormed());
     if (caller?.subject) headers.set(INTERNAL_HEADER.subject, encode(caller.subject));
     // The leading comma keeps an empty list from being an empty header, which a proxy might drop.
-    if (caller?.projects) headers.set(INTERNAL_HEADER.projects, `,${Array.from(caller.projects, encode).join()}`);
+    const projects = caller ? projectsOf(caller, "read") : ALL_PROJECTS;
+    if (projects !== ALL_PROJECTS) headers.set(INTERNAL_HEADER.projects, `,${Array.from(projects, encode).join()}`);
     injectTrace((name, value) => headers.set(name, value));
     return headers;
   }
@@ -134,7 +135,7 @@ function neverArrived(error: unknown): boolean {
 }
 
 /** Passes the data plane's own errors on as they are. A broken link shows under many codes, and all become Unavailable. */
-function explain(thrown: unknown, signal: AbortSignal | undefined): ConnectError {
+function toPublicError(thrown: unknown, signal: AbortSignal | undefined): ConnectError {
   if (signal?.aborted) return ConnectError.from(signal.reason, Code.Canceled);
   const { code, rawMessage, isWireError, metadata } = ConnectError.from(thrown);
   // The data plane reports a position only once it has accepted the token and found the method.

@@ -43,3 +43,14 @@ export function listOf<T extends z.ZodType>(item: T) {
 export function section<T extends z.ZodRawShape>(shape: T) {
   return z.strictObject(shape, "must be a map");
 }
+
+export const neverEmptySchemas = new WeakSet<z.core.$ZodType>();
+
+/**
+ * An empty value usually means the default. At or below a key marked with this it is an error, for where the default
+ * would grant more than was meant. An empty list is a value like any other. Apply it last, after `default`.
+ */
+export function neverEmpty<T extends z.ZodType>(schema: T): T {
+  neverEmptySchemas.add(schema);
+  return schema;
+}

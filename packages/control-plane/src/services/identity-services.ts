@@ -1,0 +1,45 @@
+import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
+import type { AuthMetadataService, IdentityService } from "@flyte-apps/shared/api";
+import { ANYONE, callerOf } from "../access/caller.ts";
+import type { Issuer } from "../access/issuer.ts";
+import type { Backend } from "./backend.ts";
+
+export const identityService: ServiceImpl<typeof IdentityService> = {
+  userInfo(_, context) {
+    const caller = callerOf(context);
+    // An open server records no creators. Given no subject, the SDK's --only-mine lists every app.
+    return caller === ANYONE ? { name: "anonymous" } : { subject: caller.subject, ...caller.profile };
+  },
+};
+
+/** Clients log in at the issuer itself, and this only tells them where. */
+export function authMetadataService({ issuer }: Backend): ServiceImpl<typeof AuthMetadataService> {
+  function requireIssuer(): Issuer {
+    if (issuer) return issuer;
+    const message = "this server has no login, because apps.auth.oidc is not set; ask its operator for a token";
+    throw new ConnectError(message, Code.Unimplemented);
+  }
+
+  return {
+    async getOAuth2Metadata() {
+      const found = await requireIssuer().discover();
+      return {
+        issuer: found.issuer,
+        authorizationEndpoint: found.authorization_endpoint,
+        tokenEndpoint: found.token_endpoint,
+        deviceAuthorizationEndpoint: found.device_authorization_endpoint,
+        jwksUri: found.jwks_uri,
+        responseTypesSupported: found.response_types_supported,
+        scopesSupported: found.scopes_supported,
+        tokenEndpointAuthMethodsSupported: found.token_endpoint_auth_methods_supported,
+        codeChallengeMethodsSupported: found.code_challenge_methods_supported,
+        grantTypesSupported: found.grant_types_supported,
+      };
+    },
+
+    getPublicClientConfig() {
+      const { clientId, redirectUri, scopes, audience } = requireIssuer().settings;
+      return { clientId, redirectUri, scopes, audience, authorizationMetadataKey: "authorization" };
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
+import { invalid } from "@flyte-apps/shared";
+import { type ProjectService, ProjectState, Sort_Direction } from "@flyte-apps/shared/api";
+import { ALL_PROJECTS, callerOf, mayRead, projectsOf } from "../access/caller.ts";
+import type { Backend } from "./backend.ts";
+
+/** Projects are not stored. A caller's are those that its token names, and those with an app that it may read. */
+export function projectService({ feed }: Backend): ServiceImpl<typeof ProjectService> {
+  async function domainsByProject(context: HandlerContext): Promise<Map<string, Set<string>>> {
+    const caller = callerOf(context);
+    const named = projectsOf(caller, "read");
+    const found = new Map(Array.from(named === ALL_PROJECTS ? [] : named, (project) => [project, new Set<string>()]));
+    for (const { project, domain } of (await feed.currentMirror(context.signal)).records.values()) {
+      if (mayRead(caller, project)) found.set(project, (found.get(project) ?? new Set<string>()).add(domain));
+    }
+    return found;
+  }
+
+  return {
+    // Any project can be deployed to, so one with no app is found as well.
+    async getProject({ id }, context) {
+      if (!id) throw invalid("id", "is required");
+      return { project: toProject(id, (await domainsByProject(context)).get(id)) };
+    },
+
+    async listProjects({ filters, sortBy, limit, token }, context) {
+      if (!admitsActive(filters)) return { projects: {} };
+      const found = await domainsByProject(context);
+      // A project has nothing but its name to be sorted by. A page's token is the last name on it.
+      const isDescending = !!sortBy?.key && sortBy.direction === Sort_Direction.DESCENDING;
+      const remaining = [...found.keys()].filter((id) => !token || (isDescending ? id < token : id > token)).sort();
+      if (isDescending) remaining.reverse();
+      const page = remaining.slice(0, limit || undefined);
+      const projects = page.map((id) => toProject(id, found.get(id)));
+      return { projects: { projects, token: page.length < remaining.length ? page.at(-1) : "" } };
+    },
+  };
+}
+
+function toProject(id: string, domains: Iterable<string> = []) {
+  return { id, name: id, domains: [...domains].sort().map((domain) => ({ id: domain, name: domain })) };
+}
+
+/** Every project is active, and its state is all that can be filtered on. */
+function admitsActive(filters: string): boolean {
+  if (!filters) return true;
+  const state = /^eq\(state, *(\d+)\)$/.exec(filters)?.[1];
+  if (!state) throw invalid("filters", "may only be eq(state, N)", filters);
+  return Number(state) === ProjectState.ACTIVE;
+}
