@@ -62,9 +62,8 @@ test("a form's content type is refused, so a page cannot write without a preflig
   expect((await postJson(dev.url + LIST, {}, { "content-type": "text/plain" })).status).toBe(415);
 });
 
-test("a token given twice stops start-up, and is not printed", async () => {
-  const tokens = ["a", "b"].map((subject) => ({ subject, token: SHARED_TOKEN }));
-  const failure = await launchDev({ config: { apps: { auth: { tokens } } } }).catch(String);
-  expect(failure).toContain("apps.auth.tokens[1].token: is given twice");
-  expect(failure).not.toContain(SHARED_TOKEN);
+test("an open server calls its caller anonymous, and has no login", async () => {
+  const call = (method) => postJson(`${dev.url}/flyteidl2.auth.${method}`, {});
+  expect(JSON.parse((await call("IdentityService/UserInfo")).body)).toEqual({ name: "anonymous" });
+  expect((await call("AuthMetadataService/GetOAuth2Metadata")).body).toContain("apps.auth.oidc is not set");
 });

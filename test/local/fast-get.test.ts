@@ -4,12 +4,14 @@ import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { create, toBinary, toJsonString } from "@bufbuild/protobuf";
 import { encodeEnvelope } from "@connectrpc/connect/protocol";
-import { GetRequestSchema, Status_DeploymentStatus as Phase, phaseOf, Spec_DesiredState } from "@flyte-apps/shared/api";
+import { GetRequestSchema } from "@flyte-apps/shared/api";
 import { request } from "undici";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { nodeApp } from "../support/apps.ts";
+import { AppReader } from "../../packages/control-plane/src/cache/app-reader.ts";
+import { untilCached } from "../support/access.ts";
 import { connect } from "../support/client.ts";
-import { type Launched, launchDev } from "../support/servers.ts";
+import { fakeDataPlane, startControlPlaneOn } from "../support/fake-data-plane.ts";
+import { CACHE_HITS, callCount, scrape } from "../support/observed.ts";
 
 const PATH = "/flyteidl2.app.AppService/Get";
 const idOf = (name) => ({ project: "p", domain: "d", name });
@@ -17,26 +19,33 @@ const messageFor = (name) => create(GetRequestSchema, { identifier: { case: "app
 const binary = (name) => Buffer.from(toBinary(GetRequestSchema, messageFor(name)));
 const json = (name) => toJsonString(GetRequestSchema, messageFor(name));
 
-let dev: Launched;
+let server: Awaited<ReturnType<typeof startControlPlaneOn>>;
 beforeAll(async () => {
-  dev = await launchDev({ config: { apps: { cors: { allowedOrigins: ["https://ui.example.com"] } } } });
-  const api = connect(dev.url);
-  for (const [name, size] of [
-    ["small", 10],
-    ["large", 10_000],
-  ]) {
-    const app = nodeApp(idOf(name), {
-      profile: { shortDescription: "é".repeat(size) },
-      desiredState: Spec_DesiredState.ACTIVE,
-    });
-    await api.apps.create({ app });
-    await vi.waitFor(async () => expect(phaseOf(await api.get(idOf(name)))).toBe(Phase.ACTIVE), { timeout: 30_000 });
+  const dataPlane = fakeDataPlane();
+  server = await startControlPlaneOn(dataPlane, {
+    cacheTtl: "1h",
+    cors: { allowedOrigins: ["https://ui.example.com"] },
+  });
+  for (const [name, size] of Object.entries({ small: 10, large: 10_000 })) {
+    dataPlane.put(idOf(name), { spec: { profile: { shortDescription: "é".repeat(size) } } });
+    await untilCached(server.url, () => connect(server.url).get(idOf(name)));
   }
 });
-afterAll(() => dev.stop());
+afterAll(() => server.close());
+
+const handlerReads = vi.spyOn(AppReader.prototype, "get");
+
+/** The answer, and the path that gave it. The fast one has a hit in the cache with no read by Get's handler. */
+async function traced<T>(call: () => Promise<T>) {
+  const hitsBefore = (await scrape(server.url))[CACHE_HITS];
+  handlerReads.mockClear();
+  const answer = await call();
+  const isFast = (await scrape(server.url))[CACHE_HITS] > hitsBefore && handlerReads.mock.calls.length === 0;
+  return { answer, path: isFast ? "fast" : "ordinary" };
+}
 
 async function answerTo(path, { body, ...headers }) {
-  const response = await request(dev.url + path, { method: body === undefined ? "GET" : "POST", headers, body });
+  const response = await request(server.url + path, { method: body === undefined ? "GET" : "POST", headers, body });
   return {
     status: response.statusCode,
     headers: { ...response.headers, date: undefined },
@@ -47,46 +56,59 @@ async function answerTo(path, { body, ...headers }) {
 const proto = { "content-type": "application/proto" };
 
 test.each([
-  ["binary", "", { ...proto, body: binary("small") }],
-  ["JSON", "", { "content-type": "application/json", body: json("small") }],
-  ["gzip", "", { ...proto, "content-encoding": "gzip", "accept-encoding": "gzip", body: gzipSync(binary("small")) }],
+  ["binary", "fast", "", { ...proto, body: binary("small") }],
+  ["JSON", "fast", "", { "content-type": "application/json", body: json("small") }],
+  [
+    "gzip",
+    "fast",
+    "",
+    { ...proto, "content-encoding": "gzip", "accept-encoding": "gzip", body: gzipSync(binary("small")) },
+  ],
   [
     "a deadline",
+    "fast",
     "",
     { ...proto, "connect-timeout-ms": "5000", "connect-protocol-version": "1", body: binary("small") },
   ],
-  ["an origin", "", { ...proto, origin: "https://ui.example.com", body: binary("small") }],
-  ["a large answer", "", { ...proto, "accept-encoding": "gzip", body: binary("large") }],
-  ["GET in JSON", `?encoding=json&message=${encodeURIComponent(json("small"))}`, {}],
-  ["GET in base64", `?connect=v1&encoding=proto&base64=1&message=${binary("small").toString("base64url")}`, {}],
-  ["a missing app", "", { ...proto, body: binary("missing") }],
-  ["a bad deadline", "", { ...proto, "connect-timeout-ms": "soon", body: binary("small") }],
-  ["an unknown compression", "", { ...proto, "content-encoding": "zstd", body: binary("small") }],
-  ["a cut message", "", { ...proto, body: binary("small").subarray(0, -1) }],
-  ["JSON sent as binary", "", { ...proto, body: json("small") }],
-  ["GET in an unknown encoding", `?encoding=xml&base64=1&message=${binary("small").toString("base64url")}`, {}],
-])("the cached path answers %s as the ordinary one does", async (_, query, parts) => {
-  // connect-node ignores a query that it does not know, while the cached path takes none this long.
-  const ordinary = await answerTo(`${PATH}${query || "?"}&padding=${"x".repeat(1024)}`, parts);
-  expect(await answerTo(PATH + query, parts)).toEqual(ordinary);
+  ["an origin", "fast", "", { ...proto, origin: "https://ui.example.com", body: binary("small") }],
+  ["a large answer", "ordinary", "", { ...proto, "accept-encoding": "gzip", body: binary("large") }],
+  ["GET in JSON", "fast", `?encoding=json&message=${encodeURIComponent(json("small"))}`, {}],
+  ["GET in base64", "fast", `?connect=v1&encoding=proto&base64=1&message=${binary("small").toString("base64url")}`, {}],
+  ["a missing app", "ordinary", "", { ...proto, body: binary("missing") }],
+  ["a bad deadline", "ordinary", "", { ...proto, "connect-timeout-ms": "soon", body: binary("small") }],
+  ["an unknown compression", "ordinary", "", { ...proto, "content-encoding": "zstd", body: binary("small") }],
+  ["a cut message", "ordinary", "", { ...proto, body: binary("small").subarray(0, -1) }],
+  ["JSON sent as binary", "ordinary", "", { ...proto, body: json("small") }],
+  [
+    "GET in an unknown encoding",
+    "ordinary",
+    `?encoding=xml&base64=1&message=${binary("small").toString("base64url")}`,
+    {},
+  ],
+])("%s takes the %s path, and gets the ordinary answer", async (_, path, query, parts) => {
+  // connect-node ignores a query that it does not know, while the fast path takes none this long.
+  const ordinary = await traced(() => answerTo(`${PATH}${query || "?"}&padding=${"x".repeat(1024)}`, parts));
+  expect(ordinary.path).toBe("ordinary");
+  expect(await traced(() => answerTo(PATH + query, parts))).toEqual({ answer: ordinary.answer, path });
 });
 
 test.each([
-  ["a plain call", {}, encodeEnvelope(0, binary("small"))],
+  ["a plain call", "fast", {}, encodeEnvelope(0, binary("small"))],
   [
     "gzip and a deadline",
+    "fast",
     { "grpc-encoding": "gzip", "grpc-timeout": "5S" },
     encodeEnvelope(1, gzipSync(binary("small"))),
   ],
-  ["a client that takes gzip", { "grpc-accept-encoding": "identity,gzip" }, encodeEnvelope(0, binary("small"))],
-  ["compression with no encoding", {}, encodeEnvelope(1, gzipSync(binary("small")))],
-  ["a bad deadline", { "grpc-timeout": "soon" }, encodeEnvelope(0, binary("small"))],
-  ["a missing app", {}, encodeEnvelope(0, binary("missing"))],
-])("over gRPC, the cached path answers %s as the ordinary one does", async (_, headers, body) => {
-  const session = connectHttp2(dev.url);
-  const answer = async (path) => {
+  ["a client that takes gzip", "fast", { "grpc-accept-encoding": "identity,gzip" }, encodeEnvelope(0, binary("small"))],
+  ["compression with no encoding", "ordinary", {}, encodeEnvelope(1, gzipSync(binary("small")))],
+  ["a bad deadline", "ordinary", { "grpc-timeout": "soon" }, encodeEnvelope(0, binary("small"))],
+  ["a missing app", "ordinary", {}, encodeEnvelope(0, binary("missing"))],
+])("over gRPC, %s takes the %s path, and gets the ordinary answer", async (_, path, headers, body) => {
+  const session = connectHttp2(server.url);
+  const answer = async (url) => {
     const call = session
-      .request({ ":method": "POST", ":path": path, "content-type": "application/grpc", ...headers })
+      .request({ ":method": "POST", ":path": url, "content-type": "application/grpc", ...headers })
       .end(body);
     const [[head], [trailers], message] = await Promise.all([
       once(call, "response"),
@@ -95,17 +117,16 @@ test.each([
     ]);
     return { head: { ...head, date: undefined }, trailers, message };
   };
-  const ordinary = await answer(`${PATH}?`);
-  expect(await answer(PATH)).toEqual(ordinary);
+  const ordinary = await traced(() => answer(`${PATH}?`));
+  expect(ordinary.path).toBe("ordinary");
+  expect(await traced(() => answer(PATH))).toEqual({ answer: ordinary.answer, path });
   session.close();
 });
 
 test("hits are counted, as lookups and as calls", async () => {
   const counts = async () => {
-    const text = await (await fetch(`${dev.url}/metrics`)).text();
-    return [/lookups_total\{result="hit"\} (\d+)/, /_count\{plane="control",method="Get",code="ok"\} (\d+)/].map(
-      (line) => Number(line.exec(text)[1]),
-    );
+    const metrics = await scrape(server.url);
+    return [metrics[CACHE_HITS], metrics[callCount("control", "Get", "ok")]];
   };
   await answerTo(PATH, { ...proto, body: binary("small") });
   const before = await counts();

@@ -1,6 +1,6 @@
 import { consoleHandler } from "@flyte-apps/console";
 import { createRpcHandler, type Plane } from "@flyte-apps/server";
-import { messageOf } from "@flyte-apps/shared";
+import { messageOf, SetupError } from "@flyte-apps/shared";
 import { Authenticator } from "./access/authenticator.ts";
 import { callerKey } from "./access/caller.ts";
 import { corsHandler } from "./access/cors.ts";
@@ -9,14 +9,24 @@ import { endStreamsAtExpiry } from "./access/token-expiry.ts";
 import { AppReader } from "./cache/app-reader.ts";
 import { fastGet } from "./cache/fast-get.ts";
 import type { ControlPlaneContext } from "./config.ts";
+import { checkEndpoint } from "./gate/check-endpoint.ts";
+import type { Gate } from "./gate/exchange.ts";
+import { createGate } from "./gate/gate.ts";
 import { PUBLIC_SERVICES, publicRoutes } from "./services/public-routes.ts";
 import type { Dial } from "./upstream/connections.ts";
 import { Feed } from "./upstream/feed.ts";
 import { Upstream } from "./upstream/upstream.ts";
 
-export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial, token: string): Plane {
+export interface ControlPlane extends Plane {
+  /** With `apps.gate.enabled`, for a gateway in the same process. */
+  gate?: Gate;
+}
+
+export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial, token: string): ControlPlane {
   const { config, logger, metrics } = serverContext;
   const authenticator = new Authenticator(config.apps.auth);
+  if (authenticator.isOpen && config.apps.gate.enabled)
+    throw new SetupError("apps.gate.enabled: the gate could let nobody in; set apps.auth.tokens or apps.auth.oidc");
   if (authenticator.isOpen)
     logger.warn("the API is open: anyone who can reach it can deploy; set apps.auth to require tokens");
   const upstream = new Upstream(dial, token);
@@ -38,11 +48,16 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
   const fast = fastGet(reader, authenticator, ordinary, serverContext);
   const page = config.apps.console.enabled ? consoleHandler(serverContext) : () => false;
 
+  // The check is served before the gate is enabled too. While a rollout enables it, a new data plane may close an app
+  // and send its route to a control plane that has not been replaced yet.
+  const gate = authenticator.isOpen ? undefined : createGate(authenticator, feed, serverContext);
+  const handlers = [...(gate ? [checkEndpoint(gate)] : []), cors, fast, page, ordinary];
+
   const stop = new AbortController();
   const following = feed.run(reader, stop.signal);
   return {
-    handle: (request, response) =>
-      cors(request, response) || fast(request, response) || page(request, response) || ordinary(request, response),
+    gate: config.apps.gate.enabled ? gate : undefined,
+    handle: (request, response) => handlers.some((handler) => handler(request, response)),
     services: PUBLIC_SERVICES,
     // It stays ready through later outages: it can still serve its cache, and say Unavailable better than a proxy.
     unreadyReason: () => (feed.hasSynced ? undefined : messageOf(feed.problem)),

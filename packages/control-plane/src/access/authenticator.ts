@@ -33,6 +33,14 @@ export class Authenticator {
     return caller?.expiresAt !== undefined && caller.expiresAt <= Date.now() ? undefined : caller;
   }
 
+  /** Whether the header holds a token that is meant for this API, be it valid or not. */
+  recognizes(authorization: string | undefined): boolean {
+    const token = bearerToken(authorization);
+    if (!token) return false;
+    const digest = tokenDigest(token);
+    return this.#static.has(digest) || this.#verified.has(digest) || !!this.issuer?.isNamedIn(token);
+  }
+
   async authenticate(authorization: string | null): Promise<Caller> {
     const known = this.known(authorization);
     if (known) return known;

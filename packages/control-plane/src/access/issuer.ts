@@ -1,6 +1,6 @@
 import { ConnectError } from "@connectrpc/connect";
 import { messageOf, quote, unavailable } from "@flyte-apps/shared";
-import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { createRemoteJWKSet, decodeJwt, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { ServerMetadata } from "openid-client";
 import type { OidcSettings } from "../config.ts";
 import { type Caller, unauthenticated } from "./caller.ts";
@@ -32,6 +32,16 @@ export class Issuer {
       throw unavailable(`cannot use the issuer ${this.settings.issuer}: ${messageOf(error)}`);
     });
     return this.#discovery;
+  }
+
+  /** Whether a token says that it is from this issuer and for our audience. Nothing is verified. */
+  isNamedIn(token: string): boolean {
+    try {
+      const { iss, aud } = decodeJwt(token);
+      return iss === this.settings.issuer && [aud].flat().includes(this.settings.audience);
+    } catch {
+      return false;
+    }
   }
 
   /** Checks a JWT against the published keys. */

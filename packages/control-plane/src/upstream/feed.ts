@@ -2,6 +2,7 @@ import { AppMirror, type AppRecord, covers, later, type Position, parsePosition 
 import { appKey, Backoff, messageOf, Notifier, unavailable } from "@flyte-apps/shared";
 import { type FeedEntry, FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import type { ControlPlaneContext } from "../config.ts";
+import { HostIndex } from "./host-index.ts";
 import type { Upstream } from "./upstream.ts";
 
 export interface FeedListener {
@@ -22,9 +23,10 @@ const RETRY = { firstMs: 50, maxMs: 1000 };
 /** These take about a second and a half. A shorter break, as when a replica is replaced, is not worth a warning. */
 const FAILURES_BEFORE_WARNING = 5;
 
-/** The one stream from the data plane. It keeps a mirror of all apps, which serves every Watch. */
+/** The one stream from the data plane. It keeps a mirror of all apps, which serves every Watch and the gate. */
 export class Feed {
   readonly mirror: AppMirror;
+  readonly hosts: HostIndex;
   /** Why the mirror is not being kept current, or undefined while it is. */
   problem: Error | undefined = unavailable("the control plane has not yet heard from the data plane");
   #position: Position = [];
@@ -41,6 +43,7 @@ export class Feed {
     this.#upstream = upstream;
     this.#serverContext = serverContext;
     this.mirror = new AppMirror(serverContext.config.internalApps.watchBufferSize);
+    this.hosts = new HostIndex(this.mirror);
   }
 
   get hasSynced(): boolean {
@@ -122,7 +125,11 @@ export class Feed {
     this.#position = position;
     this.#promised = later(this.#promised, position);
     this.#upstream.raiseFloor(position);
-    for (const [key, record] of staged) if (this.mirror.set(key, record)) listener.onChange(key);
+    for (const [key, record] of staged) {
+      if (!this.mirror.set(key, record)) continue;
+      this.hosts.update(key);
+      listener.onChange(key);
+    }
     this.#progress.notify();
   }
 }

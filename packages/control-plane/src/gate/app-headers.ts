@@ -1,0 +1,48 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { withoutGateCookies } from "./cookies.ts";
+
+/** For callers of an app that wants Authorization for itself. */
+export const TOKEN_HEADER = "flyte-authorization";
+
+/** Who an app is told is calling. */
+export interface Identity {
+  subject: string;
+  email?: string;
+}
+
+const IDENTITY_HEADERS = ["x-forwarded-user", "x-forwarded-email"];
+
+/** The headers whose values the gate decides. The chart's Caddyfile takes the same ones from the check. */
+export const DECIDED_HEADERS = [...IDENTITY_HEADERS, "authorization", "cookie"];
+
+/** Knative and Envoy steer by such headers, so a caller could pick a Revision with them. The Caddyfile drops the same. */
+const STEERING = /^(k|knative|x-envoy|flyte-gate)-/;
+
+/** Many servers read X_Forwarded_User, and PHP also X.Forwarded.User, as if it had hyphens. */
+export function disguisedHeader(headers: IncomingHttpHeaders): string | undefined {
+  const isDisguised = (name: string) =>
+    !IDENTITY_HEADERS.includes(name) && IDENTITY_HEADERS.includes(name.replace(/[^a-z]/g, "-"));
+  return Object.keys(headers).find(isDisguised);
+}
+
+/** What the app gets of a request's headers. `authorization` is the caller's own, if that is meant for the app. */
+export function headersForApp(
+  headers: IncomingHttpHeaders,
+  identity: Identity | undefined,
+  authorization: string | undefined,
+): IncomingHttpHeaders {
+  const decided = {
+    [TOKEN_HEADER]: undefined,
+    "x-forwarded-user": identity && toHeaderText(identity.subject),
+    "x-forwarded-email": identity?.email && toHeaderText(identity.email),
+    authorization,
+    cookie: withoutGateCookies(headers.cookie) || undefined,
+  };
+  const entries = Object.entries({ ...headers, ...decided });
+  return Object.fromEntries(entries.filter(([name, value]) => value !== undefined && !STEERING.test(name)));
+}
+
+/** Percent-encodes all but visible ASCII, and the percent sign, so that `auth0|42` and `a@b.c` stay as they are. */
+function toHeaderText(text: string): string {
+  return text.toWellFormed().replace(/[^!-$&-~]+/g, encodeURIComponent);
+}

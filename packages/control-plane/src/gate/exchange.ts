@@ -1,0 +1,48 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+
+/** A request for an app, without its body. Its parts are as Node.js gives them: `url` is a path and a query. */
+export interface GateRequest {
+  method: string;
+  url: string;
+  headers: IncomingHttpHeaders;
+}
+
+export interface Pass {
+  /** The host that Knative's cluster-local gateway knows the app by. */
+  upstreamHost: string;
+  /** All that the app may be sent, in place of the request's own. `host` is still the public one. */
+  headers: IncomingHttpHeaders;
+}
+
+/** What the gateway sends back itself. */
+export interface Answer {
+  status: number;
+  headers: OutgoingHttpHeaders;
+  body: string;
+}
+
+export type Decision = { pass: Pass } | { answer: Answer };
+
+/** Decides a request. It never rejects. */
+export type Gate = (request: GateRequest) => Promise<Decision>;
+
+/** These answers share an origin with an app. Its scripts must not read them, or the addresses that they stand at. */
+const ISOLATED = {
+  "content-type": "text/plain; charset=utf-8",
+  "x-content-type-options": "nosniff",
+  "cache-control": "no-store",
+  "content-security-policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
+  "referrer-policy": "no-referrer",
+};
+
+export function plainPage(status: number, text: string, headers: OutgoingHttpHeaders = {}): Answer {
+  return { status, headers: { ...ISOLATED, ...headers }, body: `${text}\n` };
+}
+
+export function redirect(location: string, headers: OutgoingHttpHeaders = {}): Answer {
+  return { status: 302, headers: { ...ISOLATED, location, ...headers }, body: "" };
+}
+
+/** The same for an app that is stopped, private or not there. */
+export const NO_APP = plainPage(404, "There is no app at this address.");
+export const NO_RIGHT = plainPage(403, "You have no access to this app.");

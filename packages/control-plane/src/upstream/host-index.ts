@@ -1,0 +1,44 @@
+import type { AppMirror } from "@flyte-apps/server";
+
+/** An app as one of its hosts leads to it. */
+export interface Destination {
+  host: string;
+  project: string;
+  /** Tells the app from every other that has held, or will hold, the host. */
+  uid: string;
+  upstreamHost: string;
+  isOpen: boolean;
+}
+
+/** Finds apps by host, from the routes in the feed's mirror. */
+export class HostIndex {
+  readonly #mirror: AppMirror;
+  readonly #hostsByKey = new Map<string, string[]>();
+  readonly #keysByHost = new Map<string, string[]>();
+
+  constructor(mirror: AppMirror) {
+    this.#mirror = mirror;
+  }
+
+  /** Must be called after each change to the mirror. */
+  update(key: string): void {
+    for (const host of this.#hostsByKey.get(key) ?? []) {
+      const others = this.#keysByHost.get(host)?.filter((holder) => holder !== key) ?? [];
+      if (others.length > 0) this.#keysByHost.set(host, others);
+      else this.#keysByHost.delete(host);
+    }
+    const hosts = [...new Set(this.#mirror.records.get(key)?.route?.hosts)];
+    for (const host of hosts) this.#keysByHost.set(host, [...(this.#keysByHost.get(host) ?? []), key]);
+    if (hosts.length > 0) this.#hostsByKey.set(key, hosts);
+    else this.#hostsByKey.delete(key);
+  }
+
+  /** While a host moves, the feed may show it at two apps. It then leads to neither. */
+  find(host: string): Destination | undefined {
+    const [key, rival] = this.#keysByHost.get(host) ?? [];
+    const record = key && !rival ? this.#mirror.records.get(key) : undefined;
+    if (!record?.route?.upstreamHost) return undefined;
+    const { upstreamHost, isOpen } = record.route;
+    return { host, project: record.project, uid: record.uid, upstreamHost, isOpen };
+  }
+}
