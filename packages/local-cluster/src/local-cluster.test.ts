@@ -1,9 +1,11 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { KNATIVE } from "@flyte-apps/kube";
+import { SetupError } from "@flyte-apps/shared";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually, gatewayClient, kservice, startCluster } from "./fixtures/harness.ts";
+import { eventually, gatewayClient, kservice, startCluster, tempDir } from "./fixtures/harness.ts";
 
 /** A killed orphan stays a zombie where nothing collects it, as in many containers. */
 const isRunning = (pid) => /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)]).stdout.toString());
@@ -45,6 +47,32 @@ test.for([
   expect(readFileSync(file, "utf8")).toBe(content);
   rmSync(file);
   await startCluster({ stateDir });
+});
+
+test("history outlasts a missing KService file, but not a delete", async () => {
+  const first = await startCluster();
+  const service = kservice("a", {}, { [KNATIVE.initialScale]: "0" });
+  const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
+    ownerReferences: [{ apiVersion, kind, name, uid }],
+  });
+  const metadata = { name: "a-1", ...ownedBy(await first.deploy(service)) };
+  await first.cluster.create("controllerrevisions", { metadata, revision: 1, data: {} });
+  await first.close();
+  rmSync(join(first.stateDir, "services/a.json"));
+
+  const { cluster, deploy, stateDir } = await startCluster({ stateDir: first.stateDir });
+  await cluster.patch("controllerrevisions", "a-1", { metadata: ownedBy(await deploy(service)) });
+  expect(readdirSync(join(stateDir, "controllerrevisions"))).toEqual(["a-1.json"]);
+  await cluster.delete("services", "a");
+  expect(readdirSync(join(stateDir, "controllerrevisions"))).toEqual([]);
+});
+
+test("a state folder that cannot be written gets a set-up error", async () => {
+  const stateDir = join(tempDir(), "file");
+  writeFileSync(stateDir, "");
+  const starting = startCluster({ stateDir });
+  await expect(starting).rejects.toThrow(SetupError);
+  await expect(starting).rejects.toThrow(`Cannot write to the state folder ${stateDir}`);
 });
 
 test("a write that cannot be saved fails and changes nothing", async () => {

@@ -29,7 +29,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       storage: folder,
       readLogs: (pod, logOptions) => simulator.logs(pod, logOptions),
     });
-    const simulator: Simulator = await startSimulator({ ...options, cluster });
+    const simulator: Simulator = await startSimulator({ ...options, cluster, keepsLastRun: true });
     let closed: Promise<void> | undefined;
     return {
       cluster,

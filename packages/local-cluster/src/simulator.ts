@@ -16,6 +16,8 @@ export interface SimulatorOptions {
   workingDir?: string;
   /** Variables that every app gets, below its own. They can change from run to run, so no template holds them. */
   hostEnv?: Record<string, string>;
+  /** Whether the last pod of an idle app stays as a finished one, so that its log can still be read. */
+  keepsLastRun?: boolean;
   nodeName?: string;
 }
 
@@ -28,11 +30,15 @@ export interface Simulator {
 
 /** Plays Knative, a kubelet and an ingress for the KServices of any `Cluster`. */
 export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
-  const { cluster, logger, workingDir = process.cwd(), hostEnv = {}, nodeName = "local" } = options;
+  const { cluster, logger, workingDir = process.cwd(), hostEnv = {}, keepsLastRun, nodeName = "local" } = options;
   const changed = new Notifier();
   const common = { cluster, logger, nodeName, onChange: () => changed.notify() };
   const kubelet = new Kubelet({ ...common, workingDir, hostEnv, internalPort: () => internalGateway.port });
-  const reconciler = new Reconciler({ ...common, usesFixedPort: (pod) => Boolean(kubelet.runnerOf(pod)?.fixedPort) });
+  const reconciler = new Reconciler({
+    ...common,
+    keepsLastRun,
+    usesFixedPort: (pod) => Boolean(kubelet.runnerOf(pod)?.fixedPort),
+  });
   const router = new Router(reconciler, kubelet, changed);
   const gateway = await startGateway(options.gatewayPort, "public", router);
   const internalGateway: Gateway = await startGateway(0, "internal", router);

@@ -3,9 +3,11 @@ import { createServer, type IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { SetupError } from "@flyte-apps/shared";
-import { endToEnd, forward, rawHead } from "./proxy.ts";
-import { addressee, Refusal } from "./refusal.ts";
+import { serviceNameOf } from "./addressing.ts";
+import { GatewayError } from "./gateway-error.ts";
+import { acceptsUpgrade, forward, rawHead, withoutHopByHop } from "./proxy.ts";
 import type { Audience, Router } from "./router.ts";
+import { RequestTimeouts } from "./timeouts.ts";
 
 export interface Gateway {
   port: number;
@@ -15,14 +17,14 @@ export interface Gateway {
 export async function startGateway(port: number, audience: Audience, router: Router): Promise<Gateway> {
   const sockets = new Set<Socket>();
   const server = createServer(
-    { requestTimeout: 0 },
+    { requestTimeout: 0, shouldUpgradeCallback: acceptsUpgrade },
     (request, response) => void serve(router, audience, request, response),
   );
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   server.on("upgrade", (request, _, head) => {
     const { socket } = request;
     socket.on("error", () => socket.destroy()).unshift(head);
-    // Carries any answer but 101, after which the connection is of no more use.
+    // This carries an answer other than 101. Node no longer parses the connection, so it is closed afterwards.
     const response = new ServerResponse(request).on("finish", () => socket.destroySoon());
     response.shouldKeepAlive = false;
     try {
@@ -47,7 +49,6 @@ export async function startGateway(port: number, audience: Audience, router: Rou
   };
 }
 
-/** As in Knative, the timeout runs until the app begins to answer, so streams and WebSockets may last longer. */
 async function serve(
   router: Router,
   audience: Audience,
@@ -57,13 +58,9 @@ async function serve(
 ) {
   const done = new AbortController();
   response.on("close", () => done.abort());
-  let timer: NodeJS.Timeout | undefined;
   try {
-    const name = addressee(request.headers);
-    timer = setTimeout(
-      () => done.abort(new Refusal(504, "The app did not answer in time.")),
-      router.timeoutMs(name, audience),
-    );
+    const name = serviceNameOf(request.headers);
+    const timeouts = new RequestTimeouts(router.limits(name, audience), done);
     const upstream = forward(
       request,
       await router.acquire(name, audience, done.signal),
@@ -77,22 +74,28 @@ async function serve(
     if (upgraded) upstream.end();
     else request.pipe(upstream);
     const [answer, appSocket, head] = await answered;
-    clearTimeout(timer);
     if (upgraded && appSocket) {
       upgraded.write(rawHead(answer), "latin1");
       appSocket.unshift(head);
-      await Promise.all([pipeline(upgraded, appSocket), pipeline(appSocket, upgraded)]);
+      const { signal } = done;
+      await Promise.all([pipeline(upgraded, appSocket, { signal }), pipeline(appSocket, upgraded, { signal })]);
     } else {
-      response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers)).flushHeaders();
-      await pipeline(answer, response);
+      response.writeHead(answer.statusCode ?? 502, withoutHopByHop(answer.headers)).flushHeaders();
+      timeouts.noteProgress();
+      await pipeline(
+        answer.on("data", () => timeouts.noteProgress()),
+        response,
+        { signal: done.signal },
+      );
     }
   } catch (error) {
-    const refusal = [done.signal.reason, error].find((cause) => cause instanceof Refusal);
-    const { status, message } = refusal ?? new Refusal(502, "The app closed the connection without an answer.");
+    const known = [done.signal.reason, error].find((cause) => cause instanceof GatewayError);
+    const { status, message } = known ?? new GatewayError(502, "The app closed the connection without an answer.");
     if (response.headersSent || upgraded?.bytesWritten) response.destroy();
     else response.writeHead(status, { "content-type": "text/plain; charset=utf-8" }).end(`${message}\n`);
   } finally {
-    clearTimeout(timer);
     done.abort();
+    // A client that is still sending its body may not read the answer until the body is taken.
+    request.unpipe().resume();
   }
 }

@@ -26,16 +26,16 @@ export class Autoscaler {
     this.#requestsThisSecond = second === this.#second ? this.#requestsThisSecond + 1 : 1;
     this.#second = second;
     this.#inFlight++;
-    if (this.scaling.metric === "rps") this.keep(Math.ceil(this.#requestsThisSecond / this.scaling.target));
+    if (this.scaling.metric === "rps") this.holdForIdleTime(Math.ceil(this.#requestsThisSecond / this.scaling.target));
     if (this.wanted() > before) this.#onChange();
     return () => {
-      this.keep(this.#busyPods());
+      this.holdForIdleTime(this.#busyPods());
       this.#inFlight--;
     };
   }
 
-  /** Asks for this many pods for the idle time. */
-  keep(pods: number): void {
+  /** Keeps at least this many pods until the idle time has passed. */
+  holdForIdleTime(pods: number): void {
     this.#neededUntil.set(Math.min(pods, this.scaling.max), performance.now() + this.scaling.idleMs);
   }
 

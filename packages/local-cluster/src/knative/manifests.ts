@@ -11,9 +11,12 @@ import {
   type Revision,
 } from "@flyte-apps/kube";
 import { sameJson } from "../json.ts";
+import type { Probe } from "../kubelet/probe-checks.ts";
 import { fitsNode } from "./scheduling.ts";
 
 const DEFAULT_PORT = 8080;
+/** An annotation that asks the kubelet to end a pod's process but keep the pod, and so its log. */
+export const RETIRED = "local-cluster.flyte.org/retired";
 
 export function revisionName(service: string, generation: number): string {
   const suffix = `-${String(generation).padStart(5, "0")}`;
@@ -67,12 +70,13 @@ export function buildPod(revision: Revision, nodeName: string): Pod {
     nodeName: fitsNode(revision.spec) ? nodeName : undefined,
     volumes: revision.spec?.volumes,
     serviceAccountName: revision.spec?.serviceAccountName,
-    containers: (revision.spec?.containers ?? []).map(
-      ({ readinessProbe, livenessProbe, startupProbe, ...container }, i) => ({
-        ...container,
-        name: container.name || (i === 0 ? "user-container" : `user-container-${i}`),
-      }),
-    ),
+    containers: (revision.spec?.containers ?? []).map((container, i) => ({
+      ...container,
+      name: container.name || (i === 0 ? "user-container" : `user-container-${i}`),
+      startupProbe: completeProbe(container.startupProbe, container),
+      readinessProbe: completeProbe(container.readinessProbe, container),
+      livenessProbe: completeProbe(container.livenessProbe, container),
+    })),
   };
   return {
     metadata: {
@@ -85,10 +89,24 @@ export function buildPod(revision: Revision, nodeName: string): Pod {
   };
 }
 
+/** Knative lets a probe leave out its port, or even its action. Kubernetes does not. */
+function completeProbe(probe: unknown, container: PodContainer): Probe | undefined {
+  if (!probe) return undefined;
+  const { httpGet, tcpSocket, grpc, exec, ...timing } = probe as Probe;
+  const port = (httpGet ?? tcpSocket ?? grpc)?.port || declaredPort(container);
+  if (exec) return { ...timing, exec };
+  // No HTTP/2 is spoken here, so a gRPC probe only connects.
+  return httpGet ? { ...timing, httpGet: { ...httpGet, port } } : { ...timing, tcpSocket: { port } };
+}
+
+export function isRetired(pod: Pod): boolean {
+  return pod.metadata.annotations?.[RETIRED] !== undefined;
+}
+
 export function ownerUid(object: KubeObject): string | undefined {
   return object.metadata.ownerReferences?.[0]?.uid;
 }
 
-function ownedBy(resource: keyof typeof KINDS, { metadata: { name, uid = "" } }: KubeObject): OwnerReference {
+export function ownedBy(resource: keyof typeof KINDS, { metadata: { name, uid = "" } }: KubeObject): OwnerReference {
   return { ...KINDS[resource], name, uid };
 }

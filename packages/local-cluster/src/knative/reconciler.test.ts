@@ -4,6 +4,7 @@ import { CLUSTER_LOCAL, conditionOf, KNATIVE } from "@flyte-apps/kube";
 import { expect, test } from "vitest";
 import { eventually, kservice, startCluster, tempDir } from "../fixtures/harness.ts";
 import { revisionName } from "./manifests.ts";
+import { scalingOf } from "./scaling.ts";
 
 const env = (name, value) => ({ env: [{ name, value }] });
 const ALWAYS_ON = { [KNATIVE.minScale]: "1" };
@@ -62,19 +63,40 @@ test("the old Revision serves while the new one crashes, until the cause clears"
 
 test("a Revision that misses its progress deadline is given up", async () => {
   const { cluster, deploy, pods } = await startCluster();
-  const silent = { command: [process.execPath, "-e", "setInterval(() => {}, 1000)"] };
+  const silent = { command: ["sleep", "1000"] };
   await deploy(kservice("a", silent, { [KNATIVE.progressDeadline]: "300ms" }), "False");
   expect(conditionOf(await cluster.get("revisions", "a-00001"), "Ready").reason).toBe("ProgressDeadlineExceeded");
   await eventually(async () => expect(await pods("a")).toEqual([]));
 });
 
-test("an idle app scales to zero and a request wakes it", async () => {
+test("an idle app scales to zero with its last log kept, until a request wakes it or it is stopped", async () => {
   const { cluster, deploy, pods, ask } = await startCluster();
-  await deploy(kservice("a", {}, { [KNATIVE.window]: "6s" }));
-  const { pid } = await ask("a");
-  await eventually(async () => expect(await pods("a")).toEqual([]));
+  const retiredPod = (name) =>
+    eventually(async () => {
+      const found = await pods(name);
+      expect(found).toMatchObject([{ status: { phase: "Succeeded" } }]);
+      return found[0].metadata.name;
+    });
+  await Promise.all(["a", "b"].map((name) => deploy(kservice(name, {}, { [KNATIVE.window]: "6s" }))));
+  const { pid } = await ask("a", "/last");
+  const log = cluster.logs(await retiredPod("a"), { container: "app", follow: true });
+  expect((await Array.fromAsync(log)).join("")).toContain("GET /last");
+  expect(() => process.kill(pid, 0)).toThrow("ESRCH");
   expect(conditionOf(await cluster.get("revisions", "a-00001"), "Active").reason).toBe("NoTraffic");
   expect((await ask("a")).pid).not.toBe(pid);
+  await eventually(async () => expect(await pods("a")).toMatchObject([{ status: { phase: "Running" } }]));
+
+  await retiredPod("b");
+  await deploy(kservice("b", {}, { [KNATIVE.initialScale]: "0" }));
+  await eventually(async () => expect(await pods("b")).toEqual([]));
+});
+
+test.for([
+  [{ "autoscaling.knative.dev/minScale": "2", "autoscaling.knative.dev/maxScale": "3" }, {}, { min: 2, max: 3 }],
+  [{ "autoscaling.knative.dev/minScale": "2", [KNATIVE.minScale]: "0" }, {}, { min: 0 }],
+  [{ [KNATIVE.target]: "10" }, { containerConcurrency: 2 }, { target: 2 }],
+])("the annotations %j with %j scale as %j", ([annotations, spec, scaling]) => {
+  expect(scalingOf({ metadata: { annotations }, spec })).toMatchObject(scaling);
 });
 
 test("load adds pods up to max-scale", async () => {

@@ -34,7 +34,7 @@ export function isReady(object: Pod | Revision): boolean {
   return conditionOf(object, "Ready")?.status === "True";
 }
 
-/** Why a pod cannot run, if it is past hoping for a clean start. */
+/** Why a pod cannot run. Undefined while it may yet start, which includes the restart after one crash. */
 export function podFailure(pod: Pod): string | undefined {
   const { state, ready, restartCount = 0 } = pod.status?.containerStatuses?.[0] ?? {};
   if (state?.waiting && state.waiting.reason !== "ContainerCreating") return state.waiting.message;
@@ -65,7 +65,7 @@ function resourcesCondition(revision: Revision, { ready, overdue, refusal }: Rev
   return overdue ? DEADLINE_EXCEEDED : DEPLOYING;
 }
 
-/** Stays once seen, between restarts and after the pods have gone. */
+/** A crash stays in the Revision's status between restarts and after the pods have gone, until a pod is ready. */
 function crashOf(revision: Revision, { pods }: RevisionFacts): ConditionState | undefined {
   if (pods.some(isReady)) return undefined;
   const exit = pods

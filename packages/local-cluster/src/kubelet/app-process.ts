@@ -2,20 +2,22 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Termination } from "@flyte-apps/kube";
+import { pause } from "@flyte-apps/shared";
 import { timestamp } from "../timestamp.ts";
 import { expand, type Launch } from "./launch.ts";
 import { LaunchError } from "./launch-error.ts";
 import { LogRing } from "./log-ring.ts";
-import { type Address, listensOn, probe } from "./ports.ts";
+import { type Address, acceptingAddress, listensOn } from "./ports.ts";
 import { MARK, type Reaper, signalGroup } from "./reaper.ts";
 
 type Child = ChildProcessByStdio<null, Readable, Readable>;
 
 /** A descendant that got away could hold the pipes open for ever. */
 const LAST_OUTPUT_MS = 1000;
+/** Looking for the declared port reads much of /proc, so it is done only in every so many rounds. */
 const DECLARED_PORT_EVERY = 5;
+const TERM_TO_KILL_MS = 3000;
 
 /** One run of a container's command. */
 export class AppProcess {
@@ -58,16 +60,28 @@ export class AppProcess {
     if (!this.#exited) signalGroup(this.#pid, signal);
   }
 
+  /** Sends SIGTERM, and SIGKILL if that does not end it. */
+  terminate(): void {
+    this.signal("SIGTERM");
+    const timer = setTimeout(() => this.signal("SIGKILL"), TERM_TO_KILL_MS);
+    void this.ended.then(() => clearTimeout(timer));
+  }
+
+  /** Where the process accepts TCP on this very port. Another program that holds the port is not contacted. */
+  async addressOn(port: number): Promise<Address | undefined> {
+    return (await listensOn(this.#pid, port)) ? acceptingAddress(port) : undefined;
+  }
+
   /** Where the process accepts TCP, or undefined if it exits first. */
   async listening(assignedPort: number, declaredPort: number): Promise<Address | undefined> {
     for (let round = 1; !this.#exited; round++) {
-      let address = await probe(assignedPort);
+      let address = await acceptingAddress(assignedPort);
       if (!address && round % DECLARED_PORT_EVERY === 0 && (await listensOn(this.#pid, declaredPort))) {
-        // One that opens both ports does honour PORT.
-        address = (await probe(assignedPort)) ?? (await probe(declaredPort));
+        // An app that has just opened both ports is taken to honour PORT.
+        address = (await acceptingAddress(assignedPort)) ?? (await acceptingAddress(declaredPort));
       }
       if (address && !this.#exited) return address;
-      await sleep(Math.min(20 + round * 2, 250));
+      await pause(Math.min(20 + round * 2, 250));
     }
     return undefined;
   }

@@ -75,6 +75,28 @@ test("following a log ends with the process, which is restarted", async () => {
   expect((await pods("a"))[0].status.containerStatuses[0].restartCount).toBe(1);
 });
 
+test("probes reach the app: readiness takes it out of service, and liveness restarts it", async () => {
+  const { cluster, deploy, pods, call } = await startCluster();
+  const httpGet = { path: "/health" };
+  const startupProbe = { exec: { command: ["sh", "-c", 'test "$K_SERVICE" = a'] }, timeoutSeconds: 10 };
+  const readinessProbe = { httpGet, periodSeconds: 1, failureThreshold: 1, timeoutSeconds: 10 };
+  const livenessProbe = { httpGet, periodSeconds: 1, failureThreshold: 3, initialDelaySeconds: 2 };
+  await deploy(kservice("a", { startupProbe, readinessProbe, livenessProbe }));
+  await call("a", { path: "/toggle-health" });
+  const container = async () => (await pods("a"))[0].status.containerStatuses[0];
+  await eventually(async () => expect(await container()).toMatchObject({ ready: false, state: { running: {} } }));
+  expect((await call("a", { path: "/health" })).status).toBe(200);
+  await eventually(async () => expect((await container()).restartCount).toBe(1));
+  const { uid } = (await pods("a"))[0].metadata;
+  const unhealthy = { type: "Warning", reason: "Unhealthy", involvedObject: { kind: "Pod", uid } };
+  expect((await cluster.list("events", {})).items).toMatchObject([
+    { ...unhealthy, message: expect.stringMatching(/^Liveness probe failed: /) },
+    { ...unhealthy, message: "Readiness probe failed: HTTP probe failed with statuscode: 503" },
+  ]);
+  await cluster.delete("services", "a");
+  await eventually(async () => expect((await cluster.list("events", {})).items).toEqual([]));
+});
+
 test("an app that listens on its declared port runs one replica, and updates without a crash", async () => {
   const { deploy, ask, pods } = await startCluster();
   const port = await freePort();
@@ -106,7 +128,7 @@ test("another program on the declared port is neither taken for the app nor cont
   await once(other, "listening");
   const { deploy } = await startCluster();
   const silent = {
-    command: [process.execPath, "-e", "setInterval(() => {}, 1000)"],
+    command: ["sleep", "1000"],
     ports: [{ containerPort: other.address().port }],
   };
   const service = await deploy(kservice("a", silent, { [KNATIVE.progressDeadline]: "1s" }), "False");

@@ -1,9 +1,11 @@
 import { ClusterError, Informer, KNATIVE, type LogOptions, type Pod, WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { sameJson } from "../json.ts";
+import { isRetired } from "../knative/manifests.ts";
 import type { Host } from "./launch.ts";
 import { PodRunner } from "./pod-runner.ts";
 import { podStatus } from "./pod-status.ts";
+import { recordProbeFailure } from "./probe-events.ts";
 import { Reaper } from "./reaper.ts";
 
 export interface KubeletOptions extends Host {
@@ -71,14 +73,15 @@ export class Kubelet {
       return;
     }
     const runner = this.#runners.get(name) ?? this.#start(pod);
-    const container = runner.status();
-    if (sameJson(container, this.#reported.get(runner))) return;
-    await cluster.updateStatus("pods", { ...pod, status: podStatus(pod, container) });
-    this.#reported.set(runner, container);
+    if (isRetired(pod)) await runner.stop({ drain: true });
+    const report = { container: runner.status(), finished: isRetired(pod) };
+    if (sameJson(report, this.#reported.get(runner))) return;
+    await cluster.updateStatus("pods", { ...pod, status: podStatus(pod, report.container) });
+    this.#reported.set(runner, report);
   }
 
   #start(pod: Pod): PodRunner {
-    const { logger, onChange } = this.#options;
+    const { cluster, logger, onChange } = this.#options;
     const { name } = pod.metadata;
     const appOf = ({ metadata }: Pod) => metadata.labels?.[KNATIVE.service];
     if (pod.spec && pod.spec.containers.length > 1)
@@ -92,6 +95,8 @@ export class Kubelet {
         this.#queue.add(name);
         onChange();
       },
+      onProbeFailure: (failure) =>
+        recordProbeFailure(cluster, pod, failure).catch((err) => logger.warn({ err }, "cannot record a failed probe")),
     });
     this.#runners.set(name, runner);
     return runner;

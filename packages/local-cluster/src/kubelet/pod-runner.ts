@@ -10,9 +10,11 @@ import {
 import { Backoff, messageOf, Notifier, pause } from "@flyte-apps/shared";
 import { declaredPort, servingContainer } from "../knative/manifests.ts";
 import { AppProcess } from "./app-process.ts";
-import { type Host, prepareLaunch } from "./launch.ts";
+import { type Host, type Launch, prepareLaunch } from "./launch.ts";
 import { LaunchError } from "./launch-error.ts";
 import { type Address, freePort } from "./ports.ts";
+import { checkProbe } from "./probe-checks.ts";
+import { type ProbeFailure, Prober } from "./prober.ts";
 import type { Reaper } from "./reaper.ts";
 
 const CRASH_BACKOFF = { firstMs: 1000, maxMs: 60_000 };
@@ -20,8 +22,10 @@ const CRASH_BACKOFF = { firstMs: 1000, maxMs: 60_000 };
 const LAUNCH_BACKOFF = { firstMs: 250, maxMs: 2000 };
 /** A run this long starts the back-off afresh. */
 const HEALTHY_RUN_MS = 60_000;
-const DRAIN_MS = 10_000;
-const TERM_MS = 3000;
+/** The longest request timeout that Flyte allows. */
+const MAX_DRAIN_MS = 3_600_000;
+/** A pod with a fixed port keeps its successor from starting, so it cannot drain for as long as a request may last. */
+const FIXED_PORT_DRAIN_MS = 10_000;
 
 export interface RunnerOptions {
   host: Host;
@@ -29,13 +33,14 @@ export interface RunnerOptions {
   /** Whether another pod of the same app listens on this declared port. */
   isPortTaken: (port: number) => boolean;
   onChange: () => void;
+  onProbeFailure: (failure: ProbeFailure) => void;
 }
 
 /** Keeps one pod's serving container running, as a child process. */
 export class PodRunner {
   readonly pod: Pod;
-  /** Set while the process accepts connections. */
-  address?: Address;
+  /** The requests that are under way. */
+  inFlight = 0;
   /** The declared port, while the process listens there instead of on PORT. */
   fixedPort?: number;
   readonly #container: PodContainer;
@@ -48,7 +53,9 @@ export class PodRunner {
   #runs = 0;
   #current?: AppProcess;
   #previous?: AppProcess;
-  #inFlight = 0;
+  /** Set once the current run accepts connections. */
+  #address?: Address;
+  #passesProbes = false;
 
   constructor(pod: Pod, options: RunnerOptions) {
     this.pod = pod;
@@ -61,6 +68,11 @@ export class PodRunner {
     return this.#stopping.signal.aborted;
   }
 
+  /** Where to send requests, while the pod is ready for them. */
+  get readyAddress(): Address | undefined {
+    return this.#passesProbes && !this.stopping ? this.#address : undefined;
+  }
+
   status(): ContainerStatus {
     const { name = "", image } = this.#container;
     const restartCount = Math.max(this.#runs - 1, 0);
@@ -69,7 +81,7 @@ export class PodRunner {
       image,
       // An empty one would mean that the image is being pulled.
       imageID: "local",
-      ready: Boolean(this.address),
+      ready: Boolean(this.readyAddress),
       restartCount,
       state: this.#state,
       lastState: this.#lastState,
@@ -78,9 +90,9 @@ export class PodRunner {
 
   /** Counts a request, which `stop` waits for, until the returned function is called. */
   track(): () => void {
-    this.#inFlight++;
+    this.inFlight++;
     return () => {
-      this.#inFlight--;
+      this.inFlight--;
       this.#requestEnded.notify();
     };
   }
@@ -98,15 +110,13 @@ export class PodRunner {
     throw new ClusterError(400, `${subject} is waiting to start: ${this.#state.waiting?.reason}`);
   }
 
-  /** Lets requests finish unless `drain` is false, then sends SIGTERM and at last SIGKILL. */
+  /** Ends the process. With `drain` it first waits for open requests, which the gateway ends at their timeout. */
   async stop({ drain }: { drain: boolean }): Promise<void> {
     this.#stopping.abort();
-    const patience = AbortSignal.timeout(DRAIN_MS);
-    while (drain && this.#inFlight > 0 && !patience.aborted) await this.#requestEnded.next(patience);
-    this.#current?.signal("SIGTERM");
-    const timer = setTimeout(() => this.#current?.signal("SIGKILL"), TERM_MS);
+    if (drain)
+      await this.#requestEnded.until(() => this.inFlight === 0, this.fixedPort ? FIXED_PORT_DRAIN_MS : MAX_DRAIN_MS);
+    this.#current?.terminate();
     await this.#finished;
-    clearTimeout(timer);
   }
 
   async #keepRunning(): Promise<void> {
@@ -143,7 +153,7 @@ export class PodRunner {
   }
 
   async #run(folder: string): Promise<void> {
-    const { host, reaper, isPortTaken, onChange } = this.#options;
+    const { host, reaper, isPortTaken } = this.#options;
     const declared = declaredPort(this.#container);
     while (isPortTaken(declared) && !this.stopping) await pause(50, this.#stopping.signal);
     const port = await freePort();
@@ -153,12 +163,41 @@ export class PodRunner {
     [this.#previous, this.#current] = [this.#current, run];
     this.#runs++;
     this.#enter({ running: { startedAt: run.startedAt } });
-    this.address = await Promise.race([run.listening(port, declared), run.ended.then(() => undefined)]);
-    if (this.address && this.address.port !== port) this.fixedPort = declared;
-    onChange();
+    // A stop that came while the process was being spawned has found nothing to end.
+    if (this.stopping) run.terminate();
+    const ended = new AbortController();
+    const probing = this.#probe(run, launch, port, ended.signal);
     const terminated = await run.ended;
-    this.address = this.fixedPort = undefined;
+    ended.abort();
+    this.#address = this.fixedPort = undefined;
+    this.#passesProbes = false;
     this.#enter({ terminated });
+    await probing;
+  }
+
+  /** Finds where the run listens, and keeps its readiness up to date until `signal` aborts. */
+  async #probe(run: AppProcess, launch: Launch, assignedPort: number, signal: AbortSignal): Promise<void> {
+    const { reaper, onChange, onProbeFailure } = this.#options;
+    const declared = declaredPort(this.#container);
+    const listening = run.listening(assignedPort, declared).then((address) => {
+      if (signal.aborted || !address) return;
+      this.#address = address;
+      if (address.port !== assignedPort) this.fixedPort = declared;
+      onChange();
+    });
+    const addressOf = async (port: number) => (port === declared ? this.#address : run.addressOn(port));
+    await new Prober({
+      container: this.#container,
+      check: (probe) => checkProbe(probe, { launch, reaper, declaredPort: declared, addressOf }),
+      listening,
+      onReadiness: (ready) => {
+        this.#passesProbes = ready;
+        onChange();
+      },
+      onFailure: onProbeFailure,
+      kill: () => run.terminate(),
+      signal: AbortSignal.any([signal, this.#stopping.signal]),
+    }).run();
   }
 
   #enter(state: ContainerState): void {

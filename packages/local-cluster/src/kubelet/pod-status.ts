@@ -1,5 +1,6 @@
 import type { ContainerStatus, Pod } from "@flyte-apps/kube";
 import { type ConditionState, TRUE, toConditions } from "../conditions.ts";
+import { isRetired } from "../knative/manifests.ts";
 
 export function podStatus(pod: Pod, container: ContainerStatus): Pod["status"] {
   const ready: ConditionState = container.ready
@@ -15,7 +16,7 @@ export function podStatus(pod: Pod, container: ContainerStatus): Pod["status"] {
   const neverRan = container.state?.waiting && !container.lastState?.terminated;
   return {
     ...pod.status,
-    phase: neverRan ? "Pending" : "Running",
+    phase: isRetired(pod) ? "Succeeded" : neverRan ? "Pending" : "Running",
     conditions: toConditions(states, pod.status?.conditions),
     containerStatuses: [container],
   };

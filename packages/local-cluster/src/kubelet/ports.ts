@@ -23,7 +23,7 @@ export async function freePort(): Promise<number> {
 }
 
 /** The loopback address at which `port` accepts TCP. A server told to use "localhost" may have taken either. */
-export async function probe(port: number): Promise<Address | undefined> {
+export async function acceptingAddress(port: number): Promise<Address | undefined> {
   for (const host of ["127.0.0.1", "::1"]) {
     const socket = connect({ host, port, signal: AbortSignal.timeout(1000) });
     const accepted = await once(socket, "connect").then(

@@ -11,12 +11,13 @@ const SQLITE_BUSY = 5;
  */
 export function lockFolder(folder: string): () => void {
   const file = join(folder, "lock");
-  const database = new DatabaseSync(file);
+  const database = new DatabaseSync(file, { open: false });
   try {
+    database.open();
     database.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     chmodSync(file, 0o600);
   } catch (cause) {
-    database.close();
+    if (database.isOpen) database.close();
     if ((cause as { errcode?: number }).errcode !== SQLITE_BUSY) {
       throw new SetupError(`Cannot lock ${file}: ${(cause as Error).message}`, { cause });
     }

@@ -50,7 +50,7 @@ export class MemoryCluster implements Cluster {
     const items = [...this.#store.collections[resource].objects.values()]
       .filter((object) => matches(object, selector))
       .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-    return { items: items.map(handOut<R>), resourceVersion: String(this.#store.version) };
+    return { items: items.map(copyForCaller<R>), resourceVersion: String(this.#store.version) };
   }
 
   watch<R extends Resource>(resource: R, selector: Selector, resourceVersion: string, signal: AbortSignal) {
@@ -60,7 +60,7 @@ export class MemoryCluster implements Cluster {
 
   async get<R extends Resource>(resource: R, name: string): Promise<Resources[R] | undefined> {
     const object = this.#find(resource, name);
-    return object && handOut<R>(object);
+    return object && copyForCaller<R>(object);
   }
 
   async create<R extends Resource>(resource: R, object: Resources[R], options?: WriteOptions): Promise<Resources[R]> {
@@ -69,14 +69,14 @@ export class MemoryCluster implements Cluster {
     const metadata = { ...identity, generation: 1, labels, annotations, ownerReferences };
     const created = this.#admit(resource, { ...(object as StoredObject), metadata, status: undefined });
     if (this.#find(resource, name)) throw new ClusterError(409, `${describeObject(resource, name)} already exists`);
-    if (options?.dryRun) return handOut<R>(created);
+    if (options?.dryRun) return copyForCaller<R>(created);
     const stored = this.#store.put(resource, created);
     if (this.#store.isOrphan(stored)) this.#store.delete(resource, stored);
-    return handOut<R>(stored);
+    return copyForCaller<R>(stored);
   }
 
   async update<R extends Resource>(resource: R, object: Resources[R], options?: WriteOptions): Promise<Resources[R]> {
-    return handOut<R>(this.#replace(resource, object.metadata.name, object as StoredObject, options));
+    return copyForCaller<R>(this.#replace(resource, object.metadata.name, object as StoredObject, options));
   }
 
   async patch<R extends Resource>(
@@ -86,14 +86,14 @@ export class MemoryCluster implements Cluster {
     options?: WriteOptions,
   ): Promise<Resources[R]> {
     const patched = mergePatch(this.#require(resource, name), copyJson(patch)) as StoredObject;
-    return handOut<R>(this.#replace(resource, name, patched, options));
+    return copyForCaller<R>(this.#replace(resource, name, patched, options));
   }
 
   async updateStatus<R extends Resource>(resource: R, object: Resources[R]): Promise<Resources[R]> {
     const previous = this.#require(resource, object.metadata.name, object.metadata);
     const status = copyJson((object as StoredObject).status);
-    if (sameJson(status, previous.status)) return handOut<R>(previous);
-    return handOut<R>(this.#store.put(resource, { ...previous, status }, { save: false }));
+    if (sameJson(status, previous.status)) return copyForCaller<R>(previous);
+    return copyForCaller<R>(this.#store.put(resource, { ...previous, status }, { save: false }));
   }
 
   async delete(resource: Resource, name: string, options: DeleteOptions = {}): Promise<void> {
@@ -152,6 +152,6 @@ export class MemoryCluster implements Cluster {
   }
 }
 
-function handOut<R extends Resource>(object: StoredObject): Resources[R] {
+function copyForCaller<R extends Resource>(object: StoredObject): Resources[R] {
   return copyJson(object) as Resources[R];
 }

@@ -32,8 +32,8 @@ export class ObjectStore {
         { objects: new Map(), changes: new ChangeLog(historyLimit, () => this.version) },
       ]),
     ) as Record<Resource, Collection>;
+    // Nothing is collected here: an owner whose file is missing was not deleted, and its history must outlast that.
     for (const [resource, object] of storage?.load() ?? []) this.put(resource, object, { save: false });
-    this.#collectGarbage(() => true);
   }
 
   put(resource: Resource, object: StoredObject, { save = true } = {}): StoredObject {
@@ -57,7 +57,7 @@ export class ObjectStore {
     this.#storage?.remove(resource, metadata.name);
     objects.delete(metadata.name);
     changes.append({ version: ++this.version, previous: object });
-    this.#collectGarbage((owner) => owner.uid === metadata.uid);
+    this.#deleteDependents(metadata.uid);
   }
 
   /** Owners of kinds that are not stored here are taken to exist. */
@@ -69,10 +69,11 @@ export class ObjectStore {
     return ownerReferences.length > 0 && ownerReferences.every(isGone);
   }
 
-  #collectGarbage(isSuspect: (owner: OwnerReference) => boolean): void {
+  #deleteDependents(ownerUid: string | undefined): void {
     for (const resource of RESOURCES) {
       for (const object of this.collections[resource].objects.values()) {
-        if (object.metadata.ownerReferences?.some(isSuspect) && this.isOrphan(object)) this.delete(resource, object);
+        const isDependent = object.metadata.ownerReferences?.some(({ uid }) => uid === ownerUid);
+        if (isDependent && this.isOrphan(object)) this.delete(resource, object);
       }
     }
   }

@@ -1,14 +1,30 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { ClusterError, type Resource } from "@flyte-apps/kube";
-import { SetupError } from "@flyte-apps/shared";
+import { ClusterError, type KubeSecret, type Resource } from "@flyte-apps/kube";
+import { messageOf, SetupError } from "@flyte-apps/shared";
 import { lockFolder } from "./folder-lock.ts";
 import type { StoredObject } from "./kinds.ts";
 import type { Storage } from "./object-store.ts";
 
 const FORMAT = 1;
-/** The reconciler makes everything else anew. */
-const SAVED: Resource[] = ["services", "controllerrevisions", "secrets"];
+/** The resources that are saved, with what to do about a corrupt file. The reconciler makes the others anew. */
+const REMEDIES = {
+  services: "move it away and deploy the app again, which keeps its history",
+  controllerrevisions: "move it away, which drops that one version from the app's history",
+  secrets: "move it away and set the secret again",
+};
+type SavedResource = keyof typeof REMEDIES;
+const SAVED = Object.keys(REMEDIES) as SavedResource[];
 
 /** One JSON file per object, without its status: after a restart no pod that a status spoke of is left. */
 export class StateFolder implements Storage {
@@ -17,12 +33,20 @@ export class StateFolder implements Storage {
 
   constructor(path: string) {
     this.#path = resolve(path);
-    for (const resource of SAVED) {
-      mkdirSync(join(this.#path, resource), { recursive: true, mode: 0o700 });
-      chmodSync(join(this.#path, resource), 0o700);
+    try {
+      for (const resource of SAVED) {
+        mkdirSync(join(this.#path, resource), { recursive: true, mode: 0o700 });
+        chmodSync(join(this.#path, resource), 0o700);
+      }
+      accessSync(this.#path, constants.W_OK);
+      // The folder often lies in a checkout, from which neither Git nor Flyte's SDK should pick secrets up.
+      writeFileSync(join(this.#path, "secrets", ".gitignore"), "*\n");
+    } catch (cause) {
+      const advice = "Make it writable or pass another --state-dir.";
+      throw new SetupError(`Cannot write to the state folder ${this.#path} (${messageOf(cause)}). ${advice}`, {
+        cause,
+      });
     }
-    // The folder often lies in a checkout, from which neither Git nor Flyte's SDK should pick secrets up.
-    writeFileSync(join(this.#path, "secrets", ".gitignore"), "*\n");
     this.close = lockFolder(this.#path);
   }
 
@@ -47,7 +71,7 @@ export class StateFolder implements Storage {
   }
 
   #change(resource: Resource, name: string, change: (file: string) => void): void {
-    if (!SAVED.includes(resource)) return;
+    if (!(resource in REMEDIES)) return;
     const file = join(this.#path, resource, `${name}.json`);
     try {
       change(file);
@@ -57,15 +81,15 @@ export class StateFolder implements Storage {
   }
 }
 
-function readObject(resource: Resource, file: string): StoredObject {
+function readObject(resource: SavedResource, file: string): StoredObject {
   const corrupt = (why: string) =>
-    new SetupError(`The state file ${file} is corrupt: ${why}. Repair it or move it away.`);
-  const text = readFileSync(file, "utf8");
+    new SetupError(`The state file ${file} is corrupt: ${why}. Repair it, or ${REMEDIES[resource]}.`);
+  const text = readText(file);
   let saved: { format?: number; object?: StoredObject } | null;
   try {
     saved = JSON.parse(text);
   } catch {
-    // The parser's message would quote the file, which holds env values.
+    // The parser's message would quote the file, which may hold secrets.
     throw corrupt("it is not JSON");
   }
   if (Number(saved?.format) > FORMAT) {
@@ -79,5 +103,19 @@ function readObject(resource: Resource, file: string): StoredObject {
     throw corrupt("it holds no object of that name");
   }
   if (resource === "services" && !object.spec?.template) throw corrupt("its KService has no template");
+  if (
+    resource === "secrets" &&
+    Object.values((object as KubeSecret).data ?? {}).some((value) => typeof value !== "string")
+  ) {
+    throw corrupt("a value in its Secret is not text");
+  }
   return object;
+}
+
+function readText(file: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(file));
+  } catch (cause) {
+    throw new SetupError(`Cannot read the state file ${file} (${messageOf(cause)}).`, { cause });
+  }
 }

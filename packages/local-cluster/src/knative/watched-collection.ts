@@ -1,7 +1,7 @@
 import { type Cluster, Informer, type KubeObject, type Resource, type Resources } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 
-export interface MirrorOptions {
+export interface CollectionOptions {
   cluster: Cluster;
   logger: Logger;
   /** The name of the KService that an object belongs to, if any. */
@@ -10,13 +10,13 @@ export interface MirrorOptions {
 }
 
 /** A collection, grouped by KService, that knows when it has yet to show our own writes. */
-export class Mirror<R extends Resource> {
+export class WatchedCollection<R extends Resource> {
   readonly informer: Informer<R>;
   readonly #groups = new Map<string, Map<string, Resources[R]>>();
   readonly #awaitedVersions = new Map<string, bigint>();
-  readonly #options: MirrorOptions;
+  readonly #options: CollectionOptions;
 
-  constructor(resource: R, options: MirrorOptions) {
+  constructor(resource: R, options: CollectionOptions) {
     const { cluster, logger } = options;
     this.#options = options;
     this.informer = new Informer({
@@ -31,15 +31,14 @@ export class Mirror<R extends Resource> {
     });
   }
 
-  of(service: string): Resources[R][] {
+  ofService(service: string): Resources[R][] {
     return [...(this.#groups.get(service)?.values() ?? [])];
   }
 
-  /** Notes a write of ours. Acting before it shows would, for one, make the same pod twice. */
-  expect(written: Resources[R]): Resources[R] {
+  /** The KService is not current until this write of ours shows. Acting sooner could make the same pod twice. */
+  noteWrite(written: Resources[R]): void {
     const service = this.#options.serviceOf(written);
     if (service) this.#awaitedVersions.set(service, BigInt(written.metadata.resourceVersion ?? 0));
-    return written;
   }
 
   isCurrent(service: string): boolean {

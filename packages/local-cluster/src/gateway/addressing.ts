@@ -1,0 +1,15 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { GatewayError } from "./gateway-error.ts";
+
+const LOOPBACK = /^(?:(?:([a-z0-9-]+)\.)?localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/;
+
+/** The KService that a request is for. Refusing other hosts and origins keeps web pages from reaching local apps. */
+export function serviceNameOf({ host = "", origin }: IncomingHttpHeaders): string {
+  const match = LOOPBACK.exec(host.toLowerCase());
+  if (!match) throw new GatewayError(403, "The local gateway answers only to names under localhost.");
+  if (origin !== undefined && !LOOPBACK.test(URL.parse(origin)?.host ?? "")) {
+    throw new GatewayError(403, "The local gateway takes no requests from pages of other sites.");
+  }
+  if (!match[1]) throw new GatewayError(404, "Apps are at http://{name}-{project}-{domain}.localhost on this port.");
+  return match[1];
+}
