@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { ClusterError, type KService } from "@flyte-apps/kube";
-import { type Admit, CREATOR, VALIDATION_WEBHOOK } from "@flyte-apps/local-cluster";
+import { type Admit, CREATOR, MUTATION_WEBHOOK, VALIDATION_WEBHOOK } from "@flyte-apps/local-cluster";
 
 export const WEBHOOKS = [
-  { kind: "MutatingWebhookConfiguration", name: "webhook.serving.knative.dev", path: "/mutate" },
+  { kind: "MutatingWebhookConfiguration", name: MUTATION_WEBHOOK, path: "/mutate" },
   { kind: "ValidatingWebhookConfiguration", name: VALIDATION_WEBHOOK, path: "/validate" },
 ];
 
@@ -12,6 +12,7 @@ interface Review {
   uid: string;
   object: KService;
   oldObject: KService | null;
+  dryRun: boolean;
   userInfo: { username: string };
 }
 
@@ -58,9 +59,9 @@ function nameCreator({ object, oldObject, userInfo }: Review) {
   return { allowed: true, patchType: "JSONPatch", patch: patch.toString("base64") };
 }
 
-function validate(admit: Admit, { object, oldObject }: Review) {
+function validate(admit: Admit, { object, oldObject, dryRun }: Review) {
   try {
-    admit(object, oldObject ?? undefined);
+    admit(object, oldObject ?? undefined, { dryRun });
     return { allowed: true };
   } catch (error) {
     if (!(error instanceof ClusterError)) throw error;

@@ -45,7 +45,12 @@ test.for([
     "CreateContainerConfigError",
     { env: [{ name: "A", valueFrom: { secretKeyRef: { name: "x", key: "k" } } }] },
   ],
-  ['secret "y" not found', "CreateContainerConfigError", {}, { volumes: [{ name: "v", secret: { secretName: "y" } }] }],
+  [
+    'secret "y" not found',
+    "CreateContainerConfigError",
+    { volumeMounts: [{ name: "v", mountPath: "/v" }] },
+    { volumes: [{ name: "v", secret: { secretName: "y" } }] },
+  ],
 ])("a container that cannot start says: %s", async ([message, reason, container, podSpec]) => {
   const { cluster, pods, call } = await startCluster();
   await cluster.create("services", kservice("a", container, {}, podSpec));

@@ -67,7 +67,12 @@ export class MemoryCluster implements Cluster {
     const { name, labels, annotations, ownerReferences } = object.metadata;
     const identity = { name, namespace: this.namespace, uid: randomUUID(), creationTimestamp: timestamp() };
     const metadata = { ...identity, generation: 1, labels, annotations, ownerReferences };
-    const created = this.#admit(resource, { ...(object as StoredObject), metadata, status: undefined });
+    const created = this.#admit(
+      resource,
+      { ...(object as StoredObject), metadata, status: undefined },
+      undefined,
+      options,
+    );
     if (this.#find(resource, name)) throw new ClusterError(409, `${describeObject(resource, name)} already exists`);
     if (options?.dryRun) return copyForCaller<R>(created);
     const stored = this.#store.put(resource, created);
@@ -135,20 +140,22 @@ export class MemoryCluster implements Cluster {
     const previous = this.#require(resource, name, object.metadata);
     const { labels, annotations, ownerReferences } = object.metadata;
     const metadata = { ...previous.metadata, labels, annotations, ownerReferences };
-    const next = this.#admit(resource, { ...object, metadata, status: previous.status }, previous);
+    const next = this.#admit(resource, { ...object, metadata, status: previous.status }, previous, options);
     if (sameJson(next, previous)) return previous;
     if (!sameJson(next.spec, previous.spec)) next.metadata.generation = (previous.metadata.generation ?? 0) + 1;
     return options?.dryRun ? next : this.#store.put(resource, next);
   }
 
-  #admit(resource: Resource, object: StoredObject, previous?: StoredObject): StoredObject {
+  #admit(resource: Resource, object: StoredObject, previous?: StoredObject, options?: WriteOptions): StoredObject {
     const own: StoredObject = copyJson({ ...object, ...KINDS[resource] });
     for (const field of ["labels", "annotations"] as const) {
       if (Object.keys(own.metadata[field] ?? {}).length === 0) delete own.metadata[field];
     }
     checkMetadata(resource, own.metadata);
     const { admit } = this.#options;
-    return resource === "services" && admit ? admit(own as KService, copyJson(previous as KService | undefined)) : own;
+    return resource === "services" && admit
+      ? admit(own as KService, copyJson(previous as KService | undefined), options)
+      : own;
   }
 }
 

@@ -8,13 +8,16 @@ const MAX_ANNOTATION_BYTES = 256 * 1024;
 /** What the API server asks of every object's metadata. */
 export function checkMetadata(resource: Resource, metadata: ObjectMeta): void {
   const [problem] = problemsOf(metadata);
-  if (!problem) return;
-  throw new ClusterError(422, `${withGroup(KINDS[resource].kind, resource)} "${metadata.name}" is invalid: ${problem}`);
+  if (problem) throw invalidObject(resource, metadata.name, problem);
+}
+
+export function invalidObject(resource: Resource, name: string, problem: string): ClusterError {
+  return new ClusterError(422, `${withGroup(KINDS[resource].kind, resource)} "${name}" is invalid: ${problem}`);
 }
 
 function* problemsOf({ name, labels = {}, annotations = {} }: ObjectMeta): Generator<string> {
   if (!name || name.length > 253 || !SUBDOMAIN.test(name)) {
-    yield `metadata.name: Invalid value: "${name}": a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character`;
+    yield `metadata.name: Invalid value: "${name}": a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is '${SUBDOMAIN.source.slice(1, -1)}')`;
   }
   for (const value of Object.values(labels)) {
     const invalid = `metadata.labels: Invalid value: "${value}"`;
