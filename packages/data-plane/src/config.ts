@@ -1,4 +1,6 @@
+import type { SecurityContext } from "@flyte-apps/kube";
 import { DNS_LABEL, DNS_SUBDOMAIN, envNameProblem, isLabelKey, LABEL_VALUE } from "@flyte-apps/kube/names";
+import { readPodPart } from "@flyte-apps/kube/pod-schema";
 import type { ServerConfig, ServerContext } from "@flyte-apps/server";
 import {
   duration,
@@ -36,6 +38,15 @@ const suffixTemplate = text.refine(
   "may hold only letters, digits, hyphens, {{ project }} and {{ domain }}",
 );
 
+/** A part of a pod spec as Kubernetes writes it. Its schema gives the scalars, which arrive as text, their types. */
+function securityContext(type: "SecurityContext" | "PodSecurityContext") {
+  return z.record(text, z.unknown(), "must be a map").transform((value, context) =>
+    readPodPart<SecurityContext>(type, value, {
+      onMistake: (path, message) => context.addIssue({ code: "custom", path, message }),
+    }),
+  );
+}
+
 const hostName = matching(DNS_SUBDOMAIN, "a lower-case domain name, without scheme or port");
 
 const uploads = section({
@@ -66,6 +77,10 @@ export const dataPlaneKeys = section({
   maxRequestTimeout: timeout.default(3_600_000),
   defaultEnvVars: envVars.default({}),
   defaultServiceAccount: matching(DNS_SUBDOMAIN, "a service account's name").optional(),
+  progressDeadline: timeout.optional(),
+  imagePullSecrets: listOf(matching(DNS_SUBDOMAIN, "a Secret's name")).default([]),
+  securityContext: securityContext("SecurityContext").default({}),
+  podSecurityContext: securityContext("PodSecurityContext").default({}),
   namespacedNameSuffixTemplate: suffixTemplate.default("{{ project }}-{{ domain }}"),
   rawOutputDataPrefix: text.optional(),
   secretMode: oneOf("kubernetes", "flyte").default("kubernetes"),

@@ -42,6 +42,36 @@ export interface EnvVar {
   valueFrom?: { secretKeyRef?: { name: string; key: string; optional?: boolean }; [source: string]: unknown };
 }
 
+export interface Probe {
+  exec?: { command?: string[] };
+  grpc?: { port?: number; service?: string };
+  httpGet?: {
+    port?: number | string;
+    path?: string;
+    host?: string;
+    scheme?: string;
+    httpHeaders?: { name: string; value?: string }[];
+  };
+  tcpSocket?: { port?: number | string; host?: string };
+  initialDelaySeconds?: number;
+  periodSeconds?: number;
+  timeoutSeconds?: number;
+  successThreshold?: number;
+  failureThreshold?: number;
+}
+
+/** A container's or a pod's. */
+export interface SecurityContext {
+  capabilities?: { add?: string[]; drop?: string[] };
+  [field: string]: unknown;
+}
+
+export interface ContainerPort {
+  containerPort?: number;
+  name?: string;
+  protocol?: string;
+}
+
 export interface PodContainer {
   name?: string;
   image?: string;
@@ -49,15 +79,21 @@ export interface PodContainer {
   args?: string[];
   workingDir?: string;
   env?: EnvVar[];
-  ports?: { containerPort?: number; name?: string }[];
+  ports?: ContainerPort[];
   resources?: { requests?: StringMap; limits?: StringMap };
   volumeMounts?: { name: string; mountPath: string; subPath?: string; readOnly?: boolean }[];
+  startupProbe?: Probe;
+  readinessProbe?: Probe;
+  livenessProbe?: Probe;
+  securityContext?: SecurityContext;
   [field: string]: unknown;
 }
 
 export interface Volume {
   name: string;
   secret?: { secretName: string; items?: { key: string; path: string }[]; optional?: boolean };
+  emptyDir?: { medium?: string; sizeLimit?: string };
+  persistentVolumeClaim?: { claimName: string; readOnly?: boolean };
   [source: string]: unknown;
 }
 
@@ -69,7 +105,9 @@ export interface NodeRequirement {
 
 export interface PodSpec {
   containers: PodContainer[];
+  initContainers?: PodContainer[];
   volumes?: Volume[];
+  securityContext?: SecurityContext;
   serviceAccountName?: string;
   imagePullSecrets?: { name?: string }[];
   enableServiceLinks?: boolean;
@@ -81,8 +119,10 @@ export interface PodSpec {
       };
     };
   };
-  /** Knative's addition to a Revision's pod spec. */
+  // These are Knative's additions to a Revision's pod spec.
   timeoutSeconds?: number;
+  responseStartTimeoutSeconds?: number;
+  containerConcurrency?: number;
   [field: string]: unknown;
 }
 

@@ -28,6 +28,9 @@ test.each([
   ["affinity", Code.FailedPrecondition, /set kubernetes.podspec-affinity to enabled/],
   ["initContainers", Code.FailedPrecondition, /set kubernetes.podspec-init-containers to enabled/],
   ["hostPath volume", Code.FailedPrecondition, /set kubernetes.podspec-volumes-hostpath to enabled/],
+  ["writable claim", Code.FailedPrecondition, /persistent-volume-claim and \S+persistent-volume-write to enabled/],
+  ["sidecar probe", Code.FailedPrecondition, /set multi-container-probing to enabled in Knative's config-features/],
+  ["restricted namespace", Code.FailedPrecondition, /pods: violates PodSecurity.*internalApps.securityContext/],
   ["window 2h", Code.InvalidArgument, /7200s <= 1h0m0s: spec.pod.metadata.annotations/],
   ["annotations over 256 KiB", Code.InvalidArgument, /262144 bytes/],
 ])("Knative's refusal of %s", (name, code, explanation) => {
@@ -46,6 +49,20 @@ test("a container's affinity and tolerations are traced to its accelerator, with
   expect(explainClusterError(error, appWith().spec).message).toMatch(
     /podspec-affinity and kubernetes.podspec-tolerations.*gpu_accelerator/,
   );
+});
+
+test("the flags that init containers need are named before Knative has looked inside them", () => {
+  const { status, message } = recorded.find(({ name }) => name === "initContainers");
+  const env = [{ name: "POD", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }];
+  const { spec } = appWith({ pod: { podSpec: { initContainers: [{ env }] } } });
+  expect(explainClusterError(new ClusterError(status, message), spec).message).toContain(
+    "podspec-init-containers and kubernetes.podspec-fieldref to enabled",
+  );
+});
+
+test("a container's security context is traced to the operator's setting", () => {
+  const error = new ClusterError(400, "must not set the field(s): spec.template.spec.securityContext");
+  expect(explainClusterError(error, appWith().spec).message).toMatch(/podspec-securitycontext.*internalApps.podSec/);
 });
 
 test.each([

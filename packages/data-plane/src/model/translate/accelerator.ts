@@ -1,18 +1,20 @@
-import type { NodeRequirement, PodSpec } from "@flyte-apps/kube";
+import type { NodeRequirement } from "@flyte-apps/kube";
 import { LABEL_VALUE } from "@flyte-apps/kube";
-import { invalid } from "@flyte-apps/shared";
 import { GPUAccelerator_DeviceClass as DeviceClass, type GPUAccelerator } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import { nodeLabelOf } from "./device-names.ts";
+import type { Mistakes } from "./mistakes.ts";
+import type { Draft } from "./payload.ts";
 
 const FIELD = "spec.extended_resources.gpu_accelerator";
 
 /** Sends the pod to nodes that carry the named device and partition, and lets it past their taints. */
 export function placeOnAccelerator(
-  pod: PodSpec,
+  { pod, mistakes }: Draft,
   accelerator: GPUAccelerator,
   settings: Settings["accelerators"],
 ): void {
-  const requirements = nodeRequirements(accelerator, settings);
+  const requirements = nodeRequirements(accelerator, settings, mistakes);
   if (requirements.length === 0) return;
   pod.affinity ??= {};
   pod.affinity.nodeAffinity ??= {};
@@ -30,16 +32,20 @@ export function placeOnAccelerator(
   }
 }
 
-function nodeRequirements(accelerator: GPUAccelerator, settings: Settings["accelerators"]): NodeRequirement[] {
+function nodeRequirements(
+  accelerator: GPUAccelerator,
+  settings: Settings["accelerators"],
+  mistakes: Mistakes,
+): NodeRequirement[] {
   const { device, partitionSizeValue: partition } = accelerator;
   const isTpu = accelerator.deviceClass === DeviceClass.GOOGLE_TPU;
   const deviceKey = isTpu ? settings.tpuDeviceLabel : settings.deviceLabel;
   const partitionKey = isTpu ? settings.tpuPartitionLabel : settings.partitionLabel;
   const requirements: NodeRequirement[] = [];
   if (device) {
-    const name = (Object.hasOwn(settings.deviceNames, device) && settings.deviceNames[device]) || device;
+    const name = nodeLabelOf(device, settings.deviceNames);
     if (!LABEL_VALUE.test(name)) {
-      throw invalid(
+      mistakes.add(
         `${FIELD}.device`,
         "must be a node label's value, or be in internalApps.accelerators.deviceNames",
         device,
@@ -49,7 +55,7 @@ function nodeRequirements(accelerator: GPUAccelerator, settings: Settings["accel
   }
   if (partition.case === "partitionSize" && partition.value) {
     if (!LABEL_VALUE.test(partition.value)) {
-      throw invalid(`${FIELD}.partition_size`, "must be a node label's value", partition.value);
+      mistakes.add(`${FIELD}.partition_size`, "must be a node label's value", partition.value);
     }
     requirements.push({ key: partitionKey, operator: "In", values: [partition.value] });
   }

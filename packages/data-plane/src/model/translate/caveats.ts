@@ -1,6 +1,13 @@
-import { Container_Architecture, type Spec } from "@flyte-apps/shared/api";
+import { KNATIVE } from "@flyte-apps/kube";
+import { parseDuration } from "@flyte-apps/shared";
+import { Container_Architecture, type K8sPod, type Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import { fieldAt } from "./mistakes.ts";
+import { inspectPodSpec } from "./pod-spec.ts";
+import { servesGrpcOverHttp1, startupSeconds } from "./probes.ts";
 import { MAX_IDLE_SECONDS, maxTimeoutSeconds, wholeSeconds } from "./scaling.ts";
+
+const MAX_DROPPED_FIELDS = 5;
 
 /** Sentences about what the spec asks for and does not get. */
 export function caveats(spec: Spec, settings: Settings): string[] {
@@ -31,6 +38,22 @@ export function caveats(spec: Spec, settings: Settings): string[] {
   }
   if (wholeSeconds(spec.autoscaling?.scaledownPeriod) > MAX_IDLE_SECONDS) {
     sentences.push(`The scale-down period is capped at ${MAX_IDLE_SECONDS}s.`);
+  }
+  return payload.case === "pod" ? [...sentences, ...podCaveats(payload.value)] : sentences;
+}
+
+function podCaveats({ podSpec, metadata }: K8sPod): string[] {
+  const { pod, dropped } = inspectPodSpec(podSpec);
+  const sentences: string[] = [];
+  if (dropped.length > 0) {
+    const fields = dropped.slice(0, MAX_DROPPED_FIELDS).map((path) => fieldAt("pod.pod_spec", path));
+    const more = dropped.length > fields.length ? " and more" : "";
+    sentences.push(`Unknown to Kubernetes, and not applied: ${fields.join(", ")}${more}.`);
+  }
+  if (servesGrpcOverHttp1(pod)) sentences.push("Requests reach the app as HTTP/1.1; to serve gRPC, name its port h2c.");
+  const deadlineMs = parseDuration(metadata?.annotations[KNATIVE.progressDeadline] ?? "");
+  if (deadlineMs !== undefined && deadlineMs < startupSeconds(pod) * 1000) {
+    sentences.push(`The pod's progress deadline may end a start before the startup probe's ${startupSeconds(pod)}s.`);
   }
   return sentences;
 }

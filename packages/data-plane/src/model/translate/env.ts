@@ -1,18 +1,29 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EnvVar } from "@flyte-apps/kube";
 import { envNameProblem } from "@flyte-apps/kube";
-import { type AppName, invalid } from "@flyte-apps/shared";
+import type { AppName } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import { isSidecar } from "./containers.ts";
+import type { Mistakes } from "./mistakes.ts";
 import type { Draft } from "./payload.ts";
 import { accessVariables, identityVariables } from "./sdk-env.ts";
 
 /** Checks every container's variables, and puts the configured and Flyte's own under the primary one's. */
-export function settleEnv({ pod, primary, fieldOf }: Draft, id: AppName, spec: Spec, settings: Settings): void {
+export function settleEnv(
+  { pod, primary, fieldOf, mistakes }: Draft,
+  id: AppName,
+  spec: Spec,
+  settings: Settings,
+): void {
   for (const container of pod.containers) {
-    const isSidecar = pod.containers.length > 1 && !container.ports?.length;
-    if (container.env) container.env = checked(container.env, `${fieldOf(container)}.env`, isSidecar);
+    if (!container.env) continue;
+    const field = `${fieldOf(container)}.env`;
+    checkVariables(container.env, field, isSidecar(pod, container), mistakes);
+    container.env = withoutRepeats(container.env, field, mistakes);
   }
+  for (const container of pod.initContainers ?? [])
+    checkVariables(container.env ?? [], `${fieldOf(container)}.env`, true, mistakes);
   const own = primary.env ?? [];
   const inherited = new Map<string, EnvVar>(
     Object.entries(settings.defaultEnvVars).map(([name, value]) => [name, { name, value }]),
@@ -32,16 +43,22 @@ export function fillOutputPrefix({ primary }: Draft, { rawOutputDataPrefix: pref
   primary.args &&= primary.args.map(fill);
 }
 
-function checked(env: EnvVar[], field: string, mayNamePort: boolean): EnvVar[] {
+function checkVariables(env: EnvVar[], field: string, mayNamePort: boolean, mistakes: Mistakes): void {
+  for (const [index, { name, value, valueFrom }] of env.entries()) {
+    const at = `${field}[${index}]`;
+    const problem = mayNamePort && name === "PORT" ? undefined : envNameProblem(name);
+    if (problem) mistakes.add(at, `the name ${problem}`, name);
+    if (value?.includes("\0")) mistakes.add(at, "the value must not hold a NUL character", name);
+    if (value && valueFrom) mistakes.add(at, "takes value or valueFrom, not both", name);
+  }
+}
+
+function withoutRepeats(env: EnvVar[], field: string, mistakes: Mistakes): EnvVar[] {
   const byName = new Map<string, EnvVar>();
   for (const [index, variable] of env.entries()) {
     const { name } = variable;
-    const problem = mayNamePort && name === "PORT" ? undefined : envNameProblem(name);
-    if (problem) throw invalid(`${field}[${index}]`, `the name ${problem}`, name);
-    if (variable.value?.includes("\0"))
-      throw invalid(`${field}[${index}]`, "the value must not hold a NUL character", name);
     if (byName.has(name) && !isDeepStrictEqual(byName.get(name), variable)) {
-      throw invalid(`${field}[${index}]`, "the name is given twice, with different values", name);
+      mistakes.add(`${field}[${index}]`, "the name is given twice, with different values", name);
     }
     byName.set(name, variable);
   }

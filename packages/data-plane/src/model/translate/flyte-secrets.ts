@@ -1,5 +1,5 @@
 import type { StringMap } from "@flyte-apps/kube";
-import { type AppName, invalid } from "@flyte-apps/shared";
+import type { AppName } from "@flyte-apps/shared";
 import { type Secret, Secret_MountTypeSchema } from "@flyte-apps/shared/api";
 import type { Draft } from "./payload.ts";
 import { secretField } from "./secrets.ts";
@@ -19,11 +19,11 @@ export function asksWebhook(key: string): boolean {
 }
 
 /** Asks Flyte's pod webhook to inject the secrets. */
-export function askWebhookForSecrets({ labels, annotations }: Draft, id: AppName, secrets: Secret[]): void {
+export function askWebhookForSecrets({ labels, annotations, mistakes }: Draft, id: AppName, secrets: Secret[]): void {
   if (secrets.length === 0) return;
   Object.assign(labels, { [INJECT_LABEL]: "true" }, scopeLabels(id));
   for (const [index, secret] of secrets.entries()) {
-    if (!secret.key && !secret.group) throw invalid(secretField(index), "needs a key or a group");
+    if (!secret.key && !secret.group) mistakes.add(secretField(index), "needs a key or a group");
     annotations[`${ANNOTATION_PREFIX}s${index}`] = base32(textFormat(secret));
   }
 }

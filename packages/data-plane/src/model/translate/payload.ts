@@ -7,7 +7,8 @@ import {
   type Resources_ResourceEntry,
   type Spec,
 } from "@flyte-apps/shared/api";
-import { POD_SPEC_FIELD, parsePodSpec } from "./pod-spec-shape.ts";
+import { Mistakes } from "./mistakes.ts";
+import { POD_SPEC_FIELD, parsePodSpec } from "./pod-spec.ts";
 
 /** A Revision's template while the translation's steps fill it in. */
 export interface Draft {
@@ -17,6 +18,8 @@ export interface Draft {
   annotations: StringMap;
   /** Where a container came from in the App, for error messages. */
   fieldOf(container: PodContainer): string;
+  /** A step notes what is wrong here and goes on, so later steps must bear with it. */
+  mistakes: Mistakes;
 }
 
 const PRIMARY = "app";
@@ -30,10 +33,16 @@ const RESOURCE_NAMES: Record<number, string> = {
 
 /** Brings both kinds of payload into one form, so that every later step serves both. */
 export function draftOf({ appPayload: payload }: Spec): Draft {
-  if (payload.case === "pod") return fromPod(payload.value);
+  const mistakes = new Mistakes();
+  const blank = { labels: {}, annotations: {}, mistakes };
+  if (payload.case === "pod") return { ...blank, ...fromPod(payload.value, mistakes) };
   if (payload.case !== "container") throw invalid("spec", "needs a container or a pod");
-  const primary = toPodContainer(payload.value);
-  return { pod: { containers: [primary] }, primary, labels: {}, annotations: {}, fieldOf: () => "spec.container" };
+  const primary = toPodContainer(payload.value, mistakes);
+  return { ...blank, pod: { containers: [primary] }, primary, fieldOf: () => "spec.container" };
+}
+
+export function allContainers({ containers, initContainers = [] }: PodSpec): PodContainer[] {
+  return [...containers, ...initContainers];
 }
 
 /** The container that gets the environment and whose logs are the app's. */
@@ -50,22 +59,26 @@ export function primaryContainerName(spec: Spec | undefined): string {
   return primaryOf(containers as { name?: string }[], preferred)?.name ?? PRIMARY;
 }
 
-function fromPod({ podSpec, primaryContainerName }: K8sPod): Draft {
-  const pod = parsePodSpec(podSpec);
-  const primary = primaryOf(pod.containers, primaryContainerName);
-  if (!primary || (primaryContainerName && primary.name !== primaryContainerName)) {
-    throw invalid("spec.pod.primary_container_name", "names no container of the pod", primaryContainerName);
+function fromPod({ podSpec, primaryContainerName }: K8sPod, mistakes: Mistakes) {
+  const pod = parsePodSpec(podSpec, mistakes);
+  const primary =
+    primaryOf(pod.containers, primaryContainerName) ??
+    mistakes.fail(`${POD_SPEC_FIELD}.containers`, "must hold at least one container");
+  if (primaryContainerName && primary.name !== primaryContainerName) {
+    mistakes.add("spec.pod.primary_container_name", "names no container of the pod", primaryContainerName);
   }
   if (pod.timeoutSeconds !== undefined) {
-    throw invalid(`${POD_SPEC_FIELD}.timeoutSeconds`, "must not be set; use spec.timeouts.request_timeout");
+    mistakes.add(`${POD_SPEC_FIELD}.timeoutSeconds`, "must not be set; use spec.timeouts.request_timeout");
   }
-  // Knative always restarts containers and has no such field. The status says so where that matters.
-  delete pod.restartPolicy;
-  const fieldOf = (container: PodContainer) => `${POD_SPEC_FIELD}.containers[${pod.containers.indexOf(container)}]`;
-  return { pod, primary, labels: {}, annotations: {}, fieldOf };
+  const fields = new Map<PodContainer, string>();
+  for (const list of ["containers", "initContainers"] as const) {
+    for (const [index, container] of (pod[list] ?? []).entries())
+      fields.set(container, `${POD_SPEC_FIELD}.${list}[${index}]`);
+  }
+  return { pod, primary, fieldOf: (container: PodContainer) => fields.get(container) ?? POD_SPEC_FIELD };
 }
 
-function toPodContainer({ image, command, args, env, ports, resources }: Container): PodContainer {
+function toPodContainer({ image, command, args, env, ports, resources }: Container, mistakes: Mistakes): PodContainer {
   const container: PodContainer = { name: PRIMARY, image, env: env.map(({ key, value }) => ({ name: key, value })) };
   if (command.length > 0) container.command = [...command];
   if (args.length > 0) container.args = [...args];
@@ -75,19 +88,19 @@ function toPodContainer({ image, command, args, env, ports, resources }: Contain
     if (!resources?.[side].length) continue;
     container.resources = {
       ...container.resources,
-      [side]: toAmounts(resources[side], `spec.container.resources.${side}`),
+      [side]: toAmounts(resources[side], `spec.container.resources.${side}`, mistakes),
     };
   }
   return container;
 }
 
-function toAmounts(entries: Resources_ResourceEntry[], field: string): StringMap {
+function toAmounts(entries: Resources_ResourceEntry[], field: string, mistakes: Mistakes): StringMap {
   const amounts: StringMap = {};
   for (const [index, entry] of entries.entries()) {
     const name = RESOURCE_NAMES[entry.name];
-    if (!name) throw invalid(`${field}[${index}].name`, "must be CPU, MEMORY, EPHEMERAL_STORAGE or GPU");
-    if (name in amounts) throw invalid(`${field}[${index}].name`, `gives ${name} a second time`);
-    amounts[name] = entry.value;
+    if (!name) mistakes.add(`${field}[${index}].name`, "must be CPU, MEMORY, EPHEMERAL_STORAGE or GPU");
+    else if (name in amounts) mistakes.add(`${field}[${index}].name`, `gives ${name} a second time`);
+    else amounts[name] = entry.value;
   }
   return amounts;
 }

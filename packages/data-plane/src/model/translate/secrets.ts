@@ -1,9 +1,10 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { DNS_SUBDOMAIN, envNameProblem } from "@flyte-apps/kube";
-import { invalid, quote } from "@flyte-apps/shared";
+import { quote } from "@flyte-apps/shared";
 import { Secret_MountType as MountType, type Secret } from "@flyte-apps/shared/api";
 import { FLYTE_APPS_KEYS } from "../stored/names.ts";
 import { type StoredSecrets, VALUE_KEY } from "../stored/stored-secret.ts";
+import type { Mistakes } from "./mistakes.ts";
 import type { Draft } from "./payload.ts";
 import { mount } from "./volumes.ts";
 
@@ -27,7 +28,7 @@ export function referToSecrets(draft: Draft, secrets: Secret[], stored: StoredSe
   for (const [index, secret] of secrets.entries()) {
     const { group, key, envVar, mountRequirement } = secret;
     const field = secretField(index);
-    if (!SECRET_KEY.test(key)) throw invalid(`${field}.key`, SECRET_KEY_RULE, key);
+    if (!hasValidNames(secret, field, draft.mistakes)) continue;
     const found = group ? undefined : stored.get(key);
     if (found) used.add(found.objectName);
     if (found?.isPullSecret) {
@@ -35,7 +36,7 @@ export function referToSecrets(draft: Draft, secrets: Secret[], stored: StoredSe
       draft.pod.imagePullSecrets = [...(draft.pod.imagePullSecrets ?? []), { name: found.objectName }];
       continue;
     }
-    const source = found ? { name: found.objectName, key: VALUE_KEY } : plainSource(secret, field);
+    const source = found ? { name: found.objectName, key: VALUE_KEY } : { name: group || key, key };
     const asVariable = mountRequirement === MountType.ENV_VAR || (mountRequirement !== MountType.FILE && envVar !== "");
     if (asVariable) addVariable(draft, secret, source, field);
     else if (group) addGroupFile(draft, secret, index);
@@ -44,25 +45,40 @@ export function referToSecrets(draft: Draft, secrets: Secret[], stored: StoredSe
   if (used.size > 0) draft.annotations[FLYTE_APPS_KEYS.secrets] = [...used].join();
 }
 
-function plainSource({ group, key }: Secret, field: string): Source {
-  if (DNS_SUBDOMAIN.test(group || key)) return { name: group || key, key };
-  if (group)
-    throw invalid(
+function hasValidNames({ group, key }: Secret, field: string, mistakes: Mistakes): boolean {
+  const [isKey, isGroup] = [SECRET_KEY.test(key), !group || DNS_SUBDOMAIN.test(group)];
+  if (!isKey) mistakes.add(`${field}.key`, SECRET_KEY_RULE, key);
+  if (!isGroup) {
+    mistakes.add(
       `${field}.group`,
       "names a Kubernetes Secret, so must be lower-case letters, digits, '-' and '.'",
       group,
     );
-  throw new ConnectError(
-    `${field}.key: there is no secret ${quote(key)} for this app's project, its domain or all apps. Make it with \`flyte create secret ${key}\` or \`flyte-apps secret set ${key}\``,
-    Code.FailedPrecondition,
-  );
+  }
+  return isKey && isGroup;
 }
 
-function addVariable({ primary }: Draft, { group, key, envVar }: Secret, source: Source, field: string): void {
+/** A key that is not stored and cannot name a plain Secret either. The spec is not at fault, so this comes last. */
+export function requireStoredSecrets(secrets: Secret[], stored: StoredSecrets): void {
+  for (const [index, { group, key }] of secrets.entries()) {
+    if (group || stored.has(key) || DNS_SUBDOMAIN.test(key)) continue;
+    throw new ConnectError(
+      `${secretField(index)}.key: there is no secret ${quote(key)} for this app's project, its domain or all apps. Make it with \`flyte create secret ${key}\` or \`flyte-apps secret set ${key}\``,
+      Code.FailedPrecondition,
+    );
+  }
+}
+
+function addVariable(
+  { primary, mistakes }: Draft,
+  { group, key, envVar }: Secret,
+  source: Source,
+  field: string,
+): void {
   const name = envVar || (group ? `${group}_${key}` : key).replace(/\W/g, "_").toUpperCase();
   const taken = primary.env?.some((variable) => variable.name === name);
   const problem = envNameProblem(name) ?? (taken ? "is taken by another variable" : undefined);
-  if (problem) throw invalid(`${field}.env_var`, problem, name);
+  if (problem) mistakes.add(`${field}.env_var`, problem, name);
   primary.env = [{ name, valueFrom: { secretKeyRef: source } }, ...(primary.env ?? [])];
 }
 
@@ -74,7 +90,7 @@ function addFile(draft: Draft, { key }: Secret, source: Source, index: number): 
     secret: { secretName: source.name, items: [{ key: source.key, path }] },
   };
   const where = { readOnly: true, subPath: path };
-  mount(draft, volume, { ...where, mountPath: `${FOLDER}/${path}` }, secretField(index));
+  if (!mount(draft, volume, { ...where, mountPath: `${FOLDER}/${path}` }, secretField(index))) return;
   if (key !== path) draft.primary.volumeMounts?.push({ name: volume.name, ...where, mountPath: `${FOLDER}/${key}` });
 }
 
@@ -88,7 +104,7 @@ function addGroupFile(draft: Draft, { group, key }: Secret, index: number): void
     const volume = { name: `flyte-secret-${index}`, secret: { secretName: group, items: [item] } };
     mount(draft, volume, { mountPath, readOnly: true }, secretField(index));
   } else if (items.some(({ path }) => path === item.path)) {
-    throw invalid(`${secretField(index)}.key`, "would be the same file as an earlier secret", key);
+    draft.mistakes.add(`${secretField(index)}.key`, "would be the same file as an earlier secret", key);
   } else {
     items.push(item);
   }

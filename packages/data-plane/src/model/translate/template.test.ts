@@ -27,6 +27,7 @@ test("a container becomes the pod's one container", () => {
   expect(build({ container }).spec).toEqual({
     enableServiceLinks: false,
     timeoutSeconds: 300,
+    responseStartTimeoutSeconds: 300,
     containers: [
       {
         name: "app",
@@ -153,6 +154,20 @@ describe("resources", () => {
     );
   });
 
+  test.each([
+    ["H200", "nvidia-h200"],
+    ["RTX PRO 6000", "nvidia-rtx-pro-6000"],
+    ["Trn1n", "aws-neuron-trn1n"],
+    ["MI300X", "amd-mi300x"],
+    ["Gaudi1", "habana-gaudi-dl1"],
+    ["nvidia-tesla-h100", "nvidia-tesla-h100"],
+    ["GB10", "GB10"],
+    ["B200", "blackwell"],
+  ])("the device %s is the label value %s", (device, value) => {
+    const accelerators = { ...settingsWith().accelerators, deviceNames: { B200: "blackwell" } };
+    expect(terms(build(accelerator({ device }), { accelerators }).spec)[0].matchExpressions[0].values).toEqual([value]);
+  });
+
   test("unpartitioned is demanded in each of the pod's own terms", () => {
     const own = ["a", "b"].map((key) => ({ key, operator: "Exists" }));
     const nodeSelectorTerms = own.map((expression) => ({ matchExpressions: [expression] }));
@@ -193,7 +208,10 @@ test.each([
   ["600s", 600],
   ["86400s", 3600],
 ])("a request timeout of %s", (requestTimeout, seconds) => {
-  expect(build({ timeouts: { requestTimeout } }).spec.timeoutSeconds).toBe(seconds);
+  expect(build({ timeouts: { requestTimeout } }).spec).toMatchObject({
+    timeoutSeconds: seconds,
+    responseStartTimeoutSeconds: seconds,
+  });
 });
 
 test("the service account is the app's, the pod's or the default", () => {
@@ -319,7 +337,7 @@ test.each([
   ["spec.autoscaling.scaling_metric.concurrency.target_value", { autoscaling: { scalingMetric: { concurrency: {} } } }],
   ["spec.autoscaling.scaledown_period", { autoscaling: { scaledownPeriod: "-1s" } }],
   ["spec.timeouts.request_timeout", { timeouts: { requestTimeout: "-0.5s" } }],
-  ["spec.extended_resources.gpu_accelerator.device", accelerator({ device: "A100 80G" })],
+  ["spec.extended_resources.gpu_accelerator.device", accelerator({ device: "Z9 80G" })],
   ["spec.extended_resources.gpu_accelerator.partition_size", accelerator({ partitionSize: "1/2" })],
   ["spec.extended_resources.shared_memory.size_limit", { extendedResources: { sharedMemory: { sizeLimit: "lots" } } }],
   ...each(

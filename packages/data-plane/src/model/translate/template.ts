@@ -1,6 +1,5 @@
 import type { RevisionTemplate } from "@flyte-apps/kube";
-import { DNS_SUBDOMAIN } from "@flyte-apps/kube";
-import { type AppName, invalid } from "@flyte-apps/shared";
+import type { AppName } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 import type { StoredSecrets } from "../stored/stored-secret.ts";
@@ -8,15 +7,17 @@ import { placeOnAccelerator } from "./accelerator.ts";
 import { checkContainers, settlePort } from "./containers.ts";
 import { fillOutputPrefix, settleEnv } from "./env.ts";
 import { askWebhookForSecrets } from "./flyte-secrets.ts";
-import { type Draft, draftOf } from "./payload.ts";
+import { draftOf } from "./payload.ts";
+import { applyPodDefaults } from "./pod-defaults.ts";
 import { addPodMetadata } from "./pod-metadata.ts";
+import { settleProbes } from "./probes.ts";
 import { translateResources } from "./resources.ts";
-import { scalingAnnotations, timeoutSeconds } from "./scaling.ts";
+import { setScaling, setTimeouts } from "./scaling.ts";
 import { refuseStoredSecretNames } from "./secret-fence.ts";
-import { referToSecrets } from "./secrets.ts";
-import { mountSharedMemory } from "./volumes.ts";
+import { referToSecrets, requireStoredSecrets } from "./secrets.ts";
+import { checkVolumes, mountSharedMemory } from "./volumes.ts";
 
-/** The pod template of a running app. Throws InvalidArgument, naming the App's field, for what cannot run. */
+/** The pod template of a running app. For what cannot run it throws InvalidArgument, with a line for each mistake. */
 export function buildTemplate(
   id: AppName,
   spec: Spec,
@@ -24,38 +25,29 @@ export function buildTemplate(
   storedSecrets: StoredSecrets = new Map(),
 ): RevisionTemplate {
   const draft = draftOf(spec);
-  const { pod, labels, annotations } = draft;
+  const { pod, labels, annotations, mistakes } = draft;
   const { gpuAccelerator, sharedMemory } = spec.extendedResources ?? {};
   const secrets = spec.securityContext?.secrets ?? [];
+  const usesWebhook = settings.secretMode === "flyte";
 
   checkContainers(draft);
   settlePort(draft);
+  settleProbes(draft);
   settleEnv(draft, id, spec, settings);
   fillOutputPrefix(draft, settings);
-  for (const container of pod.containers) translateResources(container, draft.fieldOf(container), spec);
-  if (gpuAccelerator) placeOnAccelerator(pod, gpuAccelerator, settings.accelerators);
+  translateResources(draft, spec);
+  if (gpuAccelerator) placeOnAccelerator(draft, gpuAccelerator, settings.accelerators);
   if (sharedMemory) mountSharedMemory(draft, sharedMemory);
-  if (settings.secretMode === "flyte") askWebhookForSecrets(draft, id, secrets);
+  if (usesWebhook) askWebhookForSecrets(draft, id, secrets);
   else referToSecrets(draft, secrets, storedSecrets);
-  setServiceAccount(draft, spec, settings);
-  pod.enableServiceLinks ??= false;
-  pod.timeoutSeconds = timeoutSeconds(spec, settings);
-  if (spec.autoscaling) Object.assign(annotations, scalingAnnotations(spec.autoscaling));
+  checkVolumes(draft);
+  setTimeouts(draft, spec, settings);
+  if (spec.autoscaling) setScaling(draft, spec.autoscaling);
   if (spec.appPayload.case === "pod" && spec.appPayload.value.metadata)
     addPodMetadata(draft, id, spec.appPayload.value.metadata);
-  refuseStoredSecretNames(spec);
+  applyPodDefaults(draft, spec, settings);
+  refuseStoredSecretNames(spec, mistakes);
+  mistakes.throwIfAny();
+  if (!usesWebhook) requireStoredSecrets(secrets, storedSecrets);
   return { metadata: { labels, annotations }, spec: pod };
-}
-
-function setServiceAccount({ pod }: Draft, spec: Spec, settings: Settings): void {
-  const named = spec.securityContext?.runAs?.k8sServiceAccount;
-  if (named && !DNS_SUBDOMAIN.test(named)) {
-    throw invalid(
-      "spec.security_context.run_as.k8s_service_account",
-      "must be lower-case letters, digits, '-' and '.'",
-      named,
-    );
-  }
-  const account = named || pod.serviceAccountName || settings.defaultServiceAccount;
-  if (account) pod.serviceAccountName = account;
 }
