@@ -44,7 +44,7 @@ export interface EnvVar {
 
 export interface Probe {
   exec?: { command?: string[] };
-  grpc?: { port?: number; service?: string };
+  grpc?: { port?: number | string; service?: string };
   httpGet?: {
     port?: number | string;
     path?: string;
