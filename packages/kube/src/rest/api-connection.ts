@@ -1,12 +1,11 @@
-import type { RequestOptions } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConnectionOptions } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import { injectTrace } from "@flyte-apps/server";
-import { isRecord, messageOf, SetupError } from "@flyte-apps/shared";
-import type { KubeConfig } from "@kubernetes/client-node";
+import { isRecord, messageOf } from "@flyte-apps/shared";
 import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import { ClusterError } from "../cluster.ts";
+import type { Login } from "./login.ts";
 
 export interface ApiRequest {
   method: string;
@@ -31,7 +30,8 @@ interface Credentials {
 
 /** Tokens and certificates rotate on disk. */
 const CREDENTIALS_TTL_MS = 10_000;
-const MAX_PATIENCE_MS = 2000;
+/** A request fails at once if the API server has asked us to wait longer than this. */
+const MAX_THROTTLE_WAIT_MS = 2000;
 const MAX_RETRY_AFTER_MS = 30_000;
 const TRIES_WHEN_THROTTLED = 3;
 
@@ -40,18 +40,14 @@ const TRIES_WHEN_THROTTLED = 3;
  * open a TLS connection each, have no deadline and ignore 429.
  */
 export class ApiConnection {
-  readonly #config: KubeConfig;
-  readonly #server: string;
+  readonly #login: Login;
   #credentials: Promise<Credentials> | undefined;
   #current: Credentials | undefined;
   #refreshAt = 0;
   #notBefore = 0;
 
-  constructor(config: KubeConfig) {
-    const server = config.getCurrentCluster()?.server;
-    if (!server) throw new SetupError("the kubeconfig has no current cluster; set KUBECONFIG or run inside one");
-    this.#config = config;
-    this.#server = server.replace(/\/$/, "");
+  constructor(login: Login) {
+    this.#login = login;
   }
 
   /** The body of a successful answer. Anything else is a `ClusterError`. */
@@ -59,10 +55,9 @@ export class ApiConnection {
     try {
       for (let tries = 1; ; tries++) {
         await this.#respectRetryAfter(call.signal);
-        const { statusCode, headers, body } = await this.#sendOnce(call);
+        const { statusCode, headers, body } = await this.#sendAuthenticated(call);
         if (statusCode < 300) return body;
         const refusal = toRefusal(statusCode, await body.text());
-        if (statusCode === 401) this.#refreshAt = 0;
         if (statusCode !== 429) throw refusal;
         const retryAfterMs = Math.min((Number(headers["retry-after"]) || 1) * 1000, MAX_RETRY_AFTER_MS);
         this.#notBefore = performance.now() + retryAfterMs;
@@ -79,16 +74,34 @@ export class ApiConnection {
 
   async #respectRetryAfter(signal: AbortSignal | undefined): Promise<void> {
     const waitMs = this.#notBefore - performance.now();
-    if (waitMs > MAX_PATIENCE_MS) throw new ClusterError(429, `asked to wait ${Math.ceil(waitMs / 1000)}s more`);
+    if (waitMs > MAX_THROTTLE_WAIT_MS) throw new ClusterError(429, `asked to wait ${Math.ceil(waitMs / 1000)}s more`);
     if (waitMs > 0) await sleep(waitMs, undefined, { signal });
   }
 
-  async #sendOnce({ method, path, query = {}, body, signal, headersTimeout, bodyTimeout }: ApiRequest) {
+  /** A token can be revoked before it expires. A 401 means that nothing was done, so even a write can go again. */
+  async #sendAuthenticated(call: ApiRequest): Promise<Dispatcher.ResponseData> {
+    const loading = this.#freshCredentials();
+    const answer = await this.#sendOnce(call, await loading);
+    if (answer.statusCode !== 401) return answer;
+    await answer.body.dump();
+    // Of the requests that fail together, only the first needs to renew.
+    if (this.#credentials === loading) {
+      this.#login.forgetCredentials();
+      this.#credentials = undefined;
+    }
+    return this.#sendOnce(call, await this.#freshCredentials());
+  }
+
+  #freshCredentials(): Promise<Credentials> {
     if (!this.#credentials || performance.now() > this.#refreshAt) {
       this.#refreshAt = performance.now() + CREDENTIALS_TTL_MS;
       this.#credentials = this.#loadCredentials();
     }
-    const { dispatcher, headers: authentication } = await this.#credentials;
+    return this.#credentials;
+  }
+
+  #sendOnce(call: ApiRequest, { dispatcher, headers: authentication }: Credentials) {
+    const { method, path, query = {}, body, signal, headersTimeout, bodyTimeout } = call;
     const headers: Record<string, string> = {
       ...authentication,
       accept: "application/json, */*",
@@ -96,7 +109,7 @@ export class ApiConnection {
       "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
     };
     injectTrace((name, value) => Object.assign(headers, { [name]: value }));
-    const url = new URL(this.#server + path);
+    const url = new URL(this.#login.server + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const text = body === undefined ? undefined : JSON.stringify(body);
@@ -104,12 +117,7 @@ export class ApiConnection {
   }
 
   async #loadCredentials(): Promise<Credentials> {
-    const options: RequestOptions = {};
-    await this.#config.applyToHTTPSOptions(options);
-    const { ca, cert, key, servername, rejectUnauthorized, auth } = options;
-    const tls = { ca, cert, key, servername, rejectUnauthorized: rejectUnauthorized ?? true };
-    const basic = auth ? { authorization: `Basic ${Buffer.from(auth).toString("base64")}` } : undefined;
-    const headers = { ...(options.headers as Record<string, string> | undefined), ...basic };
+    const { headers, tls } = await this.#login.credentials();
     const previous = this.#current;
     const unchanged = previous && isDeepStrictEqual(previous.tls, tls);
     // Closing waits for the requests in flight.
@@ -120,7 +128,7 @@ export class ApiConnection {
 
   /** HTTP/1.1, so that a log reader who falls behind holds up no other request. */
   #newDispatcher(tls: ConnectionOptions): Dispatcher {
-    const uri = this.#config.getCurrentCluster()?.proxyUrl;
+    const uri = this.#login.proxyUrl;
     const connect = { ...tls, timeout: 3000, allowH2: false };
     return uri ? new ProxyAgent({ uri, requestTls: connect, allowH2: false }) : new Agent({ connect, allowH2: false });
   }

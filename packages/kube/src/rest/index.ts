@@ -1,9 +1,9 @@
 // A separate entry point, because the Kubernetes client takes a second and 80 MB to load.
 import { Metrics } from "@flyte-apps/server";
-import { messageOf, SetupError } from "@flyte-apps/shared";
-import { KubeConfig } from "@kubernetes/client-node";
 import { ApiConnection } from "./api-connection.ts";
+import { readKubeconfig } from "./kubeconfig.ts";
 import { KubernetesCluster } from "./kubernetes-cluster.ts";
+import { Login } from "./login.ts";
 
 export type { KubernetesCluster };
 
@@ -15,12 +15,6 @@ export interface KubernetesOptions {
 }
 
 export function connectKubernetes({ namespace, kubeconfig, metrics }: KubernetesOptions): KubernetesCluster {
-  const config = new KubeConfig();
-  try {
-    if (kubeconfig) config.loadFromFile(kubeconfig);
-    else config.loadFromDefault();
-  } catch (error) {
-    throw new SetupError(`cannot read the kubeconfig: ${messageOf(error).split("\n")[0]}`);
-  }
-  return new KubernetesCluster(new ApiConnection(config), namespace, metrics ?? new Metrics());
+  const login = new Login(readKubeconfig(kubeconfig));
+  return new KubernetesCluster(new ApiConnection(login), namespace, metrics ?? new Metrics());
 }
