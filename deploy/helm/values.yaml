@@ -15,7 +15,7 @@ appsNamespace:
   create: true
 
 # The servers' configuration file; see docs/configuration.md. Pods roll when it changes. The chart sets the
-# namespace, the addresses, the tokens and TLS itself, and refuses those keys here.
+# namespace, the addresses, the tokens, uploads and TLS itself, and refuses those keys here.
 config:
   apps:
     server:
@@ -44,6 +44,28 @@ internalToken:
   # Empty generates one at install and keeps it. Tools that use `helm template` must name a Secret.
   existingSecret: ""
   key: token
+
+# Where Flyte's SDK uploads apps' code: any S3-compatible bucket. See docs/uploads.md.
+uploads:
+  # Without one, only apps whose code is in their image can be deployed.
+  bucket: ""
+  prefix: uploads
+  region: us-east-1
+  # For a store other than Amazon's, as the data plane and apps' pods reach it.
+  endpoint: ""
+  # As users' machines reach it, if that differs.
+  publicEndpoint: ""
+  # A Secret in the release's namespace with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY that may write.
+  # Empty uses the data plane's service account.
+  existingSecret: ""
+  # A Secret in the apps' namespace with the same two keys. Every app can read it, so let it only read.
+  # Empty uses each app's service account.
+  podSecret: ""
+
+# The data plane's service account.
+serviceAccount:
+  # Such as eks.amazonaws.com/role-arn, for the bucket.
+  annotations: {}
 
 tls:
   # A kubernetes.io/tls Secret. With it the API's port speaks only TLS.
@@ -79,7 +101,7 @@ serviceMonitor:
   interval: 30s
   labels: {}
 
-# Both meet the restricted Pod Security level.
+# Both meet the restricted Pod Security level. On OpenShift the two ids are left out, as it assigns its own.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532

@@ -13,6 +13,13 @@
       key: token
       {{- end }}
 {{- end }}
+{{- if and (last .).kubernetes ($values.uploads).existingSecret }}
+{{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
+- name: {{ . }}
+  valueFrom:
+    secretKeyRef: { name: {{ $values.uploads.existingSecret | quote }}, key: {{ . }} }
+{{- end }}
+{{- end }}
 {{- if (last .).public }}
 {{- with $values.authTokens.existingSecret }}
 - name: FLYTE_APPS_AUTH_TOKENS

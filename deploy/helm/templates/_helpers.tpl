@@ -68,6 +68,31 @@ The mode's Deployments, as a YAML list. The first serves the public API, and the
 {{- if eq .Values.mode "split" }}
 {{- $_ := set $apps "internalAppServiceUrl" (printf "http://%s-data-plane.%s.svc:8091" (include "flyte-apps.fullname" .) .Release.Namespace) }}
 {{- end }}
-{{- $own := dict "apps" $apps "internalApps" (dict "enabled" true "namespace" .Values.appsNamespace.name) }}
-{{- mustMergeOverwrite (deepCopy .Values.config) $own | toYaml }}
+{{- $internal := dict "enabled" true "namespace" .Values.appsNamespace.name }}
+{{- $_ := set $internal "apiUrl" (dig "internalApps" "apiUrl" "" .Values.config | default (include "flyte-apps.apiUrl" .)) }}
+{{- with .Values.ingress.host }}
+{{- $_ := set $internal "reservedHosts" (append (dig "internalApps" "reservedHosts" list $.Values.config) (lower . | trimPrefix "*.") | uniq) }}
+{{- end }}
+{{- if (.Values.uploads).bucket }}
+{{- $_ := set $internal "uploads" (omit .Values.uploads "existingSecret") }}
+{{- end }}
+{{- mustMergeOverwrite (deepCopy .Values.config) (dict "apps" $apps "internalApps" $internal) | toYaml }}
+{{- end }}
+
+{{/* Where apps' pods reach the API. The SDK sends a token only over TLS, so an Ingress that has it comes first. */}}
+{{- define "flyte-apps.apiUrl" -}}
+{{- if and .Values.ingress.enabled .Values.ingress.tlsSecret }}
+{{- printf "https://%s" .Values.ingress.host }}
+{{- else }}
+{{- printf "%s://%s.%s.svc.cluster.local:%v" (include "flyte-apps.scheme" .) (include "flyte-apps.fullname" .) .Release.Namespace .Values.service.port }}
+{{- end }}
+{{- end }}
+
+{{/* OpenShift gives each namespace its own range of ids, and refuses a pod that names another. */}}
+{{- define "flyte-apps.podSecurityContext" -}}
+{{- if .Capabilities.APIVersions.Has "security.openshift.io/v1" }}
+{{- omit .Values.podSecurityContext "runAsUser" "runAsGroup" | toYaml }}
+{{- else }}
+{{- toYaml .Values.podSecurityContext }}
+{{- end }}
 {{- end }}

@@ -13,6 +13,10 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "flyte-apps.metadata" (list . (printf "%s-data-plane" $name)) | nindent 2 }}
+  {{- with (.Values.serviceAccount).annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 automountServiceAccountToken: false
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -37,14 +41,20 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
-  # Only events tell why a Secret's volume did not mount.
+  # Only events tell of a volume, a probe or a quota that fails.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
-  # Apps' earlier versions.
+  # Apps' earlier versions, and the lock on a host while an app takes it.
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, create, delete]
+  {{- if ne (dig "internalApps" "secretMode" "kubernetes" .Values.config) "flyte" }}
+  # Secrets that users store through the API.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, create, patch, delete]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

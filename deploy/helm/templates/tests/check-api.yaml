@@ -13,7 +13,7 @@ spec:
   automountServiceAccountToken: false
   enableServiceLinks: false
   securityContext:
-    {{- toYaml .Values.podSecurityContext | nindent 4 }}
+    {{- include "flyte-apps.podSecurityContext" . | nindent 4 }}
   imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
   nodeSelector: {{ toJson $plane.nodeSelector }}
   tolerations: {{ toJson $plane.tolerations }}
