@@ -371,6 +371,9 @@ importers:
       '@flyte-apps/shared':
         specifier: workspace:*
         version: link:../shared
+      lru-cache:
+        specifier: 11.6.6
+        version: 11.6.6
       yaml:
         specifier: 2.9.1
         version: 2.9.1

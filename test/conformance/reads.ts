@@ -101,7 +101,7 @@ export function readScenarios(scenario: Scenario): void {
   scenario("what is not served says so", async (api) => {
     await expect(api.apps.updateStatus({})).rejects.toMatchObject({ code: Code.Unimplemented });
     expect(await collect((options) => api.apps.lease({}, options)).ended).toMatchObject({ code: Code.Unimplemented });
-    const response = await fetch(`${api.target.url}/flyteidl2.dataproxy.DataProxyService/CreateUploadLocation`, {
+    const response = await fetch(`${api.target.url}/flyteidl2.dataproxy.DataProxyService/UploadInputs`, {
       method: "POST",
     });
     expect(response.status).toBe(404);

@@ -29,7 +29,9 @@ export function writeScenarios(scenario: Scenario): void {
       return api.apps.update({ app });
     };
     await expect(basedOnFirst({ version: "3" })).rejects.toMatchObject(refusal(Code.Aborted, "at revision 2"));
-    const { app: stopped } = await basedOnFirst({ version: "3", ...STOP });
+    await expect(basedOnFirst({ version: "3", ...STOP })).rejects.toMatchObject({ code: Code.Aborted });
+    expect(phaseOf(await api.get(id))).toBe(STOPPED);
+    const { app: stopped } = await basedOnFirst({ version: "1", ...STOP });
     expect([phaseOf(stopped), stopped.spec.appPayload.value.env[0].value]).toEqual([STOPPED, "2"]);
     expect((await api.setState(id, Spec_DesiredState.STOPPED)).status.lastUpdatedAt).toEqual(
       stopped.status.lastUpdatedAt,

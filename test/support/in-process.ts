@@ -3,14 +3,15 @@ import { loadConfig } from "@flyte-apps/cli/config";
 import { startDataPlane } from "@flyte-apps/data-plane";
 import { knativeAdmission, MemoryCluster } from "@flyte-apps/local-cluster";
 import { createLogger, createServerContext } from "@flyte-apps/server";
-import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import { AppAdminService, AppLogsService, AppService, DataProxyService, SecretService } from "@flyte-apps/shared/api";
+import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { expect, onTestFinished, vi } from "vitest";
 
 /**
  * A data plane on a cluster that only stores, so the test decides what Knative and the kubelet do.
  * `overrides` replace the cluster's methods, and `writes` lists those that the data plane has made.
  */
-export async function dataPlaneInProcess({ store = newStore(), overrides = {} } = {}) {
+export async function dataPlaneInProcess({ store = newStore(), overrides = {}, env = {}, local = {} } = {}) {
   const writes: string[] = [];
   const logLines: string[] = [];
   const cluster = new Proxy(store, {
@@ -26,7 +27,7 @@ export async function dataPlaneInProcess({ store = newStore(), overrides = {} } 
     },
   });
   const logger = createLogger("info", { write: (line) => logLines.push(line) });
-  const plane = startDataPlane(createServerContext(loadConfig(undefined, {}), logger), cluster, "unused");
+  const plane = startDataPlane(createServerContext(loadConfig(undefined, env), logger), cluster, "unused", local);
   onTestFinished(() => plane.close());
   await vi.waitFor(() => expect(plane.unreadyReason()).toBeUndefined());
   const apps = createClient(AppService, plane.transport);
@@ -37,6 +38,10 @@ export async function dataPlaneInProcess({ store = newStore(), overrides = {} } 
     apps,
     logs: createClient(AppLogsService, plane.transport),
     admin: createClient(AppAdminService, plane.transport),
+    secrets: createClient(SecretService, plane.transport),
+    dataProxy: createClient(DataProxyService, plane.transport),
+    feed: createClient(FeedService, plane.transport),
+    handle: plane.handle,
     get: async (id) => (await apps.get({ identifier: { case: "appId", value: id } })).app,
   };
 }

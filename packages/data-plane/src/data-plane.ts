@@ -13,7 +13,14 @@ import {
   tokenDigest,
 } from "@flyte-apps/server";
 import { DECODE_OPTIONS, messageOf } from "@flyte-apps/shared";
-import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import {
+  AppAdminService,
+  AppLogsService,
+  AppService,
+  DataProxyService,
+  ImageService,
+  SecretService,
+} from "@flyte-apps/shared/api";
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { type DataPlaneContext, settingsOf } from "./config.ts";
 import { AppIndex } from "./index/app-index.ts";
@@ -22,7 +29,12 @@ import { runReconciler } from "./reconcile/reconciler.ts";
 import { adminService } from "./rpc/admin-service.ts";
 import { appService } from "./rpc/app-service.ts";
 import { feedService } from "./rpc/feed-service.ts";
+import { imageService } from "./rpc/image-service.ts";
 import { logsService } from "./rpc/logs-service.ts";
+import { secretService } from "./rpc/secret-service.ts";
+import { SecretStore } from "./secrets/secret-store.ts";
+import type { UploadStore } from "./uploads/upload-store.ts";
+import { Uploads } from "./uploads/uploads.ts";
 import { AppWriter } from "./write/app-writer.ts";
 import { History } from "./write/history.ts";
 
@@ -31,13 +43,26 @@ export interface DataPlane extends Plane {
   transport: Transport;
 }
 
-export function startDataPlane(serverContext: DataPlaneContext, cluster: Cluster, token: string): DataPlane {
+/** How a cluster on this machine differs from a real one. */
+export interface LocalOptions {
+  uploadStore?: UploadStore;
+  ignoresImages?: boolean;
+}
+
+export function startDataPlane(
+  serverContext: DataPlaneContext,
+  cluster: Cluster,
+  token: string,
+  { uploadStore, ignoresImages = false }: LocalOptions = {},
+): DataPlane {
   const { logger, metrics } = serverContext;
   const settings = settingsOf(serverContext.config);
   const index = new AppIndex(cluster, serverContext);
   const history = new History(cluster);
-  const writer = new AppWriter({ cluster, view: index.view, history, settings, logger });
-  const backend = { cluster, index, writer, history, settings };
+  const uploads = new Uploads(settings.uploads, logger, uploadStore);
+  const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster) : undefined;
+  const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings, logger });
+  const backend = { cluster, index, writer, history, secrets, settings };
   const digest = tokenDigest(token);
   metrics.gauge("data_plane_watchers", "Watches and control planes' feeds", [], (gauge) =>
     gauge.set(index.mirror.subscriberCount),
@@ -55,6 +80,9 @@ export function startDataPlane(serverContext: DataPlaneContext, cluster: Cluster
       router.service(AppService, appService(backend));
       router.service(AppLogsService, logsService(backend));
       router.service(AppAdminService, adminService(backend));
+      router.service(SecretService, secretService(backend));
+      router.service(DataProxyService, { createUploadLocation: (request) => uploads.createLocation(request) });
+      router.service(ImageService, imageService(ignoresImages));
       router.service(FeedService, feedService(backend));
     },
   };
@@ -67,8 +95,9 @@ export function startDataPlane(serverContext: DataPlaneContext, cluster: Cluster
     index.view.run(stop.signal),
     runReconciler(cluster, index, serverContext, stop.signal),
   ]);
+  const handleRpc = createRpcHandler(serverContext, rpc);
   return {
-    handle: createRpcHandler(serverContext, rpc),
+    handle: (request, response) => handleRpc(request, response) || (uploadStore?.handle?.(request, response) ?? false),
     transport: createRouterTransport(rpc.routes, {
       router: routerOptions(serverContext, rpc),
       transport: { binaryOptions: DECODE_OPTIONS },

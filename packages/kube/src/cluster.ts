@@ -98,3 +98,17 @@ export class ClusterError extends Error {
 export function hasStatus(error: unknown, ...statuses: number[]): error is ClusterError {
   return error instanceof ClusterError && statuses.includes(error.status);
 }
+
+/** The objects of every page. */
+export async function* listAll<R extends Resource>(
+  cluster: Cluster,
+  resource: R,
+  selector: Selector,
+  signal?: AbortSignal,
+): AsyncGenerator<Resources[R]> {
+  let page: Page<Resources[R]> | undefined;
+  do {
+    page = await cluster.list(resource, selector, { signal, continue: page?.continue });
+    yield* page.items;
+  } while (page.continue);
+}

@@ -1,3 +1,5 @@
+import { hash } from "node:crypto";
+
 /** Labels and annotations whose meaning Knative defines. */
 export const KNATIVE = {
   service: "serving.knative.dev/service",
@@ -5,7 +7,6 @@ export const KNATIVE = {
   revision: "serving.knative.dev/revision",
   generation: "serving.knative.dev/configurationGeneration",
   progressDeadline: "serving.knative.dev/progress-deadline",
-  rolloutDuration: "serving.knative.dev/rollout-duration",
   visibility: "networking.knative.dev/visibility",
   minScale: "autoscaling.knative.dev/min-scale",
   maxScale: "autoscaling.knative.dev/max-scale",
@@ -19,3 +20,9 @@ export const KNATIVE = {
 
 export const CLUSTER_LOCAL = "cluster-local";
 export const QUEUE_PROXY = "queue-proxy";
+
+/** The Deployment that Knative makes for a Revision. A name that would pass 63 characters is cut and hashed. */
+export function deploymentName(revision: string): string {
+  const name = `${revision}-deployment`;
+  return name.length <= 63 ? name : `${revision.slice(0, 20)}${hash("md5", revision)}-deployment`;
+}

@@ -131,14 +131,20 @@ export interface RevisionTemplate {
   spec: PodSpec;
 }
 
+export interface TrafficTarget {
+  revisionName?: string;
+  percent?: number;
+  latestRevision?: boolean;
+}
+
 export interface KService extends KubeObject {
-  spec?: { template: RevisionTemplate; traffic?: object[] };
+  spec?: { template: RevisionTemplate; traffic?: TrafficTarget[] };
   status?: {
     observedGeneration?: number;
     conditions?: KubeCondition[];
     latestCreatedRevisionName?: string;
     latestReadyRevisionName?: string;
-    traffic?: { revisionName?: string; percent?: number; latestRevision?: boolean }[];
+    traffic?: TrafficTarget[];
     url?: string;
     address?: { url?: string };
   };

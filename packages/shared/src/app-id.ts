@@ -14,16 +14,16 @@ export function appKey({ project, domain, name }: AppName): string {
 
 const PART = /^[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?$/i;
 
-/** Refuses an id that cannot be stored in labels and become a host name. */
+/** Refuses a project, domain or name that cannot be stored in a label and become part of a host name. */
+export function checkIdPart(text: string, field: string): void {
+  if (text === "") throw invalid(field, "is required");
+  if (!PART.test(text))
+    throw invalid(field, "must be at most 63 letters, digits and hyphens, with no hyphen at either end", text);
+}
+
 export function checkId<T extends AppName>(id: T | undefined, field: string): T {
   if (!id) throw invalid(field, "is required");
-  for (const part of ["project", "domain", "name"] as const) {
-    if (id[part] === "") throw invalid(`${field}.${part}`, "is required");
-    if (!PART.test(id[part])) {
-      const rule = "must be at most 63 letters, digits and hyphens, with no hyphen at either end";
-      throw invalid(`${field}.${part}`, rule, id[part]);
-    }
-  }
+  for (const part of ["project", "domain", "name"] as const) checkIdPart(id[part], `${field}.${part}`);
   if (/^\d/.test(id.name))
     throw invalid(`${field}.name`, "must start with a letter, as it begins a host name", id.name);
   return id;

@@ -1,11 +1,15 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "@connectrpc/connect";
-import { startLocalCluster } from "@flyte-apps/local-cluster";
+import { apiVariables, UploadFolder } from "@flyte-apps/data-plane";
+import { freePort, startLocalCluster } from "@flyte-apps/local-cluster";
 import { createServerContext, startServer, startTracing } from "@flyte-apps/server";
-import { appKey, messageOf, SetupError } from "@flyte-apps/shared";
-import { type App, AppService, Status_DeploymentStatus as Phase, phaseOf, verdictOf } from "@flyte-apps/shared/api";
+import { AppService } from "@flyte-apps/shared/api";
+import { stringify } from "yaml";
 import { readAppFiles } from "../app-file.ts";
 import { type Config, loadConfig } from "../config.ts";
+import { deployFromFile } from "./dev-files.ts";
 import { type ServerFlags, stopOnSignal } from "./lifecycle.ts";
 import { loopbackGuard } from "./loopback-guard.ts";
 import { startBothPlanes } from "./unified.ts";
@@ -15,42 +19,48 @@ export interface DevFlags extends ServerFlags {
   stateDir: string;
 }
 
-type Apps = ReturnType<typeof createClient<typeof AppService>>;
+/** As long as Flyte's SDK waits for one. */
+const UPLOAD_TIMEOUT_MS = 600_000;
 
-const SETTLED: Phase[] = [Phase.ACTIVE, Phase.FAILED, Phase.STOPPED];
-const SETTLE_TIMEOUT_MS = 10_000;
-
-export async function runDev(
-  files: string[],
-  { config: configFile, port, gatewayPort, stateDir }: DevFlags,
-): Promise<void> {
-  const config = loadConfig(configFile);
+export async function runDev(files: string[], flags: DevFlags): Promise<void> {
+  const { gatewayPort, stateDir } = flags;
+  const config = loadConfig(flags.config);
   const apps = await readAppFiles(files);
+  // Stored apps start before the API listens, and are told where it will be.
+  const port = flags.port || (await freePort());
+  const origin = `${config.apps.server.tls ? "https" : "http"}://localhost:${port}`;
   const flushTraces = await startTracing("flyte-apps-dev");
-  const serverContext = createServerContext(config);
+  const context = createServerContext(config);
+  const { namespace, uploads } = config.internalApps;
   const local = await startLocalCluster({
     stateDir,
     gatewayPort,
-    namespace: config.internalApps.namespace,
-    logger: serverContext.logger,
+    namespace,
+    logger: context.logger,
+    hostEnv: apiVariables(origin),
   });
   try {
-    useLoopback(config, local.gatewayPort);
-    const { planes, direct } = startBothPlanes(serverContext, local.cluster);
-    const server = await startServer(serverContext, {
-      port,
-      planes,
-      guard: loopbackGuard(config.apps.cors.allowedOrigins),
+    useThisMachine(config, local.gatewayPort, stateDir);
+    const uploadStore = new UploadFolder({
+      path: join(stateDir, "uploads"),
+      origin,
+      maxMegabytes: uploads.maxMegabytes,
     });
+    const { planes, direct } = startBothPlanes(context, local.cluster, { uploadStore, ignoresImages: true });
+    const guard = loopbackGuard(config.apps.cors.allowedOrigins);
+    const sdkConfig = writeSdkConfig(stateDir, origin);
+    const server = await startServer(context, { port, planes, guard, requestTimeoutMs: UPLOAD_TIMEOUT_MS });
     stopOnSignal(async () => {
       await server.close();
       await local.close();
       await flushTraces();
     });
     while (planes.some((plane) => plane.unreadyReason())) await sleep(10);
-    const lines = await Promise.all(apps.map((app) => deploy(createClient(AppService, direct), app)));
+    const lines = await Promise.all(apps.map((app) => deployFromFile(createClient(AppService, direct), app, stateDir)));
     console.log(
-      [`API and console: ${config.apps.server.tls ? "https" : "http"}://localhost:${server.port}`, ...lines].join("\n"),
+      [`API and console: ${origin}`, `For Flyte's SDK: flyte --config ${sdkConfig} serve FILE ENV`, ...lines].join(
+        "\n",
+      ),
     );
   } catch (error) {
     await local.close();
@@ -58,22 +68,23 @@ export async function runDev(
   }
 }
 
-function useLoopback(config: Config, gatewayPort: number): void {
-  config.apps.server.host = "127.0.0.1";
-  Object.assign(config.internalApps, { scheme: "http", baseDomain: "localhost", ingressAppsPort: gatewayPort });
+function useThisMachine({ apps, internalApps }: Config, gatewayPort: number, stateDir: string): void {
+  apps.server.host = "127.0.0.1";
+  Object.assign(internalApps, { scheme: "http", baseDomain: "localhost", ingressAppsPort: gatewayPort });
+  if (internalApps.rawOutputDataPrefix) return;
+  internalApps.rawOutputDataPrefix = resolve(stateDir, "raw-data");
+  mkdirSync(internalApps.rawOutputDataPrefix, { recursive: true, mode: 0o700 });
 }
 
-/** Deploys an app, gives it a moment to come up, and says how it went. */
-async function deploy(client: Apps, wanted: App): Promise<string> {
-  const id = wanted.metadata?.id;
-  const name = id ? appKey(id) : "an app";
-  let { app } = await client.create({ app: wanted }).catch((error) => {
-    throw new SetupError(`cannot deploy ${name}: ${messageOf(error)}`);
-  });
-  for (const deadline = Date.now() + SETTLE_TIMEOUT_MS; !SETTLED.includes(phaseOf(app)) && Date.now() < deadline; ) {
-    await sleep(25);
-    ({ app } = await client.get({ identifier: { case: "appId", value: id ?? {} } }));
-  }
-  const url = app?.status?.ingress?.publicUrl || "private, so it has no URL";
-  return `App ${name}: ${url}${phaseOf(app) === Phase.ACTIVE ? "" : `\n  ${verdictOf(app)?.message}`}`;
+/** With the remote builder the SDK asks us for each image, and so needs no Docker. */
+function writeSdkConfig(stateDir: string, origin: string): string {
+  const { host, protocol } = new URL(origin);
+  const file = join(stateDir, "flyte-config.yaml");
+  const settings = {
+    admin: { endpoint: `dns:///${host}`, insecure: protocol === "http:" },
+    image: { builder: "remote" },
+    task: { org: "flyte", project: "demo", domain: "dev" },
+  };
+  writeFileSync(file, stringify(settings));
+  return file;
 }

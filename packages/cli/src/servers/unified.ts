@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Transport } from "@connectrpc/connect";
 import { dialInProcess, startControlPlane } from "@flyte-apps/control-plane";
-import { startDataPlane } from "@flyte-apps/data-plane";
+import { type LocalOptions, startDataPlane } from "@flyte-apps/data-plane";
 import type { Cluster } from "@flyte-apps/kube";
 import type { Plane, ServerContext } from "@flyte-apps/server";
 import { type Config, loadConfig } from "../config.ts";
@@ -17,9 +17,13 @@ interface BothPlanes {
 }
 
 /** Both planes for one port. Nobody else learns their token, so /internal is no way around the control plane. */
-export function startBothPlanes(serverContext: ServerContext<Config>, cluster: Cluster): BothPlanes {
+export function startBothPlanes(
+  serverContext: ServerContext<Config>,
+  cluster: Cluster,
+  local?: LocalOptions,
+): BothPlanes {
   const token = randomBytes(32).toString("base64url");
-  const dataPlane = startDataPlane(serverContext, cluster, token);
+  const dataPlane = startDataPlane(serverContext, cluster, token, local);
   const controlPlane = startControlPlane(serverContext, dialInProcess(dataPlane.transport), token);
   return { planes: [controlPlane, dataPlane], direct: dataPlane.transport };
 }

@@ -1,6 +1,6 @@
 import { hasStatus } from "@flyte-apps/kube";
 import type { Finding, Installation } from "./check.ts";
-import { DATA_PLANE_RIGHTS } from "./rights.ts";
+import { rightsNeeded } from "./rights.ts";
 
 const subject = "RBAC";
 
@@ -9,7 +9,7 @@ export async function checkRights(installation: Installation): Promise<Finding[]
   const who = serviceAccount ? `${serviceAccount.namespace}:${serviceAccount.name}` : "the current user";
   const findings: Finding[] = [];
   try {
-    for (const { group, resource, verbs } of DATA_PLANE_RIGHTS) {
+    for (const { group, resource, verbs } of rightsNeeded(installation.settings)) {
       const allowed = await Promise.all(verbs.map((verb) => isAllowed(installation, group, resource, verb)));
       const missing = verbs.filter((_, index) => !allowed[index]);
       if (missing.length === 0) continue;

@@ -1,5 +1,6 @@
 import type { Finding, Installation } from "./check.ts";
 import { checkAdmission } from "./check-admission.ts";
+import { checkBucket } from "./check-bucket.ts";
 import { checkCrds } from "./check-crds.ts";
 import { checkDomain } from "./check-domain.ts";
 import { checkRights } from "./check-rights.ts";
@@ -11,5 +12,11 @@ export async function examine(installation: Installation): Promise<Finding[]> {
   const crds = await checkCrds(installation);
   const rights = await checkRights(installation);
   if (crds.level !== "ok") return [crds, ...rights];
-  return [crds, ...rights, ...(await checkDomain(installation)), ...(await checkAdmission(installation))];
+  return [
+    crds,
+    ...rights,
+    ...(await checkDomain(installation)),
+    ...(await checkAdmission(installation)),
+    ...(await checkBucket(installation)),
+  ];
 }

@@ -4,9 +4,10 @@ import { AppMirror, type Logger } from "@flyte-apps/server";
 import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
 import { type DataPlaneContext, type Settings, settingsOf } from "../config.ts";
 import { notFound, unreadable } from "../model/app-errors.ts";
+import { ingressOf } from "../model/status/ingress.ts";
 import { readApp } from "../model/status/read-app.ts";
 import type { Workload } from "../model/status/workload.ts";
-import { kserviceName } from "../model/stored/names.ts";
+import { defaultHost, kserviceName } from "../model/stored/names.ts";
 import { readContent, storedId, stores, UnreadableApp } from "../model/stored/stored-app.ts";
 import { ClusterView } from "./cluster-view.ts";
 import { type IndexedApp, toIndexed } from "./indexed-app.ts";
@@ -20,6 +21,8 @@ export class AppIndex {
   /** Emits the KService's name, for each one whose workload changed. */
   readonly changes = new EventEmitter<{ change: [name: string] }>().setMaxListeners(0);
   readonly #byName = new Map<string, IndexedApp>();
+  /** Default hosts are found by name, and are not in here. */
+  readonly #byCustomHost = new Map<string, IndexedApp>();
   readonly #unreadable = new Map<string, string>();
   readonly #settings: Settings;
   readonly #logger: Logger;
@@ -57,6 +60,11 @@ export class AppIndex {
     return this.#byName.get(name);
   }
 
+  byHost(host: string): IndexedApp | undefined {
+    const byDefault = this.#byName.get(host.split(".")[0] ?? "");
+    return byDefault?.hosts.includes(host) ? byDefault : this.#byCustomHost.get(host);
+  }
+
   get(id: AppName): IndexedApp {
     const name = kserviceName(id);
     const app = this.#byName.get(name);
@@ -78,6 +86,11 @@ export class AppIndex {
       if (after) this.#byName.set(name, after);
       else this.#byName.delete(name);
       this.sorted.replace(before, after);
+      for (const host of before?.hosts ?? [])
+        if (this.#byCustomHost.get(host) === before) this.#byCustomHost.delete(host);
+      if (after)
+        for (const host of after.hosts)
+          if (host !== defaultHost(name, this.#settings)) this.#byCustomHost.set(host, after);
     }
     this.changes.emit("change", name);
   }
@@ -90,8 +103,9 @@ export class AppIndex {
     try {
       const id = storedId(service);
       if (!id) throw new UnreadableApp("its id is missing or does not match its name");
-      const app = readApp(readContent(id, service.metadata), this.view.workload(service), this.#settings);
-      return toIndexed(id, service.metadata.uid ?? "", app);
+      const content = readContent(id, service.metadata);
+      const app = readApp(content, this.view.workload(service), this.#settings);
+      return toIndexed(id, service.metadata.uid ?? "", app, ingressOf(service, content.spec, this.#settings));
     } catch (error) {
       const reason = messageOf(error);
       this.#unreadable.set(name, reason);

@@ -9,12 +9,13 @@ import type {
   Revision,
   Selector,
 } from "@flyte-apps/kube";
-import { Informer, KNATIVE } from "@flyte-apps/kube";
+import { deploymentName, Informer, KNATIVE } from "@flyte-apps/kube";
 import { covers, later, type Position } from "@flyte-apps/server";
 import { Notifier, unavailable } from "@flyte-apps/shared";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { belongsTo, type Workload } from "../model/status/workload.ts";
 import { FLYTE_KEYS } from "../model/stored/names.ts";
+import { isOfStop } from "../model/stored/stop-template.ts";
 import { Groups } from "./groups.ts";
 import { trimEvent, trimPod, trimRevision, trimService } from "./trim.ts";
 
@@ -31,13 +32,19 @@ const CATCH_UP_AFTER_RECONNECT_MS = 2000;
 
 const ownerOf = (child: KubeObject | undefined) => child?.metadata.labels?.[KNATIVE.service];
 
+/** The pod that an event is about, or for a ReplicaSet, its Deployment. */
+function subjectOf({ involvedObject: { kind, name = "" } }: KubeEvent): string {
+  return kind === "ReplicaSet" ? name.slice(0, name.lastIndexOf("-")) : name;
+}
+
 /** The informers, joined by KService name, and how far into the cluster's history they have come. */
 export class ClusterView {
   readonly progress = new Notifier();
   readonly informers;
   readonly #revisions = new Groups<Revision>(ownerOf);
   readonly #pods = new Groups<Pod>(ownerOf);
-  readonly #mountFailures = new Groups<KubeEvent>((event) => event.involvedObject.name);
+  readonly #revisionsByDeployment = new Groups<Revision>(({ metadata }) => deploymentName(metadata.name));
+  readonly #warnings = new Groups<KubeEvent>(subjectOf);
   #changed = new Set<string>();
   #written: Position = [];
   #lastReconnect = 0;
@@ -48,7 +55,7 @@ export class ClusterView {
       selector: Selector,
       trim: (object: Resources[R]) => Resources[R],
       serviceOf: (object: Resources[R]) => string | undefined,
-      groups?: Groups<Resources[R]>,
+      ...groups: Groups<Resources[R]>[]
     ) =>
       new Informer({
         cluster,
@@ -56,8 +63,10 @@ export class ClusterView {
         selector,
         trim,
         onChange: (current, previous) => {
-          if (previous) groups?.remove(previous);
-          if (current) groups?.add(current);
+          for (const group of groups) {
+            if (previous) group.remove(previous);
+            if (current) group.add(current);
+          }
           for (const name of [previous && serviceOf(previous), current && serviceOf(current)])
             if (name) this.#changed.add(name);
         },
@@ -72,7 +81,8 @@ export class ClusterView {
       });
     const children = { labels: { [KNATIVE.service]: true } } as const;
     const pods = inform("pods", children, trimPod, ownerOf, this.#pods);
-    const ownerOfPod = (event: KubeEvent) => ownerOf(pods.objects.get(event.involvedObject.name ?? ""));
+    const ownerOfSubject = (event: KubeEvent) =>
+      ownerOf(pods.objects.get(subjectOf(event)) ?? this.#revisionsByDeployment.of(subjectOf(event))[0]);
     // Their order is that of the marks in a position, with the collection that we write first.
     this.informers = {
       services: inform(
@@ -81,9 +91,9 @@ export class ClusterView {
         trimService,
         ({ metadata }) => metadata.name,
       ),
-      revisions: inform("revisions", children, trimRevision, ownerOf, this.#revisions),
+      revisions: inform("revisions", children, trimRevision, ownerOf, this.#revisions, this.#revisionsByDeployment),
       pods,
-      events: inform("events", { fields: { reason: "FailedMount" } }, trimEvent, ownerOfPod, this.#mountFailures),
+      events: inform("events", { fields: { type: "Warning" } }, trimEvent, ownerOfSubject, this.#warnings),
     };
   }
 
@@ -102,14 +112,14 @@ export class ClusterView {
 
   workload(service: KService): Workload {
     const own = (child: KubeObject) => belongsTo(service, child);
-    const pods = this.#pods.of(service.metadata.name).filter(own);
+    // A stop's pod never runs, so it is no replica.
+    const pods = this.#pods.of(service.metadata.name).filter((pod) => own(pod) && !isOfStop(pod));
     const revisions = this.#revisions.of(service.metadata.name).filter(own);
-    return {
-      service,
-      revisions,
-      pods,
-      mountFailures: pods.flatMap(({ metadata }) => this.#mountFailures.of(metadata.name)),
-    };
+    const subjects = [
+      ...pods.map(({ metadata }) => metadata.name),
+      ...revisions.map(({ metadata }) => deploymentName(metadata.name)),
+    ];
+    return { service, revisions, pods, warnings: subjects.flatMap((subject) => this.#warnings.of(subject)) };
   }
 
   get position(): Position {

@@ -1,11 +1,15 @@
-import { toBinary } from "@bufbuild/protobuf";
+import { create, toBinary } from "@bufbuild/protobuf";
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
 import type { AppRecord } from "@flyte-apps/server";
 import { type AppName, appKey } from "@flyte-apps/shared";
 import { type App, AppSchema, phaseOf, type Status_DeploymentStatus } from "@flyte-apps/shared/api";
+import { RouteSchema } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
+import type { ingressOf } from "../model/status/ingress.ts";
 
 /** An encoded app, with what List sorts and filters by beside it. */
 export interface IndexedApp extends AppRecord {
+  /** Where Get by URL finds it. */
+  hosts: string[];
   createdAt: number;
   updatedAt: number;
   phase: Status_DeploymentStatus;
@@ -13,7 +17,12 @@ export interface IndexedApp extends AppRecord {
   artifacts: (AppName & { version: string })[] | undefined;
 }
 
-export function toIndexed(id: AppName, uid: string, app: App): IndexedApp {
+export function toIndexed(
+  id: AppName,
+  uid: string,
+  app: App,
+  { hosts, route }: ReturnType<typeof ingressOf>,
+): IndexedApp {
   const ms = (time: Timestamp | undefined) => (time ? timestampMs(time) : 0);
   return {
     project: id.project,
@@ -23,6 +32,8 @@ export function toIndexed(id: AppName, uid: string, app: App): IndexedApp {
     uid,
     // Copied, because the encoder's result can be a view that keeps a larger buffer alive.
     bytes: toBinary(AppSchema, app).slice(),
+    hosts,
+    route: route && create(RouteSchema, route),
     createdAt: ms(app.status?.createdAt),
     updatedAt: ms(app.status?.lastUpdatedAt),
     phase: phaseOf(app),

@@ -10,11 +10,15 @@ import type {
   StringMap,
 } from "@flyte-apps/kube";
 import { KNATIVE } from "@flyte-apps/kube";
+import { servingContainerOf } from "../model/status/workload.ts";
+import { HOST_LABEL_PREFIX } from "../model/stored/hosts.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
+import { isOfStop } from "../model/stored/stop-template.ts";
+import { isStopped } from "../model/stored/stored-app.ts";
 
-// The index holds every object for as long as it lives, so each keeps only what status and the sweep read.
+// The index holds every object for as long as it lives, so each keeps only what status and the reconciler read.
 
-const SERVICE_LABELS = [FLYTE_KEYS.managed, FLYTE_KEYS.stopped, KNATIVE.visibility];
+const SERVICE_LABELS = [FLYTE_KEYS.managed, FLYTE_KEYS.stopped, FLYTE_APPS_KEYS.gated, KNATIVE.visibility];
 const SERVICE_ANNOTATIONS = [
   FLYTE_KEYS.id,
   FLYTE_KEYS.org,
@@ -23,9 +27,14 @@ const SERVICE_ANNOTATIONS = [
   FLYTE_APPS_KEYS.revision,
   FLYTE_APPS_KEYS.updatedAt,
   FLYTE_APPS_KEYS.startedAt,
+  FLYTE_APPS_KEYS.opening,
+  FLYTE_APPS_KEYS.openedAt,
+  FLYTE_APPS_KEYS.pinned,
 ];
-const CHILD_LABELS = [KNATIVE.service, KNATIVE.serviceUid, KNATIVE.revision, KNATIVE.generation];
+const CHILD_LABELS = [KNATIVE.service, KNATIVE.serviceUid, KNATIVE.revision, KNATIVE.generation, FLYTE_KEYS.stopped];
+const REVISION_ANNOTATIONS = [KNATIVE.minScale, KNATIVE.initialScale, KNATIVE.progressDeadline];
 const POD_CONDITIONS = ["Ready", "PodScheduled", "PodReadyToStartContainers"];
+const NO_POD = { containers: [] };
 
 function pick(map: StringMap | undefined, keys: string[]): StringMap {
   const picked: StringMap = {};
@@ -78,22 +87,42 @@ function trimContainer({
   return { name, ready, restartCount, image, imageID, state: trimState(state), lastState: trimState(lastState) };
 }
 
-export function trimService({ metadata, status }: KService): KService {
+/** A template is kept whole only while the reconciler has yet to make it a stop's. */
+function trimSpec({ metadata, spec }: KService): KService["spec"] {
+  if (!spec || (isStopped(metadata) && !isOfStop(spec.template))) return spec;
+  const { labels, annotations } = spec.template.metadata ?? {};
+  const keys = {
+    labels: pick(labels, [FLYTE_KEYS.stopped]),
+    annotations: pick(annotations, [FLYTE_APPS_KEYS.secrets]),
+  };
   return {
-    metadata: trimMeta(metadata, SERVICE_LABELS, SERVICE_ANNOTATIONS),
+    template: { metadata: keys, spec: NO_POD },
+    traffic: metadata.annotations?.[FLYTE_APPS_KEYS.pinned] ? spec.traffic : undefined,
+  };
+}
+
+export function trimService(service: KService): KService {
+  const { metadata, status } = service;
+  const hostLabels = Object.keys(metadata.labels ?? {}).filter((key) => key.startsWith(HOST_LABEL_PREFIX));
+  return {
+    metadata: trimMeta(metadata, [...SERVICE_LABELS, ...hostLabels], SERVICE_ANNOTATIONS),
+    spec: trimSpec(service),
     status: status && {
       observedGeneration: status.observedGeneration,
       conditions: trimConditions(status.conditions),
       latestCreatedRevisionName: status.latestCreatedRevisionName,
       latestReadyRevisionName: status.latestReadyRevisionName,
       traffic: status.traffic,
+      url: metadata.annotations?.[FLYTE_APPS_KEYS.openedAt] && status.url,
     },
   };
 }
 
-export function trimRevision({ metadata, status }: Revision): Revision {
+export function trimRevision({ metadata, spec, status }: Revision): Revision {
+  const { ports, readinessProbe } = servingContainerOf(spec) ?? {};
   return {
-    metadata: trimMeta(metadata, CHILD_LABELS, [KNATIVE.minScale]),
+    metadata: trimMeta(metadata, CHILD_LABELS, REVISION_ANNOTATIONS),
+    spec: spec && { containers: [{ ports, readinessProbe }] },
     status: status && { conditions: trimConditions(status.conditions), desiredReplicas: status.desiredReplicas },
   };
 }
@@ -103,6 +132,8 @@ export function trimPod({ metadata, status }: Pod): Pod {
     metadata: trimMeta(metadata, CHILD_LABELS),
     status: status && {
       phase: status.phase,
+      reason: status.reason,
+      message: status.message,
       conditions: trimConditions(status.conditions, POD_CONDITIONS),
       initContainerStatuses: status.initContainerStatuses?.map(trimContainer),
       containerStatuses: status.containerStatuses?.map(trimContainer),
@@ -110,6 +141,13 @@ export function trimPod({ metadata, status }: Pod): Pod {
   };
 }
 
-export function trimEvent({ metadata, involvedObject: { name, uid }, message }: KubeEvent): KubeEvent {
-  return { metadata: trimMeta(metadata, []), involvedObject: { name, uid }, message };
+export function trimEvent(event: KubeEvent): KubeEvent {
+  const {
+    metadata,
+    involvedObject: { kind, name, uid },
+    reason,
+    message,
+    lastTimestamp,
+  } = event;
+  return { metadata: trimMeta(metadata, []), involvedObject: { kind, name, uid }, reason, message, lastTimestamp };
 }

@@ -7,6 +7,7 @@ import { BACKLOG_LINES, ReplicaReader } from "./replica-reader.ts";
 
 const MAX_BACKLOG_WEIGHT = 4 * 1024 * 1024;
 const MAX_PENDING_WEIGHT = 512 * 1024;
+const BACKLOG_READERS = 4;
 const REOPEN_MS = 1000;
 
 interface Replica {
@@ -14,6 +15,8 @@ interface Replica {
   reader: ReplicaReader;
   following: boolean;
   gone: boolean;
+  /** Whether the caller has been told that it cannot be read. */
+  failing: boolean;
   changed: Notifier;
 }
 
@@ -50,18 +53,25 @@ export class LogSession {
   /** The last lines of these pods together, in time order. */
   async backlog(pods: Pod[]): Promise<Line[]> {
     let lines: Line[] = [];
-    for (const { pod, reader } of pods.map((pod) => this.#track(pod))) {
-      const container = this.#containerOf(pod);
-      try {
-        for await (const more of container ? reader.read(container, false, this.#signal) : []) {
-          lines = newest(lines.concat(more).sort(byTime));
+    const notices: Line[] = [];
+    const waiting = pods.map((pod) => this.#track(pod)).values();
+    // A node that does not answer takes seconds to give up on, so a few replicas are read at a time.
+    const readNext = async () => {
+      for (const replica of waiting) {
+        const container = this.#containerOf(replica.pod);
+        try {
+          for await (const more of container ? replica.reader.read(container, false, this.#signal) : [])
+            lines = newest(lines.concat(more).sort(byTime));
+        } catch (error) {
+          // Only our own rights concern every replica. One unreachable node must not hide the others.
+          if (hasStatus(error, 401, 403)) throw error;
+          notices.push(failureNotice(replica, error));
+          replica.failing = true;
         }
-      } catch (error) {
-        // One unreachable node must not hide the other replicas. Following says what is wrong with it.
-        if (hasStatus(error, 0, 401, 403)) throw error;
       }
-    }
-    return lines;
+    };
+    await Promise.all(Array.from({ length: BACKLOG_READERS }, readNext));
+    return [...lines, ...notices];
   }
 
   /** Follows these pods from now on, and lets go of the others once their output ends. */
@@ -90,6 +100,7 @@ export class LogSession {
       reader: new ReplicaReader(this.#cluster, name),
       following: false,
       gone: false,
+      failing: false,
       changed: new Notifier(),
     };
     replica.pod = pod;
@@ -106,20 +117,18 @@ export class LogSession {
     const signal = this.#signal;
     const { name } = replica.pod.metadata;
     replica.following = true;
-    let failing = false;
     while (!signal.aborted && !replica.gone) {
       const { pod } = replica;
       const container = this.#containerOf(pod);
       try {
         for await (const lines of container ? replica.reader.read(container, true, signal) : []) await this.#add(lines);
-        failing = false;
+        replica.failing = false;
       } catch (error) {
-        const text = `Cannot read this replica's logs; trying again: ${messageOf(error)}`;
-        if (!failing) await this.#add([{ replica: name, time: 0n, text, isNotice: true }]);
-        failing = true;
+        if (!replica.failing) await this.#add([failureNotice(replica, error)]);
+        replica.failing = true;
       }
       // A container that does not run has no more to say until its pod changes.
-      const patienceMs = failing || container?.state?.running ? REOPEN_MS : 60 * REOPEN_MS;
+      const patienceMs = replica.failing || container?.state?.running ? REOPEN_MS : 60 * REOPEN_MS;
       await replica.changed.until(() => replica.pod !== pod || replica.gone, patienceMs, signal).catch(() => {});
     }
     this.#replicas.delete(name);
@@ -134,6 +143,11 @@ export class LogSession {
     this.activity.notify();
     while (this.isFull && !this.#signal.aborted) await this.#taken.next(this.#signal);
   }
+}
+
+function failureNotice({ pod }: Replica, error: unknown): Line {
+  const text = `Cannot read this replica's logs; trying again: ${messageOf(error)}`;
+  return { replica: pod.metadata.name, time: 0n, text, isNotice: true };
 }
 
 function newest(lines: Line[]): Line[] {

@@ -2,12 +2,8 @@ import { once } from "node:events";
 import { type Cluster, WorkQueue } from "@flyte-apps/kube";
 import { type DataPlaneContext, settingsOf } from "../config.ts";
 import type { AppIndex } from "../index/app-index.ts";
-import { storedId } from "../model/stored/stored-app.ts";
-import type { Outcome, Step, Write } from "./step.ts";
-import { sweep } from "./sweep.ts";
-
-/** The first that has something to do or to wait for decides. */
-const STEPS: Step[] = [sweep];
+import { nextOutcome } from "./next-outcome.ts";
+import type { Outcome, Write } from "./step.ts";
 
 /** A restart can find thousands of apps with a step due, and users' writes share the API server with these. */
 const CONCURRENCY = 4;
@@ -26,12 +22,7 @@ export async function runReconciler(
 
   function outcomeFor(name: string): Outcome | undefined {
     const service = index.view.service(name);
-    if (!service || !storedId(service)) return undefined;
-    const workload = index.view.workload(service);
-    const context = { settings, now: Date.now() };
-    return STEPS.values()
-      .map((step) => step(workload, context))
-      .find(Boolean);
+    return service && nextOutcome(index.view.workload(service), { settings, now: Date.now() });
   }
 
   async function carryOut(write: Write): Promise<void> {
@@ -39,7 +30,7 @@ export async function runReconciler(
       const { name, uid } = write.deleteRevision.metadata;
       return cluster.delete("revisions", name, { uid, signal });
     }
-    await cluster.patch("services", write.patchService.metadata.name, write.patch, { signal });
+    await cluster.patch("services", write.patchService, write.patch, { signal });
   }
 
   const queue = new WorkQueue(

@@ -6,17 +6,18 @@ import type { AppAdminService, Identifier } from "@flyte-apps/shared/api";
 import { noSuchReplica } from "../logs/tail-logs.ts";
 import { notFound } from "../model/app-errors.ts";
 import { diffContent } from "../model/decide/diff.ts";
-import { checkReason } from "../model/decide/intent.ts";
+import { checkedPrecondition, checkReason, createIntent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { timestampOf } from "../model/status/read-app.ts";
 import { replicasOf } from "../model/status/replicas.ts";
 import { kserviceName } from "../model/stored/names.ts";
-import { readChangeNote, stores, tryReadContent } from "../model/stored/stored-app.ts";
+import { asApp, readChangeNote, tryReadContent } from "../model/stored/stored-app.ts";
 import { VERSIONS_KEPT } from "../write/history.ts";
 import { actorOf, type Backend, catchUp, write } from "./call-context.ts";
 import { plan } from "./plan.ts";
+import { listSecretUses } from "./secret-service.ts";
 
-export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAdminService>> {
+export function adminService(backend: Backend): ServiceImpl<typeof AppAdminService> {
   const { cluster, index, history } = backend;
 
   async function workloadOf(id: Identifier, context: HandlerContext) {
@@ -29,8 +30,8 @@ export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAd
   /** Newest first. */
   async function versionsOf(id: Identifier, { signal }: HandlerContext) {
     try {
-      const service = await cluster.get("services", kserviceName(id), { signal });
-      if (!service || !stores(service, id) || service.metadata.deletionTimestamp) throw notFound(id);
+      const service = asApp(await cluster.get("services", kserviceName(id), { signal }), id);
+      if (!service) throw notFound(id);
       return (await history.versions(service, signal)).flatMap((annotations) => {
         const content = tryReadContent(id, { annotations });
         const note = readChangeNote({ annotations });
@@ -78,8 +79,9 @@ export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAd
       };
     },
 
-    async rollback({ appId, revision, reason }, context) {
+    async rollback({ appId, revision, reason, precondition: given }, context) {
       const id = checkId(appId, "app_id");
+      const precondition = checkedPrecondition(given);
       const versions = await versionsOf(id, context);
       const target = revision === 0n ? versions[1] : versions.find((version) => version.revision === revision);
       if (!target && revision === 0n)
@@ -93,7 +95,7 @@ export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAd
       const why = [`Rollback to version ${target.revision}`, checkReason(reason)].filter(Boolean).join(": ");
       return write(
         backend,
-        { id, content, desired: "unchanged", mayCreate: false, actor: actorOf(context), reason: why },
+        { id, content, desired: "unchanged", mayCreate: false, precondition, actor: actorOf(context), reason: why },
         context,
       );
     },
@@ -106,6 +108,17 @@ export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAd
         context,
       );
     },
+
+    deploy({ app, reason, precondition }, context) {
+      const intent = createIntent(app, actorOf(context));
+      return write(
+        backend,
+        { ...intent, reason: checkReason(reason), precondition: checkedPrecondition(precondition) },
+        context,
+      );
+    },
+
+    listSecretUses: (_, context) => listSecretUses(backend, context),
 
     plan: ({ app }, context) => plan(backend, app, context),
   };

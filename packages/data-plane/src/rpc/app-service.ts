@@ -4,6 +4,7 @@ import { checkId, invalid, quote } from "@flyte-apps/shared";
 import type { App, AppService, Ingress } from "@flyte-apps/shared/api";
 import { listApps } from "../index/list/list-apps.ts";
 import { createIntent, updateIntent } from "../model/decide/intent.ts";
+import { urlAt } from "../model/stored/names.ts";
 import { actorOf, allowedProjects, type Backend, catchUp, write } from "./call-context.ts";
 
 /** UpdateStatus and Lease are left out, and so answer Unimplemented. */
@@ -13,9 +14,8 @@ export function appService(backend: Backend): Partial<ServiceImpl<typeof AppServ
   function byUrl({ publicUrl }: Ingress): App {
     const url = URL.parse(publicUrl);
     if (!url?.hostname) throw invalid("ingress.public_url", "must be a URL", publicUrl);
-    const record = index.byName(url.hostname.split(".")[0] ?? "");
-    const app = record && decodeApp(record.bytes);
-    if (app && URL.parse(app.status?.ingress?.publicUrl ?? "")?.origin === url.origin) return app;
+    const record = index.byHost(url.hostname);
+    if (record && new URL(urlAt(url.hostname, backend.settings)).origin === url.origin) return decodeApp(record.bytes);
     throw new ConnectError(`no app has the URL ${quote(publicUrl)}`, Code.NotFound);
   }
 

@@ -1,13 +1,14 @@
 import type { HandlerContext } from "@connectrpc/connect";
 import type { Cluster } from "@flyte-apps/kube";
 import { INTERNAL_HEADER, parsePosition } from "@flyte-apps/server";
-import type { App } from "@flyte-apps/shared/api";
+import { PlanResponse_Action as Action, type App } from "@flyte-apps/shared/api";
 import type { Settings } from "../config.ts";
 import type { AppIndex } from "../index/app-index.ts";
 import { unreadable } from "../model/app-errors.ts";
 import type { Intent } from "../model/decide/intent.ts";
 import { readApp } from "../model/status/read-app.ts";
 import { readContent, UnreadableApp } from "../model/stored/stored-app.ts";
+import type { SecretStore } from "../secrets/secret-store.ts";
 import type { AppWriter } from "../write/app-writer.ts";
 import type { History } from "../write/history.ts";
 
@@ -17,6 +18,8 @@ export interface Backend {
   index: AppIndex;
   writer: AppWriter;
   history: History;
+  /** Absent where secrets are Flyte's. */
+  secrets: SecretStore | undefined;
   settings: Settings;
 }
 
@@ -34,15 +37,24 @@ export function catchUp({ index }: Backend, { requestHeader, signal }: HandlerCo
   return index.view.catchUp(parsePosition(requestHeader.get(INTERNAL_HEADER.position)), signal);
 }
 
-/** Writes, and answers with the stored app and its status. */
+export const ACTIONS = {
+  none: Action.NONE,
+  create: Action.CREATE,
+  update: Action.UPDATE,
+  start: Action.START,
+  stop: Action.STOP,
+};
+
+/** Writes, and answers with the stored app, its status and what was done. */
 export async function write(
   { writer, index, settings }: Backend,
   intent: Intent,
   { signal }: HandlerContext,
-): Promise<{ app: App }> {
+): Promise<{ app: App; action: Action }> {
   try {
-    const service = await writer.apply(intent, { signal });
-    return { app: readApp(readContent(intent.id, service.metadata), index.view.workload(service), settings) };
+    const { service, action } = await writer.apply(intent, { signal });
+    const app = readApp(readContent(intent.id, service.metadata), index.view.workload(service), settings);
+    return { app, action: ACTIONS[action] };
   } catch (error) {
     throw error instanceof UnreadableApp ? unreadable(intent.id, error.message) : error;
   }

@@ -3,25 +3,18 @@ import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
 import type { KService } from "@flyte-apps/kube";
 import { codeName } from "@flyte-apps/server";
 import {
-  PlanResponse_Action as Action,
   type App,
   ChangeSchema,
   type PlanResponse,
   PlanResponseSchema,
+  PreconditionSchema,
   RefusalSchema,
 } from "@flyte-apps/shared/api";
 import { diffContent } from "../model/decide/diff.ts";
 import { createIntent } from "../model/decide/intent.ts";
+import { preconditionOf } from "../model/decide/precondition.ts";
 import { readContent, tryReadContent } from "../model/stored/stored-app.ts";
-import { actorOf, type Backend } from "./call-context.ts";
-
-const ACTIONS = {
-  none: Action.NONE,
-  create: Action.CREATE,
-  update: Action.UPDATE,
-  start: Action.START,
-  stop: Action.STOP,
-};
+import { ACTIONS, actorOf, type Backend } from "./call-context.ts";
 
 /** Takes Create's own path with the cluster in dry-run mode, so the two cannot disagree. */
 export async function plan({ writer }: Backend, app: App | undefined, context: HandlerContext): Promise<PlanResponse> {
@@ -37,12 +30,13 @@ export async function plan({ writer }: Backend, app: App | undefined, context: H
           readContent(intent.id, result.metadata),
         );
         response.action = ACTIONS[action];
+        response.precondition = create(PreconditionSchema, { state: preconditionOf(current) });
         response.rollsPods = rollsPods;
         response.changes = changes.map((change) => create(ChangeSchema, change));
         response.kservice = manifestOf(result);
       },
     });
-    response.kservice = manifestOf(admitted);
+    response.kservice = manifestOf(admitted.service);
   } catch (error) {
     if (!(error instanceof ConnectError) || ![Code.InvalidArgument, Code.FailedPrecondition].includes(error.code))
       throw error;

@@ -1,28 +1,39 @@
-import type { KService } from "@flyte-apps/kube";
-import { type Cluster, hasStatus, type WriteOptions } from "@flyte-apps/kube";
+import { type Cluster, hasStatus, type KService, type WriteOptions } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { type AppName, Backoff, messageOf } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import type { ClusterView } from "../index/cluster-view.ts";
-import { decide, type Step } from "../model/decide/decide.ts";
+import { decide, editOf, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
+import type { Decision, WriteContext } from "../model/decide/decision.ts";
 import type { Intent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { kserviceName } from "../model/stored/names.ts";
-import { isStopped, stores, tryReadContent } from "../model/stored/stored-app.ts";
+import { isStopped, storedRevision, stores, tryReadContent } from "../model/stored/stored-app.ts";
+import type { SecretStore } from "../secrets/secret-store.ts";
+import type { Uploads } from "../uploads/uploads.ts";
 import type { History } from "./history.ts";
+import { HostClaims } from "./host-claims.ts";
 
 export interface WriterOptions {
   cluster: Cluster;
   view: ClusterView;
   history: History;
+  secrets: SecretStore | undefined;
+  uploads: Uploads;
   settings: Settings;
   logger: Logger;
 }
 
 export interface ApplyOptions extends WriteOptions {
   signal: AbortSignal;
-  /** Hears of each step before the cluster can refuse it. */
-  onDecided?: (step: Step, current: KService | undefined) => void;
+  /** Hears of each decision before the cluster can refuse it. */
+  onDecided?: (decision: Decision, current: KService | undefined) => void;
+}
+
+export interface Applied {
+  action: Decision["action"];
+  /** As stored. */
+  service: KService;
 }
 
 const MAX_TRIES = 15;
@@ -31,35 +42,25 @@ const RETRY = { firstMs: 5, maxMs: 100, jitter: true };
 /** Carries decisions out. Each try starts from the API server's copy, never the index's, which may be behind. */
 export class AppWriter {
   readonly #options: WriterOptions;
+  readonly #hosts: HostClaims;
   readonly #lastInLine = new Map<string, Promise<unknown>>();
 
   constructor(options: WriterOptions) {
     this.#options = options;
+    this.#hosts = new HostClaims(options.cluster, options.settings);
   }
 
-  /** Resolves to the KService as stored. */
-  apply(intent: Intent, options: ApplyOptions): Promise<KService> {
-    const { cluster, view, settings } = this.#options;
+  apply(intent: Intent, options: ApplyOptions): Promise<Applied> {
+    const { cluster, view } = this.#options;
     const name = kserviceName(intent.id);
-    let zeroInitialScale = true;
     return this.#retrying(name, options.signal, async () => {
       const current = await cluster.get("services", name, options);
       // Even a refusal tells the caller something of this state, so later reads must not predate it.
       if (current && stores(current, intent.id)) view.noteWritten(current);
-      for (;;) {
-        const step = decide(current, intent, { settings, zeroInitialScale, now: new Date().toISOString() });
-        options.onDecided?.(step, current);
-        try {
-          return await this.#carryOut(step, current, options);
-        } catch (error) {
-          if (hasStatus(error, 409) || (hasStatus(error, 404) && current)) throw error;
-          const mayFallBack = zeroInitialScale && isStopped(step.result.metadata);
-          if (!mayFallBack || !hasStatus(error, 400) || !error.message.includes("initial-scale")) {
-            throw explainClusterError(error, tryReadContent(intent.id, step.result.metadata)?.spec);
-          }
-          zeroInitialScale = false;
-        }
-      }
+      const context = await this.#contextFor(current, intent, options.signal);
+      const applied = await this.#attempt(current, intent, context, options);
+      await this.#refuseLostEdit(applied.service, current, intent, options.signal);
+      return applied;
     });
   }
 
@@ -81,18 +82,66 @@ export class AppWriter {
     await view.until(() => view.service(name)?.metadata.uid !== doomed.metadata.uid, signal);
   }
 
-  async #carryOut(step: Step, current: KService | undefined, options: ApplyOptions): Promise<KService> {
+  async #contextFor(current: KService | undefined, intent: Intent, signal: AbortSignal): Promise<WriteContext> {
+    const { history, secrets, settings } = this.#options;
+    const spec = specToBuild(current, intent);
+    const [storedSecrets = new Map(), orphanedRevision] = await Promise.all([
+      spec && secrets?.resolve(intent.id, spec, signal),
+      !current && intent.mayCreate ? history.orphanedRevision(intent.id, signal) : 0n,
+    ]);
+    return { settings, storedSecrets, orphanedRevision, zeroInitialScale: true, now: Date.now() };
+  }
+
+  async #attempt(
+    current: KService | undefined,
+    intent: Intent,
+    context: WriteContext,
+    options: ApplyOptions,
+  ): Promise<Applied> {
+    const decision = decide(current, intent, context);
+    const { action, result } = decision;
+    options.onDecided?.(decision, current);
+    const stops = isStopped(result.metadata);
+    if (!stops && result.spec) await this.#options.uploads.requireBundle(result.spec.template);
+    try {
+      return { action, service: await this.#carryOut(decision, current, options) };
+    } catch (error) {
+      if (hasStatus(error, 409) || (hasStatus(error, 404) && current)) throw error;
+      if (stops && context.zeroInitialScale && hasStatus(error, 400) && error.message.includes("initial-scale"))
+        return this.#attempt(current, intent, { ...context, zeroInitialScale: false }, options);
+      throw explainClusterError(error, tryReadContent(intent.id, result.metadata)?.spec);
+    }
+  }
+
+  /**
+   * A stop wins even with an outdated revision, but its spec is then not stored. Flyte's SDK sends the spec back as
+   * it got it, so nothing is lost unless the spec differs from that revision's.
+   */
+  async #refuseLostEdit(stored: KService, current: KService | undefined, intent: Intent, signal: AbortSignal) {
+    if (!current || !isOutdated(current, intent) || !editOf(current, intent)) return;
+    const versions = await this.#options.history.versions(stored, signal);
+    const annotations = versions.find((annotations) => storedRevision({ annotations }) === intent.basedOn);
+    if (!annotations || editOf({ metadata: { ...current.metadata, annotations } }, intent))
+      throw outdated(current, intent);
+  }
+
+  async #carryOut(decision: Decision, current: KService | undefined, options: ApplyOptions): Promise<KService> {
     const { view, history } = this.#options;
-    if (step.action === "none") return step.result;
-    if (options.dryRun) return this.#write(step, options);
-    if (step.isNewVersion && current) await history.ensureSaved(current, options.signal);
-    const written = await this.#write(step, options);
+    const { action, result, isNewVersion, newHosts } = decision;
+    const { name } = result.metadata;
+    if (action === "none") return result;
+    if (options.dryRun) {
+      await this.#hosts.requireFree(newHosts, name, options.signal);
+      return this.#write(decision, options);
+    }
+    if (isNewVersion && current) await history.ensureSaved(current, options.signal);
+    const written = await this.#hosts.taking(newHosts, name, options.signal, () => this.#write(decision, options));
     view.noteWritten(written);
-    if (step.isNewVersion) await this.#tidy(written.metadata.name, history.save(written));
+    if (isNewVersion) await this.#tidy(name, history.save(written));
     return written;
   }
 
-  async #write({ action, result, patch }: Step, options: WriteOptions): Promise<KService> {
+  async #write({ action, result, patch }: Decision, options: WriteOptions): Promise<KService> {
     const { cluster } = this.#options;
     if (patch) return cluster.patch("services", result.metadata.name, patch, options);
     if (action !== "create") return cluster.update("services", result, options);

@@ -1,7 +1,17 @@
-import type { ControllerRevision, KService, StringMap } from "@flyte-apps/kube";
-import { type Cluster, hasStatus } from "@flyte-apps/kube";
-import { patched } from "../model/decide/manifests.ts";
-import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
+import {
+  type Cluster,
+  type ControllerRevision,
+  hasStatus,
+  KINDS,
+  KNATIVE,
+  type KService,
+  listAll,
+  type Selector,
+  type StringMap,
+} from "@flyte-apps/kube";
+import { type AppName, appKey } from "@flyte-apps/shared";
+import { patched } from "../model/stored/key-patch.ts";
+import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../model/stored/names.ts";
 import { storedRevision } from "../model/stored/stored-app.ts";
 
 export const VERSIONS_KEPT = 20;
@@ -17,6 +27,7 @@ const VERSION_KEYS = [
 /**
  * An app's versions, one ControllerRevision each, owned by its KService. The KService always holds the current
  * version too, so a crash between the two writes loses nothing: the next change saves it before replacing it.
+ * Records are found by the app's name, since a KService that is restored from a backup has a new uid.
  */
 export class History {
   readonly #cluster: Cluster;
@@ -28,11 +39,23 @@ export class History {
   /** The annotations of each kept version, newest first. */
   async versions(service: KService, signal: AbortSignal): Promise<StringMap[]> {
     const current = Number(storedRevision(service.metadata));
-    const earlier = (await this.#records(service, signal)).filter(({ revision }) => revision < current);
-    earlier.sort((a, b) => b.revision - a.revision);
-    return [service.metadata, ...earlier.map(({ data }) => data)]
-      .slice(0, VERSIONS_KEPT)
-      .map(({ annotations = {} }) => annotations);
+    const isEarlier = ({ revision }: ControllerRevision) => revision < current && revision > current - VERSIONS_KEPT;
+    const byRevision = (records: ControllerRevision[]) =>
+      new Map(records.filter(isEarlier).map((record) => [record.revision, record]));
+    let earlier = byRevision(await this.#records(service, signal));
+    // Records without the name label can be told from other apps' only by reading them all.
+    if (earlier.size < Math.min(current, VERSIONS_KEPT) - 1) {
+      const all = await this.#find(keyOf(service), { [FLYTE_APPS_KEYS.historyOf]: true }, signal);
+      earlier = byRevision([...all, ...earlier.values()]);
+    }
+    const newestFirst = [...earlier.values()].sort((a, b) => b.revision - a.revision);
+    return [service.metadata, ...newestFirst.map(({ data }) => data)].map(({ annotations = {} }) => annotations);
+  }
+
+  /** The newest version of an app whose KService was lost, or 0. */
+  async orphanedRevision(id: AppName, signal: AbortSignal): Promise<bigint> {
+    const records = await this.#find(appKey(id), { [KNATIVE.service]: kserviceName(id) }, signal);
+    return BigInt(Math.max(0, ...records.map(({ revision }) => revision)));
   }
 
   /** Makes sure that the KService's current version is saved. */
@@ -49,9 +72,9 @@ export class History {
     if (record.revision > VERSIONS_KEPT) await this.#drop(service, record.revision - VERSIONS_KEPT);
   }
 
-  /** Kubernetes' garbage collector does this too, in its own time. */
+  /** Kubernetes' garbage collector does this too, in its own time. Later versions are a new app's, and stay. */
   remove(service: KService): Promise<void> {
-    return this.#drop(service, Number.POSITIVE_INFINITY);
+    return this.#drop(service, Number(storedRevision(service.metadata)));
   }
 
   async #drop(service: KService, upTo: number): Promise<void> {
@@ -65,10 +88,31 @@ export class History {
     });
   }
 
-  async #records({ metadata }: KService, signal?: AbortSignal): Promise<ControllerRevision[]> {
-    const selector = { labels: { [FLYTE_APPS_KEYS.historyOf]: metadata.uid ?? "" } };
-    return (await this.#cluster.list("controllerrevisions", selector, { signal })).items;
+  /** Those that this very KService wrote come last, so they win over others of the same number. */
+  async #records(service: KService, signal?: AbortSignal): Promise<ControllerRevision[]> {
+    const { name, uid = "" } = service.metadata;
+    const [named, own] = await Promise.all([
+      this.#find(keyOf(service), { [KNATIVE.service]: name }, signal),
+      this.#find(keyOf(service), { [FLYTE_APPS_KEYS.historyOf]: uid }, signal),
+    ]);
+    return [...named.filter(({ metadata }) => metadata.labels?.[FLYTE_APPS_KEYS.historyOf] !== uid), ...own];
   }
+
+  /** Apps of different projects can have had the same KService name, so each record must name the app. */
+  async #find(
+    key: string | undefined,
+    labels: Selector["labels"],
+    signal?: AbortSignal,
+  ): Promise<ControllerRevision[]> {
+    const records: ControllerRevision[] = [];
+    for await (const record of listAll(this.#cluster, "controllerrevisions", { labels }, signal))
+      if (record.data?.annotations?.[FLYTE_KEYS.id] === key) records.push(record);
+    return records;
+  }
+}
+
+function keyOf({ metadata }: KService): string | undefined {
+  return metadata.annotations?.[FLYTE_KEYS.id];
 }
 
 function recordOf({ metadata }: KService): ControllerRevision {
@@ -78,8 +122,8 @@ function recordOf({ metadata }: KService): ControllerRevision {
   return {
     metadata: {
       name: `${name}-${uid.slice(0, 8)}-v${revision}`,
-      labels: { [FLYTE_APPS_KEYS.historyOf]: uid },
-      ownerReferences: [{ apiVersion: "serving.knative.dev/v1", kind: "Service", name, uid }],
+      labels: { [FLYTE_APPS_KEYS.historyOf]: uid, [KNATIVE.service]: name },
+      ownerReferences: [{ ...KINDS.services, name, uid }],
     },
     revision,
     data: { annotations: patched({}, kept) },

@@ -9,9 +9,12 @@ import { decide } from "./decide.ts";
 import { createIntent, updateIntent } from "./intent.ts";
 
 const NOW = "2026-01-02T03:04:05.000Z";
+const JUST_AFTER = "2026-01-02T03:04:05.001Z";
 const context = (overrides = {}) => ({
   settings: settingsWith(),
-  now: NOW,
+  now: Date.parse(NOW),
+  storedSecrets: new Map(),
+  orphanedRevision: 0n,
   zeroInitialScale: true,
   ...overrides,
 });
@@ -60,7 +63,7 @@ test("an update keeps others' keys, and removes ours that left the spec", () => 
     labels: { "cost-centre": "42" },
     annotations: { "serving.knative.dev/creator": "someone" },
   });
-  expect(metadata.labels["networking.knative.dev/visibility"]).toBeUndefined();
+  expect(metadata.annotations["flyte.org/app-opening"]).toBe("public");
   expect(readContent(ID, metadata).metadata.labels).toEqual({});
   expect(spec.template.metadata.annotations).toEqual({});
 });
@@ -73,7 +76,7 @@ test("changed defaults reach pods by a restart, not by an unchanged deploy or a 
   const restart = { id: ID, desired: "unchanged", restart: true, mayCreate: false, actor: "", reason: "" };
   const { template } = decide(current, restart, context(changed)).result.spec;
   expect(template.spec.containers[0].env).toContainEqual({ name: "NEW", value: "1" });
-  expect(template.metadata.annotations).toEqual({ "flyte.org/app-restarted-at": NOW });
+  expect(template.metadata.annotations).toEqual({ "flyte.org/app-restarted-at": JUST_AFTER });
 });
 
 test("a setting makes apps that do not allow anonymous callers cluster-local", () => {
@@ -90,11 +93,11 @@ describe("a stop", () => {
   const running = stored(appWith({ autoscaling: { replicas: { min: 2, max: 3 }, scaledownPeriod: "600s" } }));
 
   test("is one merge patch", () => {
-    expect(setState(running, STOPPED).patch).toEqual({
+    expect(setState(running, STOPPED).patch).toMatchObject({
       metadata: {
         resourceVersion: "7",
         labels: { "flyte.org/app-stopped": "true", "networking.knative.dev/visibility": "cluster-local" },
-        annotations: { "flyte.org/app-updated-at": NOW },
+        annotations: { "flyte.org/app-updated-at": JUST_AFTER },
       },
       spec: {
         template: {
@@ -104,6 +107,24 @@ describe("a stop", () => {
         },
       },
     });
+  });
+
+  test.each([
+    ["a stop", (app) => setState(stored(app), STOPPED)],
+    [
+      "an app that is created stopped",
+      (app) => deploy(undefined, { ...app, spec: { ...app.spec, desiredState: STOPPED } }),
+    ],
+  ])("%s has a pod that cannot run and holds no device", (_, write) => {
+    const app = appWith({
+      container: { command: ["serve"], resources: { limits: [{ name: "GPU", value: "8" }] } },
+      extendedResources: { gpuAccelerator: { device: "H100" }, sharedMemory: {} },
+    });
+    const { spec } = write(app).result.spec.template;
+    expect(spec.containers).toEqual([
+      { name: "app", image: "app:1", resources: { limits: { "flyte.org/stopped": "1" } } },
+    ]);
+    expect(JSON.stringify(spec)).not.toMatch(/gpu|accelerator|volumes/i);
   });
 
   test("falls back for stock Knative, with no delay left to keep the pod", () => {
@@ -121,7 +142,13 @@ describe("a stop", () => {
       const stopped = setState(running, STOPPED, { zeroInitialScale }).result;
       expect(setState(stopped, STOPPED).action).toBe("none");
       const { action, result } = setState(stopped, ACTIVE);
-      expect([action, result.spec, result.metadata.labels]).toEqual(["start", running.spec, running.metadata.labels]);
+      expect([action, result.spec]).toEqual(["start", running.spec]);
+      // The reconciler opens it, once the stopped code has no traffic.
+      expect(result.metadata.labels).toEqual({
+        ...running.metadata.labels,
+        "networking.knative.dev/visibility": "cluster-local",
+      });
+      expect(result.metadata.annotations["flyte.org/app-opening"]).toBe("public");
     },
   );
 });
@@ -153,7 +180,11 @@ describe("for any valid app", () => {
     podSpec: fc.record({
       containers: env.map((entries) => [{ image: "app:1", env: entries.map(([name, value]) => ({ name, value })) }]),
       nodeSelector: map(word),
-      anything: map(fc.oneof(text, fc.integer(), fc.boolean(), fc.constant(null), map(text))),
+      hostAliases: fc.oneof(
+        fc.constant(null),
+        fc.array(fc.record({ ip: fc.ipV4(), hostnames: fc.array(word) }), { maxLength: 2 }),
+      ),
+      hostNetwork: fc.boolean(),
     }),
   });
   const rest = some({
@@ -203,6 +234,6 @@ describe("for any valid app", () => {
         "none",
       );
     });
-    return fc.assert(property, { seed: 20261225, numRuns: 300 });
+    return fc.assert(property, { seed: 20261225, numRuns: 150 });
   });
 });

@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import { create } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { KService } from "@flyte-apps/kube";
+import type { KService, RevisionTemplate } from "@flyte-apps/kube";
 import { appKey, unavailable } from "@flyte-apps/shared";
-import { EnrichedIdentitySchema, type Spec, Spec_DesiredState } from "@flyte-apps/shared/api";
-import type { Settings } from "../../config.ts";
+import { type Spec, Spec_DesiredState } from "@flyte-apps/shared/api";
 import { notFound } from "../app-errors.ts";
-import { isPrivate } from "../stored/exposure.ts";
-import { FLYTE_APPS_KEYS, kserviceName } from "../stored/names.ts";
+import { exposureKeys, keysToward, wantedExposure } from "../stored/exposure.ts";
+import { hostKeys, hostLabel, hostList, requestedHosts } from "../stored/hosts.ts";
+import { combined, type KeyPatch, patched, withKeys } from "../stored/key-patch.ts";
+import { defaultHost, FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../stored/names.ts";
+import { stopScaling, stopTemplate } from "../stored/stop-template.ts";
 import {
+  asApp,
   type Content,
   identityLabels,
   isStopped,
@@ -17,61 +19,76 @@ import {
   specAnnotations,
   storedId,
   storedRevision,
-  stores,
   tryReadContent,
-  versionAnnotations,
+  updatedAt,
 } from "../stored/stored-app.ts";
+import { secretsUsedBy } from "../stored/stored-secret.ts";
 import { buildTemplate } from "../translate/template.ts";
+import { type Decision, noWrite, type WriteContext } from "./decision.ts";
 import type { Intent } from "./intent.ts";
-import {
-  checkSize,
-  type KeyPatch,
-  runningLabels,
-  STOPPED_LABELS,
-  stoppedAnnotations,
-  withAnnotations,
-  withKeys,
-} from "./manifests.ts";
+import { newVersion, withCreator } from "./new-version.ts";
+import { checkPrecondition } from "./precondition.ts";
 
-export interface WriteContext {
-  settings: Settings;
-  now: string;
-  /** Whether to count on Knative's allow-zero-initial-scale. */
-  zeroInitialScale: boolean;
+/** An app that exists, and what a caller wants of it. */
+interface Change {
+  current: KService;
+  intent: Intent;
+  /** The spec that the app has after the write. */
+  spec: Spec;
+  /** Set if that is a new version. */
+  version?: KeyPatch;
+  time: string;
 }
 
-/** At most one write. It is a merge patch if `patch` is set, else it stores `result`. */
-export interface Step {
-  action: "none" | "create" | "update" | "start" | "stop";
-  result: KService;
-  patch?: object;
-  isNewVersion: boolean;
-  rollsPods: boolean;
-}
+const STOPPED_KEYS = combined(exposureKeys("hidden"), { labels: { [FLYTE_KEYS.stopped]: "true" } });
 
 /** The write that takes the KService from what it is to what the caller wants. Throws the refusals. */
-export function decide(current: KService | undefined, intent: Intent, context: WriteContext): Step {
+export function decide(current: KService | undefined, intent: Intent, context: WriteContext): Decision {
   const { id } = intent;
-  if (!current || !stores(current, id) || current.metadata.deletionTimestamp) {
+  const app = asApp(current, id);
+  checkPrecondition(id, app, intent.precondition);
+  if (!app) {
     if (!intent.mayCreate || !intent.content) throw notFound(id);
     if (current) throw nameTaken(current, intent);
-    return createStep(intent, withCreator(intent.content, undefined, intent.actor), context);
+    return decideCreate(intent, withCreator(intent.content, undefined, intent.actor), context);
   }
-  const stored = tryReadContent(id, current.metadata);
-  const content = newContent(current, stored, intent);
-  // With nothing sent and nothing readable stored, this refuses before anything is written.
-  const wanted = content ?? stored ?? readContent(id, current.metadata);
-  const annotations = content && newVersion(content, storedRevision(current.metadata) + 1n, intent, context);
-  const stops = intent.desired === "stop" || (intent.desired === "unchanged" && isStopped(current.metadata));
-  if (stops && intent.restart)
-    throw new ConnectError(`${appKey(id)} is stopped; start it instead`, Code.FailedPrecondition);
-  // A spec that waits for the next start is checked now, while its sender can hear of a mistake.
-  if (stops && content) buildTemplate(id, content.spec, context.settings);
-  const step = stops
-    ? stopStep(current, annotations, context)
-    : runStep(current, stored, wanted, annotations, intent, context);
-  if (step.isNewVersion) checkSize(step.result);
-  return step;
+  const edit = editOf(app, intent);
+  if (edit && isOutdated(app, intent) && intent.desired !== "stop") throw outdated(app, intent);
+  const content = isOutdated(app, intent) ? undefined : edit;
+  // Preconditions compare this time, so it moves on even if the clock has not.
+  const time = new Date(Math.max(context.now, updatedAt(app.metadata) + 1)).toISOString();
+  const version = content && newVersion(content, storedRevision(app.metadata) + 1n, intent, time);
+  const change = { current: app, intent, spec: (content ?? readContent(id, app.metadata)).spec, version, time };
+  return endsStopped(app, intent) ? decideStop(change, context) : decideRun(change, context);
+}
+
+/** The spec that `decide` will translate, if any. A plain stop needs none, so that nothing can hold it up. */
+export function specToBuild(current: KService | undefined, intent: Intent): Spec | undefined {
+  const app = asApp(current, intent.id);
+  if (!app) return intent.content?.spec;
+  const edit = isOutdated(app, intent) ? undefined : editOf(app, intent);
+  return (edit ?? (endsStopped(app, intent) ? undefined : tryReadContent(intent.id, app.metadata)))?.spec;
+}
+
+/** What the caller sent, if it differs from what is stored. */
+export function editOf(app: KService, { id, content, actor }: Intent): Content | undefined {
+  const stored = tryReadContent(id, app.metadata);
+  const sent = content && withCreator(content, stored, actor);
+  return sent && stored && sameContent(stored, sent) ? undefined : sent;
+}
+
+export function isOutdated(app: KService, { basedOn }: Intent): boolean {
+  return basedOn !== undefined && basedOn !== storedRevision(app.metadata);
+}
+
+export function outdated(app: KService, { id, basedOn, desired }: Intent): ConnectError {
+  const revisions = `is at revision ${storedRevision(app.metadata)}, not ${basedOn}`;
+  const outcome = desired === "stop" ? ". It is stopped, but the changed spec was not stored" : "";
+  return new ConnectError(`${appKey(id)} ${revisions}${outcome}; get it again and redo the change`, Code.Aborted);
+}
+
+function endsStopped(app: KService, { desired }: Intent): boolean {
+  return desired === "stop" || (desired === "unchanged" && isStopped(app.metadata));
 }
 
 function nameTaken(current: KService, { id }: Intent): ConnectError {
@@ -85,102 +102,107 @@ function nameTaken(current: KService, { id }: Intent): ConnectError {
   );
 }
 
-/** What the caller sent, if it differs from what is stored and is to replace it. */
-function newContent(current: KService, stored: Content | undefined, intent: Intent): Content | undefined {
-  const sent = intent.content && withCreator(intent.content, stored, intent.actor);
-  if (!sent || (stored && sameContent(stored, sent))) return undefined;
-  const revision = storedRevision(current.metadata);
-  if ((intent.basedOn ?? revision) === revision) return sent;
-  if (intent.desired === "stop") return undefined;
-  const message = `${appKey(intent.id)} is at revision ${revision}, not ${intent.basedOn}; get it again and redo the change`;
-  throw new ConnectError(message, Code.Aborted);
+/** The labels that give an app the hosts of its spec, and the hosts among them that it does not hold yet. */
+function hostsFor(spec: Spec, current: KService | undefined, { settings }: WriteContext) {
+  const hosts = hostList(requestedHosts(spec, settings));
+  const keys = hostKeys(hosts, current);
+  return { keys, newHosts: hosts.filter((host) => keys.labels[hostLabel(host)]) };
 }
 
-/** Where callers are authenticated, the creator is who first deployed the app and not what a request claims. */
-function withCreator(content: Content, stored: Content | undefined, actor: string): Content {
-  if (actor === "") return content;
-  const caller = create(EnrichedIdentitySchema, { principal: { case: "user", value: { id: { subject: actor } } } });
-  return { ...content, spec: { ...content.spec, creator: stored ? stored.spec.creator : caller } };
-}
-
-function newVersion(
-  content: Content,
-  revision: bigint,
-  { id, actor, reason }: Intent,
-  { now }: WriteContext,
-): KeyPatch {
-  return {
-    ...versionAnnotations(id, content, revision, { time: now, actor, reason }),
-    [FLYTE_APPS_KEYS.updatedAt]: now,
-  };
-}
-
-function createStep(intent: Intent, content: Content, context: WriteContext): Step {
-  const { settings, now, zeroInitialScale } = context;
+function decideCreate(intent: Intent, content: Content, context: WriteContext): Decision {
+  const { settings, storedSecrets, zeroInitialScale, orphanedRevision } = context;
+  const name = kserviceName(intent.id);
+  const time = new Date(context.now).toISOString();
   const stops = intent.desired === "stop";
-  const running = buildTemplate(intent.id, content.spec, settings);
-  const template = stops ? withAnnotations(running, stoppedAnnotations(zeroInitialScale)) : running;
-  const result = withKeys(
-    { metadata: { name: kserviceName(intent.id), namespace: settings.namespace }, spec: { template } },
-    { ...identityLabels(intent.id), ...(stops ? STOPPED_LABELS : runningLabels(isPrivate(content.spec, settings))) },
-    { ...newVersion(content, 1n, intent, context), [FLYTE_APPS_KEYS.startedAt]: stops ? null : now },
+  const running = buildTemplate(intent.id, content.spec, settings, storedSecrets);
+  const template = stops ? stopTemplate(running, stopScaling(zeroInitialScale)).template : running;
+  const hosts = hostsFor(content.spec, undefined, context);
+  const keys = combined(
+    { labels: identityLabels(intent.id), annotations: newVersion(content, orphanedRevision + 1n, intent, time) },
+    stops ? STOPPED_KEYS : exposureKeys(wantedExposure(content.spec, settings)),
+    hosts.keys,
+    { annotations: { [FLYTE_APPS_KEYS.updatedAt]: time, [FLYTE_APPS_KEYS.startedAt]: stops ? null : time } },
   );
-  checkSize(result);
-  return { action: "create", result, isNewVersion: true, rollsPods: !stops };
+  const result = withKeys({ metadata: { name, namespace: settings.namespace }, spec: { template } }, keys);
+  // Another app may have asked for this one's default host as its own.
+  const ownHost = settings.gate.enabled ? defaultHost(name, settings) : undefined;
+  const newHosts = [...new Set([...hosts.newHosts, ...(ownHost ? [ownHost] : [])])];
+  return { action: "create", result, isNewVersion: true, rollsPods: !stops, newHosts };
 }
 
-function stopStep(current: KService, version: KeyPatch | undefined, { now, zeroInitialScale }: WriteContext): Step {
-  const { resourceVersion } = current.metadata;
-  const annotations = { ...version, [FLYTE_APPS_KEYS.updatedAt]: now };
-  const isNewVersion = version !== undefined;
-  if (isStopped(current.metadata)) {
-    if (!isNewVersion) return { action: "none", result: current, isNewVersion, rollsPods: false };
-    const patch = { metadata: { resourceVersion, annotations } };
-    return { action: "update", result: withKeys(current, {}, annotations), patch, isNewVersion, rollsPods: false };
-  }
-  const scaling = stoppedAnnotations(zeroInitialScale);
-  const spec = current.spec && { ...current.spec, template: withAnnotations(current.spec.template, scaling) };
-  const patch = {
-    metadata: { resourceVersion, labels: STOPPED_LABELS, annotations },
-    spec: { template: { metadata: { annotations: scaling } } },
-  };
-  const result = withKeys({ ...current, spec }, STOPPED_LABELS, annotations);
-  return { action: "stop", result, patch, isNewVersion, rollsPods: true };
-}
-
-function runStep(
-  current: KService,
-  stored: Content | undefined,
-  { spec }: Content,
-  version: KeyPatch | undefined,
-  { id, restart, content: sent }: Intent,
-  { settings, now }: WriteContext,
-): Step {
-  const starts = isStopped(current.metadata);
-  const isNewVersion = version !== undefined;
-  if (!starts && !restart && !isNewVersion) return { action: "none", result: current, isNewVersion, rollsPods: false };
-
-  const template = buildTemplate(id, spec, settings);
-  const givesSameTemplate = (other: Spec) => {
-    try {
-      return isDeepStrictEqual(buildTemplate(id, other, settings), template);
-    } catch {
-      // Flyte's Go service stores specs that we would refuse.
-      return false;
-    }
-  };
-  // The live template may stem from other defaults, so it is kept and not rebuilt when pods need not change.
-  const rollsPods = starts || Boolean(restart) || !stored || !givesSameTemplate(stored.spec);
-  const rolled = { template: withAnnotations(template, { [FLYTE_APPS_KEYS.restartedAt]: restart ? now : null }) };
-  const desiredState = sent?.spec.desiredState ?? Spec_DesiredState.ACTIVE;
-  const result = withKeys(
-    { ...current, spec: rollsPods ? rolled : current.spec },
-    { ...identityLabels(id), ...runningLabels(isPrivate(spec, settings)) },
-    {
-      ...(version ?? (starts && specAnnotations({ ...spec, desiredState }))),
-      ...((starts || restart) && { [FLYTE_APPS_KEYS.startedAt]: now }),
-      [FLYTE_APPS_KEYS.updatedAt]: now,
+function decideStop({ current, intent, spec, version, time }: Change, context: WriteContext): Decision {
+  if (intent.restart)
+    throw new ConnectError(`${appKey(intent.id)} is stopped; start it instead`, Code.FailedPrecondition);
+  const wasRunning = !isStopped(current.metadata);
+  if (!wasRunning && !version) return noWrite(current);
+  // A spec that waits for the next start is checked now, while its sender can hear of a mistake.
+  if (version) buildTemplate(intent.id, spec, context.settings, context.storedSecrets);
+  const hosts = version && hostsFor(spec, current, context);
+  const keys = combined(STOPPED_KEYS, hosts?.keys, { annotations: { ...version, [FLYTE_APPS_KEYS.updatedAt]: time } });
+  const stop =
+    wasRunning && current.spec ? stopTemplate(current.spec.template, stopScaling(context.zeroInitialScale)) : undefined;
+  return {
+    action: wasRunning ? "stop" : "update",
+    result: withKeys({ ...current, spec: stop ? { template: stop.template } : current.spec }, keys),
+    patch: {
+      metadata: { resourceVersion: current.metadata.resourceVersion, ...keys },
+      spec: stop && { template: stop.patch, traffic: null },
     },
+    isNewVersion: version !== undefined,
+    rollsPods: wasRunning,
+    newHosts: hosts?.newHosts ?? [],
+  };
+}
+
+function decideRun(change: Change, context: WriteContext): Decision {
+  const { current, intent, spec, version, time } = change;
+  const { settings, storedSecrets } = context;
+  const starts = isStopped(current.metadata);
+  const hosts = hostsFor(spec, current, context);
+  // A name can have come to mean the secret of another scope, though the spec is the same.
+  const secretsMoved = !isDeepStrictEqual(
+    new Set(secretsUsedBy(current.spec?.template)),
+    new Set(storedSecrets.values().map(({ objectName }) => objectName)),
   );
-  return { action: starts ? "start" : "update", result, isNewVersion, rollsPods };
+  const mustRoll = starts || Boolean(intent.restart) || secretsMoved;
+  if (!mustRoll && !version && Object.keys(hosts.keys.labels).length === 0) return noWrite(current);
+
+  const template = buildTemplate(intent.id, spec, settings, storedSecrets);
+  // The live template may stem from other defaults, so it is kept and not rebuilt when pods need not change.
+  const rollsPods = mustRoll || !storedSpecGives(template, change, context);
+  const annotations = patched(template.metadata?.annotations, {
+    [FLYTE_APPS_KEYS.restartedAt]: intent.restart ? time : null,
+  });
+  const rolled = { template: { ...template, metadata: { ...template.metadata, annotations } } };
+  const desiredState = intent.content?.spec.desiredState ?? Spec_DesiredState.ACTIVE;
+  const keys = combined(keysToward(wantedExposure(spec, settings), current), hosts.keys, {
+    labels: { ...identityLabels(intent.id), [FLYTE_KEYS.stopped]: null },
+    annotations: {
+      ...(version ?? (starts && specAnnotations({ ...spec, desiredState }))),
+      ...((starts || intent.restart) && { [FLYTE_APPS_KEYS.startedAt]: time }),
+      [FLYTE_APPS_KEYS.updatedAt]: time,
+    },
+  });
+  const result = withKeys({ ...current, spec: rollsPods ? rolled : current.spec }, keys);
+  return {
+    action: starts ? "start" : "update",
+    result,
+    isNewVersion: version !== undefined,
+    rollsPods,
+    newHosts: hosts.newHosts,
+  };
+}
+
+function storedSpecGives(
+  template: RevisionTemplate,
+  { current, intent: { id } }: Change,
+  context: WriteContext,
+): boolean {
+  try {
+    const { spec } = readContent(id, current.metadata);
+    return isDeepStrictEqual(buildTemplate(id, spec, context.settings, context.storedSecrets), template);
+  } catch {
+    // A stored spec may be damaged, or one that today's checks refuse.
+    return false;
+  }
 }

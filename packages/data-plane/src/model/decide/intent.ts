@@ -1,6 +1,6 @@
 import { create, equals } from "@bufbuild/protobuf";
 import { type AppName, checkId, invalid } from "@flyte-apps/shared";
-import { type App, MetaSchema, Spec_DesiredState, SpecSchema } from "@flyte-apps/shared/api";
+import { type App, MetaSchema, type Precondition, Spec_DesiredState, SpecSchema } from "@flyte-apps/shared/api";
 import type { Content } from "../stored/stored-app.ts";
 
 /** What a caller wants of an app, whichever RPC said it. */
@@ -12,6 +12,7 @@ export interface Intent {
   mayCreate: boolean;
   /** The revision that the caller based its change on. */
   basedOn?: bigint;
+  precondition?: Precondition["state"];
   restart?: boolean;
   /** The authenticated subject, or empty. */
   actor: string;
@@ -23,6 +24,13 @@ const MAX_REASON = 1000;
 export function checkReason(reason: string): string {
   if (reason.length > MAX_REASON) throw invalid("reason", `must be at most ${MAX_REASON} characters`);
   return reason;
+}
+
+/** An empty precondition is refused, as the caller who sent it believes that the write is guarded. */
+export function checkedPrecondition(precondition: Precondition | undefined): Intent["precondition"] {
+  if (precondition && !precondition.state.value)
+    throw invalid("precondition", "needs last_updated_at, or absent set to true");
+  return precondition?.state;
 }
 
 export function createIntent(app: App | undefined, actor: string): Intent & { content: Content } {
@@ -47,7 +55,8 @@ export function updateIntent(app: App | undefined, reason: string, actor: string
   return {
     ...intent,
     content: hasContent ? intent.content : undefined,
-    mayCreate: hasContent && !isStop,
+    // A revision says that the caller saw the app, so if it is gone, someone has deleted it since.
+    mayCreate: hasContent && !isStop && metadata.revision === 0n,
     basedOn: metadata.revision || undefined,
     reason: checkReason(reason),
   };

@@ -4,9 +4,11 @@ import {
   type KubeCondition,
   type KubeEvent,
   type Pod,
+  type Revision,
   type Termination,
 } from "@flyte-apps/kube";
 import { Status_Substate as Substate } from "@flyte-apps/shared/api";
+import { servingContainerOf } from "./workload.ts";
 
 export interface Cause {
   substate: Substate;
@@ -16,6 +18,13 @@ export interface Cause {
 
 const IMAGE_ERRORS = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"];
 const START_ERRORS = ["CreateContainerConfigError", "CreateContainerError"];
+const SET_UP_ERRORS = [
+  "FailedMount",
+  "FailedAttachVolume",
+  "FailedMapVolume",
+  "FailedCreatePodSandBox",
+  "NetworkNotReady",
+];
 /** The kubelet forgets earlier crashes after a run this long, and so do we. */
 const STABLE_RUN_MS = 10 * 60_000;
 const MAX_DETAIL = 400;
@@ -34,7 +43,7 @@ export function withDetail(sentence: string, detail = ""): string {
 }
 
 /** Why a pod that is not ready cannot run, as soon as it shows. Undefined while it may yet come up. */
-export function podFailure(pod: Pod, mountFailures: KubeEvent[]): Cause | undefined {
+export function podFailure(pod: Pod, warnings: KubeEvent[]): Cause | undefined {
   const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   const time = conditionOf(pod, "Ready")?.lastTransitionTime;
   // A container's own `ready` says only that it runs, since Knative probes from its sidecar.
@@ -43,8 +52,15 @@ export function podFailure(pod: Pod, mountFailures: KubeEvent[]): Cause | undefi
   const suspects = [...initContainerStatuses.filter(({ ready }) => !ready), ...containerStatuses].filter(
     (container) => !wasReadyInThisRun(container),
   );
-  const failure = suspects.map(containerFailure).find(Boolean) ?? secretMountFailure(pod, mountFailures);
-  return failure && { ...failure, time };
+  const failure = suspects.map(containerFailure).find(Boolean) ?? missingVolumeSource(pod, warnings);
+  if (!failure) return undefined;
+  // The kubelet kills a container that fails such a probe, which looks like any other exit.
+  const probe = failure.substate === Substate.CRASH_LOOP ? failedProbe(pod, warnings) : undefined;
+  return { ...failure, message: [failure.message, probe].filter(Boolean).join(" "), time };
+}
+
+export function evictionOf({ status }: Pod): string | undefined {
+  return status?.reason === "Evicted" ? withDetail("A replica was evicted", status.message) : undefined;
 }
 
 /** The scheduler's reason, if the pod has no node. */
@@ -53,17 +69,69 @@ export function waitForNode(pod: Pod): Cause | undefined {
   return scheduled?.status === "False" ? nodeWait(scheduled) : undefined;
 }
 
-export function nodeWait({ message, lastTransitionTime: time }: KubeCondition): Cause {
-  return { substate: Substate.SUBSTATE_UNSPECIFIED, message: withDetail("Waiting for a node", message), time };
+export function isWaitForNode({ reason }: KubeCondition): boolean {
+  return reason === "Unschedulable" || reason === "SchedulingGated";
 }
 
-/** Kubernetes reports a pull only as a container that is not yet created. */
-export function isPulling(pod: Pod): boolean {
-  return (
-    pod.status?.containerStatuses?.some(
-      ({ state, imageID }) => state?.waiting?.reason === "ContainerCreating" && !imageID,
-    ) ?? false
-  );
+export function nodeWait({ reason, message, lastTransitionTime: time }: KubeCondition): Cause {
+  const sentence = reason === "SchedulingGated" ? "Held by a scheduling gate" : "Waiting for a node";
+  return { substate: Substate.SUBSTATE_UNSPECIFIED, message: withDetail(sentence, message), time };
+}
+
+/** What a pod that has a node, and has not failed, is waiting for. */
+export function podProgress(pod: Pod, revision: Revision | undefined, warnings: KubeEvent[]): Cause {
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const initializing = (message: string) => ({ substate: Substate.INITIALIZING, message });
+  const setUp = setUpWarnings(pod, warnings).at(-1);
+  if (setUp) return initializing(withDetail(`Kubernetes cannot set the pod up yet (${setUp.reason})`, setUp.message));
+  const init = initContainerStatuses.find(({ ready }) => !ready);
+  if (init) return initializing(`Waiting for the init container ${init.name} to finish.`);
+  // Kubernetes reports a pull only as a container that is not yet created.
+  if (containerStatuses.some(({ state, imageID }) => state?.waiting?.reason === "ContainerCreating" && !imageID))
+    return { substate: Substate.PULLING_IMAGE, message: "Setting the pod up and pulling the image." };
+  return initializing([readinessWait(pod, revision, warnings), failedProbe(pod, warnings)].filter(Boolean).join(" "));
+}
+
+/** Knative probes readiness from its sidecar, so the kubelet's events name that one's port. The spec has the app's. */
+function readinessWait(pod: Pod, revision: Revision | undefined, warnings: KubeEvent[]): string {
+  const container = servingContainerOf(revision?.spec);
+  const declared = container?.ports?.[0]?.containerPort;
+  const port = declared ? `port ${declared}` : "$PORT";
+  const { httpGet, exec, grpc } = (container?.readinessProbe ?? {}) as {
+    httpGet?: { path?: string };
+    exec?: object;
+    grpc?: object;
+  };
+  const probe = httpGet ? `GET ${httpGet.path ?? "/"} on ${port}` : grpc ? `gRPC on ${port}` : exec && "a command";
+  if (!probe) return `Waiting for the app to listen on ${port}.`;
+  const fails = warningsAbout(pod, warnings).some(({ message }) => message?.startsWith("Readiness probe"));
+  return fails
+    ? `The app fails its readiness probe (${probe}).`
+    : `Waiting for the app to pass its readiness probe (${probe}).`;
+}
+
+function failedProbe(pod: Pod, warnings: KubeEvent[]): string | undefined {
+  const event = warningsAbout(pod, warnings).findLast(({ message = "" }) => /^(Startup|Liveness) probe/.test(message));
+  const [, kind = "", detail] = /^(\w+) probe \w+:?(.*)/s.exec(event?.message ?? "") ?? [];
+  return event && withDetail(`Its ${kind.toLowerCase()} probe failed`, detail);
+}
+
+/** Oldest first. */
+function warningsAbout(pod: Pod, warnings: KubeEvent[]): KubeEvent[] {
+  return byLastTime(warnings.filter(({ involvedObject }) => involvedObject.uid === pod.metadata.uid));
+}
+
+export function byLastTime(events: KubeEvent[]): KubeEvent[] {
+  return events.toSorted((a, b) => (a.lastTimestamp ?? "").localeCompare(b.lastTimestamp ?? ""));
+}
+
+/** Events outlive their cause. Volumes and the network are set up before any container starts. */
+function setUpWarnings(pod: Pod, warnings: KubeEvent[]): KubeEvent[] {
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const isSetUp =
+    conditionOf(pod, "PodReadyToStartContainers")?.status === "True" ||
+    [...initContainerStatuses, ...containerStatuses].some(({ state }) => !state?.waiting);
+  return isSetUp ? [] : warningsAbout(pod, warnings).filter(({ reason = "" }) => SET_UP_ERRORS.includes(reason));
 }
 
 function containerFailure({ name, image, restartCount, state, lastState }: ContainerStatus): Cause | undefined {
@@ -93,15 +161,12 @@ function wasStable({ startedAt = "", finishedAt = "" }: Termination): boolean {
   return Date.parse(startedAt) > 0 && Date.parse(finishedAt) - Date.parse(startedAt) > STABLE_RUN_MS;
 }
 
-function secretMountFailure(pod: Pod, events: KubeEvent[]): Cause | undefined {
-  // Events outlive their cause. Volumes are mounted before the sandbox is made or any container starts.
-  const mounted =
-    conditionOf(pod, "PodReadyToStartContainers")?.status === "True" ||
-    pod.status?.containerStatuses?.some(({ state }) => !state?.waiting);
-  const event = events.find(
-    ({ involvedObject, message = "" }) =>
-      involvedObject.uid === pod.metadata.uid && /secret ".*" not found|non-existent secret key/.test(message),
-  );
-  if (mounted || !event) return undefined;
-  return { substate: Substate.SECRET_MOUNT_ERROR, message: withDetail("Cannot mount a secret", event.message) };
+function missingVolumeSource(pod: Pod, warnings: KubeEvent[]): Cause | undefined {
+  for (const { message = "" } of setUpWarnings(pod, warnings)) {
+    if (/secret ".*" not found|non-existent secret key/.test(message))
+      return { substate: Substate.SECRET_MOUNT_ERROR, message: withDetail("Cannot mount a secret", message) };
+    if (/configmap ".*" not found|non-existent config key/.test(message))
+      return { substate: Substate.SUBSTATE_UNSPECIFIED, message: withDetail("Cannot mount a ConfigMap", message) };
+  }
+  return undefined;
 }

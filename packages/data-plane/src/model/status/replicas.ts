@@ -2,7 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import type { Pod } from "@flyte-apps/kube";
 import { KNATIVE } from "@flyte-apps/kube";
 import { type Identifier, type Replica, ReplicaSchema } from "@flyte-apps/shared/api";
-import { isPulling, podFailure, waitForNode } from "./pod-health.ts";
+import { evictionOf, podFailure, podProgress, waitForNode } from "./pod-health.ts";
 import { isFinished, isServing, type Workload } from "./workload.ts";
 
 export function replicasOf(appId: Identifier, workload: Workload): Replica[] {
@@ -19,12 +19,13 @@ export function replicasOf(appId: Identifier, workload: Workload): Replica[] {
   });
 }
 
-function stateOf(pod: Pod, { mountFailures }: Workload): [status: string, reason: string] {
+function stateOf(pod: Pod, { revisions, warnings }: Workload): [status: string, reason: string] {
   if (pod.metadata.deletionTimestamp) return ["Terminating", "Finishing its requests."];
   if (isServing(pod)) return ["Running", "Ready for requests."];
-  const failure = podFailure(pod, mountFailures);
-  if (failure || isFinished(pod)) return ["Failed", failure?.message ?? "The pod has ended."];
+  const failure = podFailure(pod, warnings);
+  if (failure || isFinished(pod)) return ["Failed", evictionOf(pod) ?? failure?.message ?? "The pod has ended."];
   const wait = waitForNode(pod);
   if (wait) return ["Pending", wait.message];
-  return ["Starting", isPulling(pod) ? "Pulling the image." : "Not ready yet."];
+  const revision = revisions.find(({ metadata }) => metadata.name === pod.metadata.labels?.[KNATIVE.revision]);
+  return ["Starting", podProgress(pod, revision, warnings).message];
 }

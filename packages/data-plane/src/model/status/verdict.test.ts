@@ -122,8 +122,13 @@ describe("states that no trace holds", () => {
   test("a secret that cannot be mounted fails the app until the pod gets past it", () => {
     const workload = at("update", 817);
     const message = 'MountVolume.SetUp failed for volume "flyte-secret-0" : secret "nope" not found';
-    workload.mountFailures = [
-      { metadata: { name: "event" }, involvedObject: { uid: workload.pods[0].metadata.uid }, message },
+    workload.warnings = [
+      {
+        metadata: { name: "event" },
+        reason: "FailedMount",
+        involvedObject: { uid: workload.pods[0].metadata.uid },
+        message,
+      },
     ];
     expect(nameOf(judge(workload))).toBe("FAILED/SECRET_MOUNT_ERROR");
     setCondition(workload.pods[0], { type: "PodReadyToStartContainers", status: "True" });

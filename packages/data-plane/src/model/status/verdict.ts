@@ -1,20 +1,23 @@
-import { conditionOf, KNATIVE, type KubeCondition, type Pod, type Revision } from "@flyte-apps/kube";
+import { conditionOf, type KubeCondition } from "@flyte-apps/kube";
 import { Status_DeploymentStatus as Phase, Status_Substate as Substate } from "@flyte-apps/shared/api";
+import { awaitedExposure, awaitsPublicRoute } from "../stored/exposure.ts";
 import { FLYTE_APPS_KEYS } from "../stored/names.ts";
 import { isStopped } from "../stored/stored-app.ts";
-import { type Cause, isImageError, isPulling, nodeWait, podFailure, waitForNode, withDetail } from "./pod-health.ts";
-import { isFinished, isLive, isObserved, isServing, type Workload } from "./workload.ts";
+import {
+  type Cause,
+  isImageError,
+  isWaitForNode,
+  nodeWait,
+  podFailure,
+  podProgress,
+  waitForNode,
+  withDetail,
+} from "./pod-health.ts";
+import { fallback, lastEviction, podRefusal, type Rollout, rolloutOf, shortfall } from "./rollout.ts";
+import { isFinished, isObserved, type Workload } from "./workload.ts";
 
 export interface Verdict extends Cause {
   phase: Phase;
-}
-
-/** The workload, with its newest Revision picked out. */
-interface Rollout extends Workload {
-  name: string | undefined;
-  revision: Revision | undefined;
-  live: Pod[];
-  ready: number;
 }
 
 type Check = (rollout: Rollout) => Verdict | undefined;
@@ -23,10 +26,7 @@ const NONE = Substate.SUBSTATE_UNSPECIFIED;
 
 /** Judges the current spec. The first check that has something to say decides. */
 export function judge(workload: Workload): Verdict {
-  const name = workload.service.status?.latestCreatedRevisionName;
-  const live = workload.pods.filter((pod) => isLive(pod) && pod.metadata.labels?.[KNATIVE.revision] === name);
-  const revision = workload.revisions.find(({ metadata }) => metadata.name === name);
-  const rollout = { ...workload, name, revision, live, ready: live.filter(isServing).length };
+  const rollout = rolloutOf(workload);
   for (const check of [stopped, unobserved, podsFail, revisionFails, serviceFails, active, waitsForNode]) {
     const verdict = check(rollout);
     if (verdict) return verdict;
@@ -34,15 +34,13 @@ export function judge(workload: Workload): Verdict {
   return deploying(rollout);
 }
 
+const sentences = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(" ");
 const count = (replicas: number) => `${replicas} replica${replicas === 1 ? "" : "s"}`;
 
 const stopped: Check = ({ service, pods }) => {
   if (!isStopped(service.metadata)) return undefined;
   const remaining = pods.filter((pod) => !isFinished(pod)).length;
-  const message = [
-    remaining > 0 ? `Stopped, with ${count(remaining)} still to end.` : "Stopped.",
-    "A caller inside the cluster can still wake it.",
-  ].join(" ");
+  const message = remaining > 0 ? `Stopped, with ${count(remaining)} still to end.` : "Stopped.";
   return {
     phase: Phase.STOPPED,
     substate: NONE,
@@ -58,17 +56,15 @@ const unobserved: Check = ({ service, name }) => {
   return { phase: Phase.PENDING, substate: NONE, message: "Waiting for Knative to take up the new spec.", time };
 };
 
-function failed({ service, name, revisions }: Rollout, cause: Cause): Verdict {
-  const older = service.status?.traffic?.find(({ revisionName, percent }) => revisionName !== name && percent !== 0);
-  const routed = revisions.find(({ metadata }) => metadata.name === older?.revisionName);
-  const serves = conditionOf(routed, "Ready")?.status === "True";
-  const note = serves ? ` The older Revision ${older?.revisionName} still serves.` : "";
-  return { ...cause, phase: Phase.FAILED, message: cause.message + note };
+function failed(rollout: Rollout, cause: Cause): Verdict {
+  const staysClosed = awaitedExposure(rollout.service) && "Its URL is not opened until this version serves.";
+  const message = sentences(cause.message, lastEviction(rollout), fallback(rollout), staysClosed);
+  return { ...cause, phase: Phase.FAILED, message };
 }
 
 const podsFail: Check = (rollout) => {
   if (rollout.ready > 0) return undefined;
-  const failure = rollout.live.map((pod) => podFailure(pod, rollout.mountFailures)).find(Boolean);
+  const failure = rollout.live.map((pod) => podFailure(pod, rollout.warnings)).find(Boolean);
   return failure && failed(rollout, failure);
 };
 
@@ -82,12 +78,17 @@ const revisionFails: Check = (rollout) => {
   const condition = readiness?.status === "Unknown" ? timedOut : readiness;
   if (condition?.status !== "False") return undefined;
   // Knative says False at the first crash, and while a pod waits for a node. Pods know better.
-  const mayRecover = ready > 0 || condition.reason === "Unschedulable" || (live.length > 0 && exitCodeIn(condition));
+  const mayRecover = ready > 0 || isWaitForNode(condition) || (live.length > 0 && exitCodeIn(condition));
   if (mayRecover && !timedOut) return undefined;
   const exitCode = exitCodeIn(condition);
   const cause = exitCode ? `exit code ${exitCode}` : condition.reason;
   const message = withDetail(`Knative gave the Revision up (${cause})`, condition.message);
-  return failed(rollout, { substate: substateOf(condition), message, time: condition.lastTransitionTime });
+  const why = timedOut && live.length > 0 ? shortfall(rollout) : undefined;
+  return failed(rollout, {
+    substate: substateOf(condition),
+    message: sentences(message, why),
+    time: condition.lastTransitionTime,
+  });
 };
 
 function exitCodeIn({ reason = "" }: KubeCondition): string | undefined {
@@ -116,13 +117,20 @@ const serviceFails: Check = (rollout) => {
   return failed(rollout, { substate: substateOf(condition), message, time: condition.lastTransitionTime });
 };
 
-const active: Check = ({ service, name, revision, live, ready }) => {
+const active: Check = (rollout) => {
+  const { service, name, revision, live, ready } = rollout;
   const condition = conditionOf(service, "Ready");
   const routed = service.status?.traffic?.some(({ revisionName, percent }) => revisionName === name && percent !== 0);
   if (condition?.status !== "True" || service.status?.latestReadyRevisionName !== name || routed === false)
     return undefined;
-  const [substate, message] = scaleOf(ready, revision?.status?.desiredReplicas ?? live.length);
-  return { phase: Phase.ACTIVE, substate, message, time: condition.lastTransitionTime };
+  const time = condition.lastTransitionTime;
+  // Clients call the URL as soon as they see ACTIVE.
+  if (awaitedExposure(service) || awaitsPublicRoute(service))
+    return { phase: Phase.DEPLOYING, substate: Substate.INITIALIZING, message: "Opening its URL.", time };
+  const desired = revision?.status?.desiredReplicas ?? live.length;
+  const [substate, scale] = scaleOf(ready, desired);
+  const message = sentences(scale, ready < desired ? shortfall(rollout) : undefined, lastEviction(rollout));
+  return { phase: Phase.ACTIVE, substate, message, time };
 };
 
 function scaleOf(ready: number, desired: number): [Substate, string] {
@@ -136,15 +144,16 @@ function scaleOf(ready: number, desired: number): [Substate, string] {
 const waitsForNode: Check = ({ live, revision }) => {
   // At the deadline the pod goes first, and the Revision still has its reason.
   const readiness = conditionOf(revision, "Ready");
-  const recalled = readiness?.reason === "Unschedulable" ? [nodeWait(readiness)] : [];
+  const recalled = readiness && isWaitForNode(readiness) ? [nodeWait(readiness)] : [];
   const waits = live.length > 0 ? live.map(waitForNode) : recalled;
   return waits[0] && waits.every(Boolean) ? { ...waits[0], phase: Phase.PENDING } : undefined;
 };
 
-function deploying({ revision, live, ready }: Rollout): Verdict {
-  const base = { phase: Phase.DEPLOYING, time: revision?.metadata.creationTimestamp };
-  if (ready === 0 && live.some(isPulling))
-    return { ...base, substate: Substate.PULLING_IMAGE, message: "Pulling the image." };
-  const message = ready > 0 ? "Waiting for Knative to route to the new Revision." : "Waiting for the app to be ready.";
-  return { ...base, substate: Substate.INITIALIZING, message };
+function deploying(rollout: Rollout): Verdict {
+  const { revision, live, ready, warnings } = rollout;
+  const base = { phase: Phase.DEPLOYING, substate: Substate.INITIALIZING, time: revision?.metadata.creationTimestamp };
+  const progress = ready === 0 && live[0] ? podProgress(live[0], revision, warnings) : undefined;
+  const waiting = ready > 0 ? "Waiting for Knative to route to the new Revision." : "Waiting for a pod.";
+  const message = progress?.message ?? (ready > 0 ? shortfall(rollout) : podRefusal(rollout)) ?? waiting;
+  return { ...base, ...progress, message: sentences(message, lastEviction(rollout)) };
 }

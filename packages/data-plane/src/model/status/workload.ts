@@ -5,6 +5,8 @@ import {
   type KubeEvent,
   type KubeObject,
   type Pod,
+  type PodContainer,
+  type PodSpec,
   type Revision,
 } from "@flyte-apps/kube";
 
@@ -13,8 +15,8 @@ export interface Workload {
   service: KService;
   revisions: Revision[];
   pods: Pod[];
-  /** A volume that cannot be mounted shows in no pod's status, only in these. */
-  mountFailures: KubeEvent[];
+  /** About its pods and their ReplicaSets. A volume, probe or quota that fails shows nowhere else. */
+  warnings: KubeEvent[];
 }
 
 /** False for what an earlier KService of the same name left behind. */
@@ -42,4 +44,16 @@ export function isLive(pod: Pod): boolean {
 
 export function isServing(pod: Pod): boolean {
   return isLive(pod) && conditionOf(pod, "Ready")?.status === "True";
+}
+
+/** Whether Knative sends every request to the Revision of the current template, and can send none elsewhere. */
+export function isFullyRouted(service: KService): boolean {
+  const { traffic = [], latestCreatedRevisionName: latest } = service.status ?? {};
+  const isReady = isObserved(service) && conditionOf(service, "Ready")?.status === "True";
+  return isReady && traffic.length > 0 && traffic.every(({ revisionName }) => revisionName === latest);
+}
+
+/** Knative sends requests to the container that has a port. */
+export function servingContainerOf(spec: PodSpec | undefined): PodContainer | undefined {
+  return spec?.containers.find(({ ports }) => ports?.length) ?? spec?.containers[0];
 }

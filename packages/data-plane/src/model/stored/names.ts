@@ -26,10 +26,13 @@ export const FLYTE_APPS_KEYS = {
   historyOf: "flyte.org/app-uid",
   /** On a template: the stored secrets that it refers to. */
   secrets: "flyte.org/app-secrets",
+  /** A label on a cluster-local app that the gate may send callers to. */
   gated: "flyte.org/app-gated",
+  /** The exposure that the app gets once its current version has all the traffic. */
   opening: "flyte.org/app-opening",
   openedAt: "flyte.org/app-opened-at",
-  rolloutDuration: "flyte.org/app-rollout-duration",
+  /** Set while `spec.traffic` names a Revision only to cut a gradual rollout short. */
+  pinned: "flyte.org/app-pinned",
 } as const;
 
 export function kserviceName(id: AppName): string {
@@ -38,10 +41,19 @@ export function kserviceName(id: AppName): string {
   return `${name.slice(0, 54)}-${createHash("sha256").update(appKey(id)).digest("hex").slice(0, 8)}`;
 }
 
-export function publicUrl(name: string, { scheme, baseDomain, ingressAppsPort }: Settings): string {
-  return baseDomain ? `${scheme}://${name}.${baseDomain}${ingressAppsPort ? `:${ingressAppsPort}` : ""}` : "";
+export function urlAt(host: string, { scheme, ingressAppsPort }: Settings): string {
+  return `${scheme}://${host}${ingressAppsPort ? `:${ingressAppsPort}` : ""}`;
 }
 
-export function clusterUrl(name: string, { namespace }: Settings): string {
-  return `http://${name}.${namespace}.svc.cluster.local`;
+export function defaultHost(name: string, { baseDomain }: Settings): string | undefined {
+  return baseDomain && `${name}.${baseDomain}`;
+}
+
+export function publicUrl(name: string, settings: Settings): string {
+  const host = defaultHost(name, settings);
+  return host ? urlAt(host, settings) : "";
+}
+
+export function clusterHost(name: string, { namespace }: Settings): string {
+  return `${name}.${namespace}.svc.cluster.local`;
 }

@@ -43,6 +43,21 @@ export function stores(service: KService, id: AppName): boolean {
   return stored !== undefined && appKey(stored) === appKey(id);
 }
 
+/** The KService, if it stores this app and is not being deleted. */
+export function asApp(service: KService | undefined, id: AppName): KService | undefined {
+  return service && stores(service, id) && !service.metadata.deletionTimestamp ? service : undefined;
+}
+
+/** The time of the last write, in milliseconds since 1970. */
+export function updatedAt({ annotations, creationTimestamp }: ObjectMeta): number {
+  return firstTime(annotations?.[FLYTE_APPS_KEYS.updatedAt], creationTimestamp) ?? 0;
+}
+
+/** The first of these that is a time which the API can carry, in milliseconds since 1970. */
+export function firstTime(...times: (string | undefined)[]): number | undefined {
+  return times.map((time) => Date.parse(time ?? "")).find((ms) => ms > 0 && ms < Date.UTC(9999));
+}
+
 export function isStopped({ labels }: Keys): boolean {
   return labels?.[FLYTE_KEYS.stopped] === "true";
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { settingsWith } from "../fixtures/apps.ts";
 import { replay } from "../model/status/fixtures/replay.ts";
-import { revisionsToSweep } from "./sweep.ts";
+import { nextOutcome } from "./next-outcome.ts";
 
 /** When each Revision is first due. The traces' KServices get the keys of an app, which the recording left out. */
 function firstDue(trace, labels = { "flyte.org/app-managed": "true" }) {
@@ -9,7 +10,8 @@ function firstDue(trace, labels = { "flyte.org/app-managed": "true" }) {
     const { metadata } = workload.service;
     metadata.labels = { ...metadata.labels, ...labels };
     metadata.annotations = { "flyte.org/app-id": `p/d/${metadata.name.replace(/-p-d$/, "")}` };
-    for (const revision of revisionsToSweep(workload)) due[revision.metadata.name.slice(-5)] ??= ms;
+    const revision = nextOutcome(workload, { settings: settingsWith(), now: 0 })?.write?.deleteRevision;
+    if (revision) due[revision.metadata.name.slice(-5)] ??= ms;
   }
   return due;
 }

@@ -1,0 +1,113 @@
+import { hash } from "node:crypto";
+import { GetBucketLifecycleConfigurationCommand, HeadBucketCommand, type LifecycleRule } from "@aws-sdk/client-s3";
+import { hasStatus } from "@flyte-apps/kube";
+import { messageOf } from "@flyte-apps/shared";
+import { POD_SECRET_KEYS } from "../model/translate/sdk-env.ts";
+import { Bucket, type BucketSettings, s3Client, statusOf } from "../uploads/bucket.ts";
+import type { Finding, Installation } from "./check.ts";
+
+const subject = "bucket";
+/** No project can have this name. */
+const PROBE_KEY = "_doctor/probe";
+
+/** Whether code can be uploaded, is kept, and can be downloaded by pods. It writes nothing. */
+export async function checkBucket(installation: Installation): Promise<Finding[]> {
+  const { uploads } = installation.settings;
+  if (!uploads.bucket) {
+    const message = "none is set, so Flyte's SDK cannot upload apps' code";
+    return [{ level: "warn", subject, message, fix: "set uploads.bucket in the chart's values" }];
+  }
+  const settings = { ...uploads, bucket: uploads.bucket };
+  const pods = await checkPodSecret(installation);
+  // With no credentials in sight, the S3 client would go on to ask a cloud's metadata service.
+  if (
+    !Object.keys(process.env).some((name) =>
+      /^AWS_(ACCESS_KEY_ID|PROFILE|WEB_IDENTITY_TOKEN_FILE|CONTAINER_)/.test(name),
+    )
+  ) {
+    const fix = "run doctor with the data plane's AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or with AWS_PROFILE";
+    return [{ level: "skip", subject, message: `no credentials for ${settings.bucket}`, fix }, pods];
+  }
+  const reached = await checkAccess(settings);
+  return reached.level === "ok" ? [reached, await checkExpiry(settings), pods] : [reached, pods];
+}
+
+function clientEndpoint({ publicEndpoint, endpoint }: BucketSettings): string | undefined {
+  return publicEndpoint ?? endpoint;
+}
+
+/** Sends a signed PUT with the wrong content. Only a caller who may write is told that the MD5 does not match. */
+async function checkAccess(settings: BucketSettings): Promise<Finding> {
+  const failure = (message: string, fix: string): Finding => ({ level: "fail", subject, message, fix });
+  try {
+    await s3Client(settings, clientEndpoint(settings)).send(new HeadBucketCommand({ Bucket: settings.bucket }));
+    const { url, headers } = await new Bucket(settings).sign(PROBE_KEY, hash("md5", "signed", "buffer"), 60);
+    const answer = await fetch(url, { method: "PUT", headers, body: "sent", signal: AbortSignal.timeout(10_000) });
+    if (answer.status === 400 && /Digest/.test(await answer.text()))
+      return { level: "ok", subject, message: `${settings.bucket} takes signed uploads, and checks their MD5` };
+    if (answer.ok)
+      return { level: "warn", subject, message: `${settings.bucket} stores content that does not match its MD5` };
+    return failure(`a signed upload got status ${answer.status}`, `allow s3:PutObject under ${settings.prefix}/`);
+  } catch (error) {
+    const status = statusOf(error);
+    if (status === 404) return failure(`${settings.bucket} does not exist`, "create it, or correct uploads.bucket");
+    if (status === 403)
+      return failure(`${settings.bucket} refuses these credentials`, "check the keys, and allow s3:ListBucket");
+    return failure(
+      `cannot reach ${settings.bucket}: ${status ?? messageOf(error)}`,
+      "check uploads.endpoint and uploads.region",
+    );
+  }
+}
+
+async function checkExpiry(settings: BucketSettings): Promise<Finding> {
+  const subject = "bucket expiry";
+  const folder = `${settings.prefix}/`;
+  const deletesUploads = ({ Status, Expiration, Filter }: LifecycleRule) => {
+    const prefix = Filter?.Prefix ?? Filter?.And?.Prefix ?? "";
+    return (
+      Status === "Enabled" &&
+      (Expiration?.Days || Expiration?.Date) &&
+      (folder.startsWith(prefix) || prefix.startsWith(folder))
+    );
+  };
+  try {
+    const command = new GetBucketLifecycleConfigurationCommand({ Bucket: settings.bucket });
+    const rule = (await s3Client(settings, clientEndpoint(settings)).send(command)).Rules?.find(deletesUploads);
+    if (rule) {
+      const message = `the lifecycle rule ${rule.ID} deletes uploads, which every new pod downloads again`;
+      return { level: "warn", subject, message, fix: `leave ${folder} out of that rule` };
+    }
+  } catch (error) {
+    if (statusOf(error) !== 404)
+      return { level: "skip", subject, message: `cannot read the lifecycle rules: ${messageOf(error)}` };
+  }
+  return { level: "ok", subject, message: "no lifecycle rule deletes uploads" };
+}
+
+async function checkPodSecret({ cluster, settings: { uploads } }: Installation): Promise<Finding> {
+  const subject = "pods' access to the bucket";
+  const name = uploads.podSecret;
+  if (!name) {
+    const message = "no Secret is named, so each app's service account must be allowed to read the bucket";
+    return uploads.endpoint
+      ? { level: "warn", subject, message, fix: "set uploads.podSecret" }
+      : { level: "skip", subject, message };
+  }
+  try {
+    const secret = await cluster.get("secrets", name);
+    if (POD_SECRET_KEYS.every((key) => secret?.data?.[key]))
+      return { level: "ok", subject, message: `by the Secret ${name}` };
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    return { level: "skip", subject, message: `you may not read the Secret ${name}` };
+  }
+  const literals = POD_SECRET_KEYS.map((key) => `--from-literal ${key}="$${key}"`).join(" ");
+  const message = `${cluster.namespace} has no Secret ${name} with ${POD_SECRET_KEYS.join(" and ")}`;
+  return {
+    level: "fail",
+    subject,
+    message,
+    fix: `kubectl -n ${cluster.namespace} create secret generic ${name} ${literals}`,
+  };
+}

@@ -1,0 +1,31 @@
+import type { KService } from "@flyte-apps/kube";
+import type { Settings } from "../../config.ts";
+import type { StoredSecrets } from "../stored/stored-secret.ts";
+
+/** What a decision needs to know beside the KService and the caller's intent. */
+export interface WriteContext {
+  settings: Settings;
+  /** In milliseconds since 1970. */
+  now: number;
+  /** Whether to count on Knative's allow-zero-initial-scale. */
+  zeroInitialScale: boolean;
+  /** Those of `specToBuild`. */
+  storedSecrets: StoredSecrets;
+  /** The newest version in a history that has outlived the app's KService, or 0. */
+  orphanedRevision: bigint;
+}
+
+/** At most one write. It is a merge patch if `patch` is set, else it stores `result`. */
+export interface Decision {
+  action: "none" | "create" | "update" | "start" | "stop";
+  result: KService;
+  patch?: object;
+  isNewVersion: boolean;
+  rollsPods: boolean;
+  /** Hosts that the write takes, and that no other app may have. */
+  newHosts: string[];
+}
+
+export function noWrite(current: KService): Decision {
+  return { action: "none", result: current, isNewVersion: false, rollsPods: false, newHosts: [] };
+}

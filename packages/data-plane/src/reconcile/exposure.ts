@@ -1,0 +1,51 @@
+import type { KService } from "@flyte-apps/kube";
+import type { Settings } from "../config.ts";
+import { isFullyRouted } from "../model/status/workload.ts";
+import {
+  awaitedExposure,
+  awaitsPublicRoute,
+  currentExposure,
+  type Exposure,
+  exposureKeys,
+  narrower,
+  wantedExposure,
+} from "../model/stored/exposure.ts";
+import { combined } from "../model/stored/key-patch.ts";
+import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
+import { firstTime, storedId, tryReadContent } from "../model/stored/stored-app.ts";
+import { patchOf, type Step } from "./step.ts";
+
+/** Knative needs a moment. If it has no domain for the app, it never gives a public route. */
+const PUBLIC_ROUTE_PATIENCE_MS = 15_000;
+
+/** An app whose spec cannot be read may be private. */
+function exposureOfSpec(service: KService, settings: Settings): Exposure {
+  const id = storedId(service);
+  const content = id && tryReadContent(id, service.metadata);
+  return content ? wantedExposure(content.spec, settings) : "hidden";
+}
+
+/** Takes the public route from an app that was deployed before the gate was turned on, or by a service without one. */
+export const closeBehindGate: Step = ({ service }, { settings }) => {
+  if (!settings.gate.enabled || currentExposure(service) !== "public") return undefined;
+  const wanted = exposureOfSpec(service, settings);
+  return wanted === "public" ? undefined : patchOf(service, exposureKeys(wanted));
+};
+
+/** Widens exposure as a write asked, once no older Revision can get a request. */
+export const open: Step = ({ service }, { settings, now }) => {
+  const awaited = awaitedExposure(service);
+  if (!awaited || !isFullyRouted(service)) return undefined;
+  // Another service may have changed the spec since, and the operator the settings.
+  const exposure = narrower(awaited, exposureOfSpec(service, settings));
+  const openedAt = exposure === "public" && settings.baseDomain ? new Date(now).toISOString() : null;
+  return patchOf(service, combined(exposureKeys(exposure), { annotations: { [FLYTE_APPS_KEYS.openedAt]: openedAt } }));
+};
+
+/** The status is not ACTIVE while a public route is awaited, so that wait must end. */
+export const giveUpOnPublicRoute: Step = ({ service }, { now }) => {
+  if (!awaitsPublicRoute(service)) return undefined;
+  const lookAgainAt =
+    (firstTime(service.metadata.annotations?.[FLYTE_APPS_KEYS.openedAt]) ?? 0) + PUBLIC_ROUTE_PATIENCE_MS;
+  return now < lookAgainAt ? { lookAgainAt } : patchOf(service, { annotations: { [FLYTE_APPS_KEYS.openedAt]: null } });
+};

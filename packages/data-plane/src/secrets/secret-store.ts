@@ -1,0 +1,137 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { type Cluster, ClusterError, hasStatus, type KubeSecret, listAll } from "@flyte-apps/kube";
+import { type AppName, quote } from "@flyte-apps/shared";
+import type { Spec } from "@flyte-apps/shared/api";
+import { explainClusterError } from "../model/explain-cluster-error.ts";
+import {
+  PULL_SECRET_TYPE,
+  type SecretName,
+  type StoredSecretRef,
+  type StoredSecrets,
+  scopesFor,
+  secretMetadata,
+  secretObjectName,
+  secretSelector,
+  storedSecretName,
+  VALUE_KEY,
+} from "../model/stored/stored-secret.ts";
+
+export interface SecretValue {
+  bytes: Uint8Array;
+  isPullSecret: boolean;
+}
+
+/** All that is ever told of a secret. */
+export interface SecretInfo extends StoredSecretRef {
+  id: SecretName;
+  createdAt: string | undefined;
+}
+
+/** Keeps secrets as Kubernetes Secrets beside the apps. No value leaves this class. */
+export class SecretStore {
+  readonly #cluster: Cluster;
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  async create(id: SecretName, value: SecretValue, signal: AbortSignal): Promise<void> {
+    await this.#cluster.create("secrets", toObject(id, value), { signal }).catch((error) => {
+      if (!hasStatus(error, 409)) throw explainWriteError(error);
+      const fix = "`flyte-apps secret set` replaces its value";
+      throw new ConnectError(`the secret ${describe(id)} exists already; ${fix}`, Code.AlreadyExists);
+    });
+  }
+
+  async update(id: SecretName, value: SecretValue, signal: AbortSignal): Promise<void> {
+    const { objectName, isPullSecret } = await this.get(id, signal);
+    if (isPullSecret !== value.isPullSecret)
+      throw new ConnectError(
+        `the secret ${describe(id)} is of the other type; delete it first`,
+        Code.FailedPrecondition,
+      );
+    await this.#cluster.patch("secrets", objectName, { data: toObject(id, value).data }, { signal }).catch((error) => {
+      throw hasStatus(error, 404) ? noSuchSecret(id) : explainWriteError(error);
+    });
+  }
+
+  async get(id: SecretName, signal: AbortSignal): Promise<SecretInfo> {
+    const object = await this.#cluster.get("secrets", secretObjectName(id), { signal }).catch(rethrowExplained);
+    const [info] = infoOf(object);
+    if (!info) throw noSuchSecret(id);
+    return info;
+  }
+
+  async delete(id: SecretName, signal: AbortSignal): Promise<void> {
+    const { objectName } = await this.get(id, signal);
+    await this.#cluster.delete("secrets", objectName, { signal }).catch(rethrowExplained);
+  }
+
+  /** In no order. */
+  list(signal: AbortSignal): Promise<SecretInfo[]> {
+    return this.#list(undefined, signal).catch(rethrowExplained);
+  }
+
+  /** The stored secrets that a spec's keys mean for this app. */
+  async resolve(app: AppName, spec: Spec, signal: AbortSignal): Promise<StoredSecrets> {
+    const keys = new Set(spec.securityContext?.secrets.flatMap(({ group, key }) => (group ? [] : [key])));
+    const resolved = new Map<string, StoredSecretRef>();
+    for (const key of keys) {
+      // A Role with no right to Secrets cannot have stored any, and must go on serving apps that use plain ones.
+      const named = await this.#list(key, signal).catch((error) =>
+        hasStatus(error, 403) ? [] : rethrowExplained(error),
+      );
+      const [narrowest] = scopesFor(app, key).flatMap((id) =>
+        named.filter(({ objectName }) => objectName === secretObjectName(id)),
+      );
+      if (narrowest) resolved.set(key, narrowest);
+    }
+    return resolved;
+  }
+
+  async #list(name: string | undefined, signal: AbortSignal): Promise<SecretInfo[]> {
+    const found: SecretInfo[] = [];
+    for await (const object of listAll(this.#cluster, "secrets", secretSelector(name), signal))
+      found.push(...infoOf(object));
+    return found;
+  }
+}
+
+function toObject(id: SecretName, { bytes, isPullSecret }: SecretValue): KubeSecret {
+  const data = { [isPullSecret ? ".dockerconfigjson" : VALUE_KEY]: Buffer.from(bytes).toString("base64") };
+  return { metadata: secretMetadata(id), type: isPullSecret ? PULL_SECRET_TYPE : "Opaque", data };
+}
+
+/** Empty for a Secret that is none of ours. */
+function infoOf(object: KubeSecret | undefined): SecretInfo[] {
+  const id = object && storedSecretName(object);
+  if (!id) return [];
+  const { name: objectName, creationTimestamp: createdAt } = object.metadata;
+  return [{ id, objectName, createdAt, isPullSecret: object.type === PULL_SECRET_TYPE }];
+}
+
+function describe({ project, domain, name }: SecretName): string {
+  const scope = project ? `the project ${project} in ${domain}` : domain ? `the domain ${domain}` : "all apps";
+  return `${quote(name)} for ${scope}`;
+}
+
+function noSuchSecret(id: SecretName): ConnectError {
+  return new ConnectError(`there is no secret ${describe(id)}`, Code.NotFound);
+}
+
+function rethrowExplained(error: unknown): never {
+  throw explainClusterError(error);
+}
+
+/** A webhook's refusal can quote the object, so only refusals that come before any webhook keep their words. */
+function explainWriteError(error: unknown): Error {
+  if (!(error instanceof ClusterError)) return explainClusterError(error);
+  const precedesWebhooks =
+    [0, 401, 404, 429].includes(error.status) || /^secrets is forbidden: User /.test(error.message);
+  if (precedesWebhooks) return explainClusterError(error);
+  const code = error.status >= 500 ? Code.Unavailable : Code.FailedPrecondition;
+  return new ConnectError(
+    `the cluster did not store the Secret (status ${error.status}); check its quotas, policies and storage`,
+    code,
+  );
+}

@@ -1,0 +1,110 @@
+import { createHash, createHmac, randomBytes, randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream, existsSync, rmSync } from "node:fs";
+import { mkdir, rename, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { type HttpHandler, type HttpRequest, pathOf, sendText, tokenDigest } from "@flyte-apps/server";
+import { messageOf } from "@flyte-apps/shared";
+import { type SignedUpload, tooLargeUpload, type UploadStore } from "./upload-store.ts";
+
+export interface UploadFolderOptions {
+  path: string;
+  /** Where clients reach the server that `handle` is part of. */
+  origin: string;
+  maxMegabytes: number;
+}
+
+type Answer = [status: number, text: string];
+
+const ROUTE = "/uploads";
+/** No project's name starts with a dot. */
+const UNFINISHED = ".unfinished";
+
+/** A folder in a bucket's place, for apps that run on this machine. */
+export class UploadFolder implements UploadStore {
+  readonly baseUrl: string;
+  readonly #path: string;
+  readonly #options: UploadFolderOptions;
+  /** URLs are short-lived, so they need not outlast the process. */
+  readonly #signingKey = randomBytes(32);
+
+  constructor(options: UploadFolderOptions) {
+    this.#options = options;
+    this.#path = resolve(options.path);
+    // Flyte's SDK takes what follows the scheme as a path, and decodes no escapes.
+    this.baseUrl = `file://${this.#path}/`;
+    rmSync(join(this.#path, UNFINISHED), { recursive: true, force: true });
+  }
+
+  async sign(key: string, md5: Buffer, seconds: number): Promise<SignedUpload> {
+    const grant = { key, md5: md5.toString("hex"), expires: String(Date.now() + seconds * 1000) };
+    const query = new URLSearchParams({ ...grant, signature: this.#signature(grant) });
+    return { url: `${this.#options.origin}${ROUTE}?${query}`, headers: {} };
+  }
+
+  async has(key: string): Promise<boolean> {
+    return existsSync(join(this.#path, key));
+  }
+
+  async md5Of(key: string): Promise<string | undefined> {
+    if (!(await this.has(key))) return undefined;
+    const md5 = createHash("md5");
+    await pipeline(createReadStream(join(this.#path, key)), md5);
+    return md5.digest("hex");
+  }
+
+  readonly handle: HttpHandler = (request, response) => {
+    if (pathOf(request) !== ROUTE) return false;
+    void this.#receive(request)
+      .catch((error): Answer => [500, `cannot store the upload: ${messageOf(error)}`])
+      .then(([status, text]) => {
+        // Many clients read no answer before they have sent all.
+        request.resume();
+        sendText(response, status, text);
+      });
+    return true;
+  };
+
+  async #receive(request: HttpRequest): Promise<Answer> {
+    if (request.method !== "PUT") return [405, "an upload is a PUT"];
+    const query = new URL(request.url ?? "", this.#options.origin).searchParams;
+    const { key = "", md5 = "", expires = "", signature = "" } = Object.fromEntries(query);
+    if (tokenDigest(signature) !== tokenDigest(this.#signature({ key, md5, expires })))
+      return [403, "the URL's signature is wrong, or from before a restart; upload again"];
+    // Flyte's SDK knows an expired URL by these words.
+    if (Date.now() > Number(expires)) return [403, "Request has expired; upload again"];
+    const length = request.headers["content-length"];
+    if (length === undefined) return [411, "an upload needs a Content-Length"];
+    const { maxMegabytes } = this.#options;
+    if (Number(length) > maxMegabytes * 2 ** 20) return [413, tooLargeUpload(maxMegabytes)];
+    return this.#store(request, join(this.#path, key), md5);
+  }
+
+  /** The file takes its name only once it is whole and on disk. */
+  async #store(request: HttpRequest, file: string, expectedMd5: string): Promise<Answer> {
+    const unfinished = join(this.#path, UNFINISHED, randomUUID());
+    await mkdir(dirname(unfinished), { recursive: true, mode: 0o700 });
+    const md5 = createHash("md5");
+    async function* hashed() {
+      for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+        md5.update(chunk);
+        yield chunk;
+      }
+    }
+    try {
+      await pipeline(hashed, createWriteStream(unfinished, { mode: 0o600, flush: true }));
+      if (md5.digest("hex") !== expectedMd5) return [400, "the content's MD5 is not the one that the URL was made for"];
+      await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+      await rename(unfinished, file);
+      return [200, "stored"];
+    } finally {
+      await rm(unfinished, { force: true });
+    }
+  }
+
+  #signature({ key, md5, expires }: Record<"key" | "md5" | "expires", string>): string {
+    return createHmac("sha256", this.#signingKey)
+      .update(JSON.stringify([key, md5, expires]))
+      .digest("base64url");
+  }
+}

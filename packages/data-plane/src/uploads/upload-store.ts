@@ -1,0 +1,24 @@
+import type { HttpHandler } from "@flyte-apps/server";
+
+export interface SignedUpload {
+  url: string;
+  /** To be sent with the PUT. */
+  headers: Record<string, string>;
+}
+
+/** Where uploaded files are kept. Nothing is ever removed from it, so a bundle outlives every version that names it. */
+export interface UploadStore {
+  /** A file's URL for apps is this and its key. */
+  readonly baseUrl: string;
+  /** A URL that takes one PUT of content with this MD5, for this long. */
+  sign(key: string, md5: Buffer, seconds: number): Promise<SignedUpload>;
+  has(key: string): Promise<boolean>;
+  /** In hex, or undefined if there is no such file. */
+  md5Of(key: string): Promise<string | undefined>;
+  /** Serves the signed URLs, if the store has no server of its own. */
+  handle?: HttpHandler;
+}
+
+export function tooLargeUpload(maxMegabytes: number): string {
+  return `the file is larger than ${maxMegabytes} MiB (internalApps.uploads.maxMegabytes)`;
+}

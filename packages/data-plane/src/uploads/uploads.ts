@@ -1,0 +1,89 @@
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError } from "@connectrpc/connect";
+import type { RevisionTemplate } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
+import { invalid, messageOf, quote } from "@flyte-apps/shared";
+import type { CreateUploadLocationRequest } from "@flyte-apps/shared/api";
+import { LRUCache } from "lru-cache";
+import type { Settings } from "../config.ts";
+import { NAMED_FOLDERS, uploadKey } from "./upload-key.ts";
+import { tooLargeUpload, type UploadStore } from "./upload-store.ts";
+
+const DEFAULT_SECONDS = 900;
+const MAX_SECONDS = 3600;
+/** The flags by which `fserve` gets an app's code. */
+const BUNDLE_FLAGS = ["--tgz", "--pkl"];
+
+/** The rules of uploading, whichever store keeps the files. */
+export class Uploads {
+  readonly #store: Promise<UploadStore | undefined>;
+  readonly #settings: Settings["uploads"];
+  readonly #logger: Logger;
+  /** MD5s by key. Flyte's SDK asks for all of a folder's URLs before the first file has arrived. */
+  readonly #signed = new LRUCache<string, string>({ max: 10_000, ttl: 60_000 });
+
+  /** Without a store of the caller's, it is the configured bucket, if there is one. */
+  constructor(settings: Settings["uploads"], logger: Logger, store?: UploadStore) {
+    this.#settings = settings;
+    this.#logger = logger;
+    const { bucket } = settings;
+    // The S3 client is slow to load, and large.
+    const openBucket = async () =>
+      bucket ? new (await import("./bucket.ts")).Bucket({ ...settings, bucket }) : undefined;
+    this.#store = store ? Promise.resolve(store) : openBucket();
+  }
+
+  async createLocation(request: CreateUploadLocationRequest) {
+    const key = uploadKey(request);
+    const store = await this.#store;
+    if (!store) {
+      throw new ConnectError(
+        "this server has no bucket for uploads. Ask its operator to set uploads.bucket in the chart (internalApps.uploads.bucket), or put the code in the image, give the app a command and use --copy-style none",
+        Code.FailedPrecondition,
+      );
+    }
+    const { maxMegabytes } = this.#settings;
+    if (request.contentLength > maxMegabytes * 2 ** 20) throw invalid("content_length", tooLargeUpload(maxMegabytes));
+    const asked = Number(request.expiresIn?.seconds ?? 0);
+    if (asked < 0) throw invalid("expires_in", "must not be negative");
+    const seconds = Math.min(asked || DEFAULT_SECONDS, MAX_SECONDS);
+    const md5 = Buffer.from(request.contentMd5);
+    if (request.filenameRoot) await this.#checkNamedFolder(store, key, request.filenameRoot, md5.toString("hex"));
+    const expiresAt = timestampFromMs(Date.now() + seconds * 1000);
+    const { url, headers } = await store.sign(key, md5, seconds);
+    return { signedUrl: url, headers, nativeUrl: store.baseUrl + key, expiresAt };
+  }
+
+  /** Refuses a template whose code is known to be gone. A store that cannot say holds up no deploy. */
+  async requireBundle(template: RevisionTemplate): Promise<void> {
+    const store = await this.#store;
+    const words = template.spec.containers.flatMap(({ command = [], args = [] }) => [...command, ...args]);
+    const url = words.find((_, at) => BUNDLE_FLAGS.includes(words[at - 1] ?? ""));
+    if (!store || !url?.startsWith(store.baseUrl)) return;
+    const isThere = await store.has(url.slice(store.baseUrl.length)).catch((error) => {
+      this.#logger.warn({ error: messageOf(error) }, "cannot check that an app's code bundle exists");
+      return true;
+    });
+    if (isThere) return;
+    throw new ConnectError(
+      `the code bundle ${url} is gone. Flyte's SDK remembers an upload for a day: run \`flyte delete local-cache\`, and deploy the code again`,
+      Code.FailedPrecondition,
+    );
+  }
+
+  async #checkNamedFolder(store: UploadStore, key: string, root: string, md5: string): Promise<void> {
+    // The SDK finds a folder's URL by cutting a file's off after the first place where the root stands.
+    const url = store.baseUrl + key;
+    const before = url.slice(0, url.indexOf(`/${NAMED_FOLDERS}/`, store.baseUrl.length) + `/${NAMED_FOLDERS}/`.length);
+    if (url.indexOf(root) < before.length)
+      throw invalid("filename_root", "is part of the store's own address too; choose a longer name", root);
+    const stored = await store.md5Of(key);
+    if ((stored ?? this.#signed.get(key) ?? md5) !== md5) {
+      throw new ConnectError(
+        `${quote(key.slice(key.lastIndexOf("/") + 1))} is in the folder ${quote(root)} already, with other content. Uploads never replace a file, and Flyte's SDK drops the subfolders from their names`,
+        Code.AlreadyExists,
+      );
+    }
+    this.#signed.set(key, md5);
+  }
+}

@@ -1,0 +1,134 @@
+import { Code } from "@connectrpc/connect";
+import { Spec_DesiredState } from "@flyte-apps/shared/api";
+import { expect, test, vi } from "vitest";
+import { nodeApp } from "../support/apps.ts";
+import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
+
+const GATE_OFF = {
+  FLYTE_INTERNAL_APPS_BASE_DOMAIN: "apps.test",
+  FLYTE_INTERNAL_APPS_CUSTOM_DOMAINS: "[example.test, apps.test]",
+  FLYTE_INTERNAL_APPS_RESERVED_HOSTS: "[api.example.test, our-own-host.apps.test]",
+};
+const GATE_ON = { ...GATE_OFF, FLYTE_APPS_GATE_ENABLED: "true" };
+const idOf = (name) => ({ project: "p", domain: "d", name });
+const appAt = (name, ingress = {}, spec = {}) => ({ app: nodeApp(idOf(name), { ingress, ...spec }) });
+const TAKEN = { code: Code.FailedPrecondition, rawMessage: expect.stringContaining("is taken") };
+
+async function routeOf({ feed }, name) {
+  const done = new AbortController();
+  const { value } = await feed.follow({}, done)[Symbol.asyncIterator]().next();
+  done.abort();
+  return value.entries.find((entry) => entry.name === name).route;
+}
+
+test("an app's hosts show in its status, in Get by URL and in its route", async () => {
+  const plane = await dataPlaneInProcess({ env: GATE_ON });
+  const { app } = await plane.apps.create(appAt("web", { subdomain: "Shop", cname: "shop.example.test." }));
+  expect(app.status.ingress).toMatchObject({
+    publicUrl: "https://shop.apps.test",
+    cnameUrl: "https://shop.example.test",
+  });
+  expect(app.status.conditions[0].message).not.toContain("Not applied");
+  const hosts = ["web-p-d.apps.test", "shop.apps.test", "shop.example.test"];
+  const byUrl = (host) =>
+    plane.apps.get({ identifier: { case: "ingress", value: { publicUrl: `https://${host}/x` } } });
+  for (const host of hosts) expect((await byUrl(host)).app.metadata.id.name).toBe("web");
+  expect(await routeOf(plane, "web")).toMatchObject({
+    hosts,
+    upstreamHost: "web-p-d.flyte.svc.cluster.local",
+    isOpen: false,
+  });
+  expect((await plane.store.get("services", "web-p-d")).metadata.labels["networking.knative.dev/visibility"]).toBe(
+    "cluster-local",
+  );
+
+  await plane.apps.create(appAt("web"));
+  await expect(byUrl("shop.apps.test")).rejects.toMatchObject({ code: Code.NotFound });
+  await plane.apps.create(appAt("next", { subdomain: "shop" }));
+  expect((await byUrl("shop.apps.test")).app.metadata.id.name).toBe("next");
+});
+
+test.for([
+  [{ cname: "shop.elsewhere.test" }, "customDomains"],
+  [{ cname: "notexample.test" }, "customDomains"],
+  [{ cname: "https://shop.example.test" }, "must be a host name"],
+  [{ cname: "api.example.test" }, "flyte-apps itself"],
+  [{ cname: "apps.test" }, "flyte-apps itself"],
+  [{ subdomain: "our-own-host" }, "flyte-apps itself"],
+  [{ subdomain: "a.b" }, "spec.ingress.subdomain"],
+  [{ subdomain: "first-p-d" }, "is taken"],
+  [{ cname: "first-p-d.apps.test" }, "is taken"],
+  [{ cname: "shop.apps.test" }, "is taken"],
+])("%j is refused, by Plan too", async ([ingress, words]) => {
+  const { apps, admin } = await dataPlaneInProcess({ env: GATE_ON });
+  await apps.create(appAt("first", { subdomain: "shop" }, { desiredState: Spec_DesiredState.STOPPED }));
+  await expect(apps.create(appAt("web", ingress))).rejects.toThrow(words);
+  expect((await admin.plan(appAt("web", ingress))).refusal.message).toContain(words);
+});
+
+test("a new app cannot take a host by its name, neither another app's nor ours", async () => {
+  const { apps } = await dataPlaneInProcess({ env: GATE_ON });
+  await apps.create(appAt("first", { subdomain: "web-p-d" }));
+  await expect(apps.create(appAt("web"))).rejects.toMatchObject(TAKEN);
+  await expect(apps.create({ app: nodeApp({ name: "our", project: "own", domain: "host" }) })).rejects.toMatchObject(
+    TAKEN,
+  );
+});
+
+test("of deploys that race for a host through two data planes, one gets it", async () => {
+  const store = newStore();
+  const planes = [await dataPlaneInProcess({ store, env: GATE_ON }), await dataPlaneInProcess({ store, env: GATE_ON })];
+  const rivals = [appAt("web"), ...["a", "b", "c"].map((name) => appAt(name, { subdomain: "web-p-d" }))];
+  const results = await Promise.allSettled(rivals.map((request, at) => planes[at % 2].apps.create(request)));
+  expect(results.flatMap(({ reason }) => reason ?? [])).toMatchObject([TAKEN, TAKEN, TAKEN]);
+  expect((await store.list("controllerrevisions", {})).items).toHaveLength(1);
+});
+
+test("the lock of a data plane that died expires", async () => {
+  const store = newStore();
+  const dying = await dataPlaneInProcess({ store, env: GATE_ON, overrides: { delete: async () => {} } });
+  await dying.apps.create(appAt("a", { subdomain: "shop" }));
+  const { apps } = await dataPlaneInProcess({ store, env: GATE_ON });
+  await apps.delete({ appId: idOf("a") });
+  using _ = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 122_000);
+  expect((await apps.create(appAt("b", { subdomain: "shop" }))).app.status.ingress.publicUrl).toBe(
+    "https://shop.apps.test",
+  );
+});
+
+test("turning the gate on closes the apps that want a login, and turning it off opens none", async () => {
+  const store = newStore();
+  const before = await dataPlaneInProcess({ store, env: GATE_OFF });
+  await before.apps.create(appAt("protected", { subdomain: "shop" }));
+  await before.apps.create(appAt("open", {}, { securityContext: { allowAnonymous: true } }));
+  await before.apps.create(appAt("private", { private: true }));
+  expect(await routeOf(before, "open")).toBeUndefined();
+  const visibility = async (name) =>
+    (await store.get("services", `${name}-p-d`)).metadata.labels["networking.knative.dev/visibility"];
+
+  const on = await dataPlaneInProcess({ store, env: GATE_ON });
+  await expect.poll(() => visibility("protected")).toBe("cluster-local");
+  expect(await visibility("open")).toBeUndefined();
+  expect(await routeOf(on, "protected")).toMatchObject({ hosts: ["protected-p-d.apps.test"], isOpen: false });
+  expect(await routeOf(on, "open")).toMatchObject({ isOpen: true });
+  expect(await routeOf(on, "private")).toBeUndefined();
+  expect((await on.get(idOf("protected"))).status.conditions[0].message).toContain("deployed again: ingress.subdomain");
+  expect((await on.apps.create(appAt("protected", { subdomain: "shop" }))).app.status.ingress.publicUrl).toBe(
+    "https://shop.apps.test",
+  );
+
+  const off = await dataPlaneInProcess({ store, env: GATE_OFF });
+  const { status } = await off.get(idOf("protected"));
+  expect([status.ingress.publicUrl, off.writes]).toEqual(["", []]);
+  expect(status.conditions[0].message).toContain("behind the gate, which is off");
+});
+
+test("the gate sends nothing to private code, and asks for a login, until the newer version serves", async () => {
+  const plane = await dataPlaneInProcess({ env: GATE_ON });
+  await plane.apps.create(appAt("private", { private: true }));
+  await plane.apps.create(appAt("private", {}, { version: "2" }));
+  await plane.apps.create(appAt("protected"));
+  await plane.apps.create(appAt("protected", {}, { version: "2", securityContext: { allowAnonymous: true } }));
+  expect(await routeOf(plane, "private")).toBeUndefined();
+  expect(await routeOf(plane, "protected")).toMatchObject({ isOpen: false });
+});
