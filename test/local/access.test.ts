@@ -1,6 +1,14 @@
 import { createClient } from "@connectrpc/connect";
 import { INTERNAL_HEADER } from "@flyte-apps/server";
-import { Status_DeploymentStatus as Phase, phaseOf } from "@flyte-apps/shared/api";
+import {
+  AuthMetadataService,
+  ClusterService,
+  IdentityService,
+  Status_DeploymentStatus as Phase,
+  ProjectService,
+  phaseOf,
+  SecretService,
+} from "@flyte-apps/shared/api";
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { PUBLIC_SERVICES } from "../../packages/control-plane/src/services/public-routes.ts";
@@ -16,6 +24,7 @@ const CALLERS = {
   red: { projects: ["red"] },
   blue: { projects: ["blue"] },
   reader: { readOnly: true },
+  caller: { callOnly: true },
   nobody: { projects: [] },
   star: { projects: ["*"] },
   "Zoë, 100%": { projects: ["red"] },
@@ -24,12 +33,17 @@ const tokenOf = (subject) => `token-of-the-caller-${Buffer.from(subject).toStrin
 const RED = { project: "red", domain: "dev", name: "web" };
 const BLUE = { project: "blue", domain: "dev", name: "web" };
 const GONE = { ...RED, name: "gone" };
+const SECRET = { id: { ...RED, name: "KEY" }, secretSpec: { value: { case: "stringValue", value: "v" } } };
 
-/** For each RPC, requests about the project "red", in every form in which one can name it. */
+/**
+ * For each RPC, requests about the project "red", in every form in which one can name it. Each `needs` the right to
+ * read there unless it says otherwise, and `gives` "ok" to those who have it. One that names `noProject` takes that
+ * right in any project, or none.
+ */
 const RPCS = {
-  Create: { writes: true, requests: [{ app: nodeApp(RED) }] },
-  Update: { writes: true, requests: [{ app: nodeApp(RED) }] },
-  Delete: { writes: true, requests: [{ appId: GONE }] },
+  Create: { needs: "write", requests: [{ app: nodeApp(RED) }] },
+  Update: { needs: "write", requests: [{ app: nodeApp(RED) }] },
+  Delete: { needs: "write", requests: [{ appId: GONE }] },
   Get: { requests: [{ identifier: { case: "appId", value: RED } }] },
   List: { requests: [{ filterBy: { case: "project", value: { name: "red" } } }] },
   Watch: {
@@ -42,31 +56,59 @@ const RPCS = {
       { target: { case: "replicaId", value: { appId: RED, name: "none" } } },
     ],
   },
-  UpdateStatus: { gives: "unimplemented", requests: [{ app: nodeApp(RED) }] },
-  Lease: { gives: "unimplemented", requests: [{}] },
+  UpdateStatus: { noProject: true, gives: "unimplemented", requests: [{ app: nodeApp(RED) }] },
+  Lease: { noProject: true, gives: "unimplemented", requests: [{}] },
   ListReplicas: { requests: [{ appId: RED }] },
   ListVersions: { requests: [{ appId: RED }] },
-  Plan: { writes: true, requests: [{ app: nodeApp(RED) }] },
-  DeleteReplica: { writes: true, gives: "not_found", requests: [{ replicaId: { appId: RED, name: "none" } }] },
-  Rollback: { writes: true, gives: "not_found", requests: [{ appId: GONE }] },
-  Restart: { writes: true, gives: "not_found", requests: [{ appId: GONE }] },
+  Plan: { needs: "write", requests: [{ app: nodeApp(RED) }] },
+  DeleteReplica: { needs: "write", gives: "not_found", requests: [{ replicaId: { appId: RED, name: "none" } }] },
+  Rollback: { needs: "write", gives: "not_found", requests: [{ appId: GONE }] },
+  Restart: { needs: "write", gives: "not_found", requests: [{ appId: GONE }] },
+  Deploy: { needs: "write", requests: [{ app: nodeApp(RED) }] },
+  ListSecretUses: { noProject: true, requests: [{}] },
+  CreateSecret: { needs: "write", gives: "already_exists", requests: [SECRET] },
+  UpdateSecret: { needs: "write", requests: [SECRET] },
+  DeleteSecret: { needs: "write", gives: "not_found", requests: [{ id: GONE }] },
+  GetSecret: { requests: [{ id: SECRET.id }] },
+  ListSecrets: { requests: [{ project: "red", domain: "dev" }] },
+  SelectCluster: {
+    requests: [
+      { resource: { case: "appId", value: RED } },
+      { resource: { case: "projectId", value: { name: "red" } } },
+    ],
+  },
+  CreateUploadLocation: {
+    needs: "write",
+    requests: [{ project: "red", domain: "dev", filename: "code.tar.gz", contentMd5: new Uint8Array(16) }],
+  },
+  GetImage: { noProject: true, requests: [{ id: { name: "flyte:tag" } }] },
+  GetOAuth2Metadata: { needs: "nothing", noProject: true, gives: "unimplemented", requests: [{}] },
+  GetPublicClientConfig: { needs: "nothing", noProject: true, gives: "unimplemented", requests: [{}] },
+  UserInfo: { needs: "call", noProject: true, requests: [{}] },
+  GetProject: { requests: [{ id: "red" }] },
+  ListProjects: { noProject: true, requests: [{}] },
 };
 const METHODS = PUBLIC_SERVICES.flatMap((service) => service.methods);
 
 let dev: Awaited<ReturnType<typeof launchDev>>;
 const as = (subject, protocol = "connect binary") => connect(dev.url, { protocol, token: tokenOf(subject) });
+/** Shared, since a new HTTP/2 connection costs more than the call on it. */
+const transports = new Map();
 
 beforeAll(async () => {
   const tokens = Object.entries(CALLERS).map(([subject, rights]) => ({ subject, token: tokenOf(subject), ...rights }));
   dev = await launchDev({ config: { apps: { auth: { tokens } } } });
   await as("red").apps.create({ app: nodeApp(RED) });
   await as("blue").apps.create({ app: stoppedApp(BLUE) });
+  await attempt(SecretService.method.createSecret, SECRET, { token: tokenOf("red") });
   await vi.waitUntil(async () => phaseOf(await as("red").get(RED)) === Phase.ACTIVE, PATIENCE);
 });
 afterAll(() => dev.stop());
 
 function attempt(method, request, { protocol = "connect binary", baseUrl = dev.url, token = "" }) {
-  const client = createClient(method.parent, PROTOCOLS[protocol]({ baseUrl }));
+  const key = protocol + baseUrl;
+  if (!transports.has(key)) transports.set(key, PROTOCOLS[protocol]({ baseUrl }));
+  const client = createClient(method.parent, transports.get(key));
   const headers = token ? { authorization: `Bearer ${token}` } : undefined;
   return outcomeOf((options) => client[method.localName](request, { ...options, headers }));
 }
@@ -77,25 +119,23 @@ test("the table has every RPC", () => {
 
 describe.each(Object.keys(PROTOCOLS))("over %s", (protocol) => {
   test.each(METHODS)("$name needs a token with the right to it", async (method) => {
-    const { requests, writes, gives = "ok" } = RPCS[method.name];
+    const { requests, needs = "read", noProject, gives = "ok" } = RPCS[method.name];
+    const unknown = needs === "nothing" ? gives : "unauthenticated";
+    const expected = {
+      "": unknown,
+      stranger: unknown,
+      blue: noProject ? gives : "permission_denied",
+      nobody: noProject ? gives : "permission_denied",
+      caller: ["read", "write"].includes(needs) && gives !== "unimplemented" ? "permission_denied" : gives,
+      reader: needs === "write" ? "permission_denied" : gives,
+      red: gives,
+    };
     for (const request of requests) {
-      const by = (token) => attempt(method, request, { protocol, token });
-      const denied = gives === "unimplemented" ? gives : "permission_denied";
-      expect({
-        noToken: await by(""),
-        unknownToken: await by(tokenOf("stranger")),
-        otherProject: await by(tokenOf("blue")),
-        noProject: await by(tokenOf("nobody")),
-        readOnly: await by(tokenOf("reader")),
-        owner: await by(tokenOf("red")),
-      }).toEqual({
-        noToken: "unauthenticated",
-        unknownToken: "unauthenticated",
-        otherProject: denied,
-        noProject: denied,
-        readOnly: writes ? denied : gives,
-        owner: gives,
-      });
+      const outcomes = Object.keys(expected).map(async (subject) => [
+        subject,
+        await attempt(method, request, { protocol, token: subject && tokenOf(subject) }),
+      ]);
+      expect(Object.fromEntries(await Promise.all(outcomes))).toEqual(expected);
     }
   });
 
@@ -105,9 +145,24 @@ describe.each(Object.keys(PROTOCOLS))("over %s", (protocol) => {
     expect(await outcomeOf(() => connect(dev.url, { protocol }).get(BLUE))).toBe("unauthenticated");
     expect(await outcomeOf(() => as("stranger", protocol).get(BLUE))).toBe("unauthenticated");
     expect(await outcomeOf(() => as("red", protocol).get(BLUE))).toBe("permission_denied");
+    expect(await outcomeOf(() => as("caller", protocol).get(BLUE))).toBe("permission_denied");
     expect(await outcomeOf(() => as("reader", protocol).get(BLUE))).toBe("ok");
     expect((await scrape(dev.url))[CACHE_HITS]).toBe(hits + 1);
   });
+});
+
+test.each([{}, { domain: "dev" }])("secrets in the scope %j need a token for all projects", async (scope) => {
+  const request = { ...SECRET, ...scope, id: { name: "WIDE", ...scope } };
+  for (const name of ["createSecret", "updateSecret", "getSecret", "listSecrets", "deleteSecret"]) {
+    const by = (subject) => attempt(SecretService.method[name], request, { token: tokenOf(subject) });
+    expect([await by("red"), await by("star")], name).toEqual(["permission_denied", "ok"]);
+  }
+});
+
+test("ListSecretUses shows no other project's secrets", async () => {
+  const names = async (subject) =>
+    (await as(subject).admin.listSecretUses({})).secrets.map(({ secret }) => secret?.id?.name);
+  expect([await names("red"), await names("blue")]).toEqual([["KEY"], []]);
 });
 
 test("a refusal for want of a token names the scheme", async () => {
@@ -187,7 +242,13 @@ test("a client's flyte-apps-* headers change nothing, and it is sent none", asyn
   expect(sent.join()).not.toContain("flyte-apps-");
 });
 
-test.each([...METHODS, ...FeedService.methods])("/internal refuses $name in unified mode", async (method) => {
+const CONTROL_PLANE_ONLY = [ClusterService, AuthMetadataService, IdentityService, ProjectService];
+const INTERNAL_METHODS = [
+  ...METHODS.filter(({ parent }) => !CONTROL_PLANE_ONLY.includes(parent)),
+  ...FeedService.methods,
+];
+
+test.each(INTERNAL_METHODS)("/internal refuses $name in unified mode", async (method) => {
   for (const token of ["", tokenOf("admin")])
     expect(await attempt(method, {}, { baseUrl: `${dev.url}/internal`, token })).toBe("unauthenticated");
 });
