@@ -25,6 +25,8 @@ config:
       shutdownTimeout: 20s
     # auth:
     #   oidc: { issuer: "https://login.example.com", audience: flyte-apps }
+    # Puts a login before apps that ask for one, and runs the gateway below; see docs/gate.md.
+    # gate: { enabled: true }
   internalApps:
     # Apps are served at <name>-<project>-<domain>.<baseDomain>. Without it they have no public URL.
     baseDomain: ""
@@ -178,6 +180,44 @@ dataPlane:
   # Such as a CA bundle that NODE_EXTRA_CA_CERTS names.
   volumes: []
   volumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# The stock Caddy that carries apps' traffic and asks the gate about each request.
+gateway:
+  # It always runs while config.apps.gate.enabled is true. This runs it before that, to move DNS with no outage.
+  enabled: false
+  # Knative's cluster-local gateway, as host:port. Istio's is knative-local-gateway.istio-system.svc:80.
+  knativeLocalGateway: kourier-internal.kourier-system.svc:80
+  # Knative's PUBLIC gateway, such as kourier.kourier-system.svc:80. While DNS moves, it gets the requests for hosts
+  # that the gate does not know. Empty answers those with 404.
+  fallback: ""
+  tls:
+    # A kubernetes.io/tls Secret for the apps' hosts and the login host. It is read when a pod starts. Without it the
+    # gateway speaks plain HTTP, for a load balancer that ends TLS.
+    existingSecret: ""
+  # The CIDRs of such a load balancer, whose X-Forwarded-For and X-Forwarded-Proto are then passed on.
+  trustedProxies: []
+  service:
+    type: LoadBalancer
+    annotations: {}
+  image:
+    repository: caddy
+    tag: "2.11"
+    # sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 64Mi }
+    limits: { memory: 1Gi }
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
   podAnnotations: {}
   podLabels: {}
   priorityClassName: ""

@@ -1,0 +1,153 @@
+{{- $gateway := .Values.gateway | default dict }}
+{{- if or $gateway.enabled (dig "apps" "gate" "enabled" false .Values.config) }}
+{{- $api := include "flyte-apps.fullname" . }}
+{{- $name := printf "%s-gateway" $api }}
+{{- $metadata := include "flyte-apps.metadata" (list . $name) }}
+{{- $selector := include "flyte-apps.selector" (list . "gateway") }}
+{{- $caddyfile := tpl (.Files.Get "files/Caddyfile") . }}
+{{- if not (include "flyte-apps.needsToken" .) }}
+{{- fail "the gate could let nobody in; set authTokens.existingSecret or config.apps.auth.oidc" }}
+{{- end }}
+{{- if eq $gateway.fallback $gateway.knativeLocalGateway }}
+{{- fail "gateway.fallback must be Knative's public gateway; the cluster-local one would expose every app" }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- $metadata | nindent 2 }}
+data:
+  Caddyfile: |
+    {{- $caddyfile | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- $metadata | nindent 2 }}
+spec:
+  replicas: {{ $gateway.replicas }}
+  strategy:
+    rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
+  selector:
+    matchLabels:
+      {{- $selector | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (fromYaml $selector) $gateway.podLabels | toYaml | nindent 8 }}
+      annotations:
+        {{- merge (dict "checksum/config" (sha256sum $caddyfile)) $gateway.podAnnotations | toYaml | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
+      securityContext:
+        {{- include "flyte-apps.podSecurityContext" . | nindent 8 }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- range $field := list "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $gateway $field }}
+      {{- dict $field . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- $selector | nindent 14 }}
+      containers:
+        - name: gateway
+          image: {{ include "flyte-apps.image" (list . $gateway.image) }}
+          imagePullPolicy: {{ $gateway.image.pullPolicy }}
+          command: [caddy, run, --adapter, caddyfile, --config, /etc/gateway/config/Caddyfile]
+          env:
+            - name: CHECK_ADDRESS
+              value: {{ include "flyte-apps.scheme" . }}://{{ $api }}.{{ .Release.Namespace }}.svc:{{ .Values.service.port }}
+            - { name: XDG_DATA_HOME, value: /scratch }
+            - { name: XDG_CONFIG_HOME, value: /scratch }
+          ports:
+            - { name: http, containerPort: 8080 }
+            {{- if $gateway.tls.existingSecret }}
+            - { name: https, containerPort: 8443 }
+            {{- end }}
+            - { name: probe, containerPort: 9090 }
+          readinessProbe:
+            httpGet: { path: /, port: probe }
+            periodSeconds: 3
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: { path: /, port: probe }
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            {{- toYaml $gateway.resources | nindent 12 }}
+          securityContext:
+            {{- /* The stock image's binary is marked with this capability, and Linux refuses to run it without. */}}
+            {{- merge (dict "capabilities" (dict "add" (list "NET_BIND_SERVICE"))) .Values.securityContext | toYaml | nindent 12 }}
+          volumeMounts:
+            - { name: config, mountPath: /etc/gateway/config, readOnly: true }
+            - { name: scratch, mountPath: /scratch }
+            {{- if $gateway.tls.existingSecret }}
+            - { name: tls, mountPath: /etc/gateway/tls, readOnly: true }
+            {{- end }}
+      volumes:
+        - { name: config, configMap: { name: {{ $name }} } }
+        - { name: scratch, emptyDir: { sizeLimit: 16Mi } }
+        {{- with $gateway.tls.existingSecret }}
+        - { name: tls, secret: { secretName: {{ quote . }} } }
+        {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- $metadata | nindent 2 }}
+  {{- with $gateway.service.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $gateway.service.type }}
+  selector:
+    {{- $selector | nindent 4 }}
+  ports:
+    - { name: http, port: 80, targetPort: http }
+    {{- if $gateway.tls.existingSecret }}
+    - { name: https, port: 443, targetPort: https }
+    {{- end }}
+{{- if $gateway.podDisruptionBudget.enabled }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- $metadata | nindent 2 }}
+spec:
+  maxUnavailable: {{ toJson $gateway.podDisruptionBudget.maxUnavailable }}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- $selector | nindent 6 }}
+{{- end }}
+{{- if and .Values.networkPolicy.enabled .Values.networkPolicy.apiFrom }}
+{{- $public := include "flyte-apps.workloads" . | fromYamlArray | first }}
+---
+# Adds the gateway to those whom networkPolicy.apiFrom admits.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- $metadata | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "flyte-apps.selector" (list . $public.component) | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{ port: {{ $public.port }} }]
+      from:
+        - podSelector:
+            matchLabels:
+              {{- $selector | nindent 14 }}
+{{- end }}
+{{- end }}

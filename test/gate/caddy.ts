@@ -1,0 +1,43 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { freePort } from "@flyte-apps/local-cluster";
+import { CHART, helm, parseObjects } from "../support/helm.ts";
+import { scratchFolder } from "../support/servers.ts";
+import { ensureTools } from "../support/tools.ts";
+
+/** The gateway's objects, by kind, as the chart renders them with the gate on. */
+export async function renderGateway(values = {}) {
+  const gateOn = { authTokens: { existingSecret: "tokens" }, config: { apps: { gate: { enabled: true } } } };
+  const manifest = await helm(["template", "flyte-apps", CHART, "-n", "system"], { values: { ...gateOn, ...values } });
+  const objects = parseObjects(manifest).filter(({ metadata }) => metadata.name === "flyte-apps-gateway");
+  return Object.fromEntries(objects.map((object) => [object.kind, object]));
+}
+
+/** Runs Caddy on loopback. `variables` are those that the chart's Caddyfile reads. */
+export async function startCaddy(caddyfile: string, variables = {}) {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "Caddyfile"), caddyfile);
+  const ports = { HTTP_PORT: await freePort(), PROBE_PORT: await freePort() };
+  const env = { HOME: folder, BIND_ADDRESS: "127.0.0.1", ...ports, ...variables };
+  const child = spawn((await ensureTools()).caddy, ["run"], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
+  const stop = () => void child.kill("SIGKILL");
+  process.once("exit", stop);
+  let output = "";
+  child.stderr.on("data", (chunk) => {
+    output = (output + chunk).slice(-4000);
+  });
+  const closed = once(child, "close");
+  while (!output.includes("serving initial configuration")) {
+    if (await Promise.race([closed, sleep(100)])) throw new Error(`caddy did not start:\n${output}`);
+  }
+  return {
+    port: ports.HTTP_PORT,
+    url: `http://127.0.0.1:${ports.HTTP_PORT}`,
+    probePort: ports.PROBE_PORT,
+    output: () => output,
+    stop,
+  };
+}
