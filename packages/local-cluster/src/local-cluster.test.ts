@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { KNATIVE } from "@flyte-apps/kube";
 import { SetupError } from "@flyte-apps/shared";
 import { expect, onTestFinished, test } from "vitest";
@@ -82,7 +82,7 @@ test("a write that cannot be saved fails and changes nothing", async () => {
   expect(await cluster.get("services", "a")).toBeUndefined();
 });
 
-test("no descendant outlives a close or a kill -9, and the folder is held only by a live cluster", async () => {
+test("no descendant or temporary file outlives a close or a kill -9, and the folder is held only by a live cluster", async () => {
   const { stateDir, deploy, ask, close } = await startCluster();
   await deploy(kservice("a"));
   const closedPids = await ask("a", "/spawn");
@@ -91,10 +91,14 @@ test("no descendant outlives a close or a kill -9, and the folder is held only b
 
   const child = spawn(process.execPath, [join(import.meta.dirname, "fixtures/run-cluster.ts"), stateDir]);
   onTestFinished(() => child.kill("SIGKILL"));
-  const pids = await gatewayClient(Number(String(await once(child.stdout, "data")))).ask("a", "/spawn");
+  const gateway = gatewayClient(Number(String(await once(child.stdout, "data"))));
+  const pids = await gateway.ask("a", "/spawn");
+  const runFolder = dirname((await gateway.ask("a")).env.PYTHONPATH);
+  expect(statSync(runFolder).mode & 0o777).toBe(0o700);
   expect(pids.filter(isRunning)).toHaveLength(3);
   await expect(startCluster({ stateDir })).rejects.toThrow("in use by another flyte-apps dev");
   child.kill("SIGKILL");
   await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
+  await eventually(() => expect(existsSync(runFolder)).toBe(false));
   expect((await (await startCluster({ stateDir })).ask("a")).env.K_SERVICE).toBe("a");
 });

@@ -16,7 +16,7 @@ const GATED_SIDECAR_FIELDS = ["livenessProbe", "readinessProbe", "startupProbe"]
 /** What stock Knative refuses, and would take with a flag in config-features. */
 export function* featureFlagProblems(spec: PodSpec): Generator<FieldProblem> {
   yield* refuseFields(POD_SPEC, spec, GATED_POD_FIELDS);
-  if (Array.isArray(spec.initContainers) && spec.initContainers.length > 0) {
+  if (spec.initContainers?.length) {
     yield {
       message: `pod spec support for init-containers is off, but found ${spec.initContainers.length} init containers`,
     };
@@ -35,7 +35,7 @@ function* volumeProblems(path: string, volume: Volume): Generator<FieldProblem> 
     if (volume[source])
       yield { message: `${kind} volume support is disabled, but found ${kind} volume ${volume.name}` };
   }
-  const claim = volume.persistentVolumeClaim as { claimName?: string; readOnly?: boolean } | undefined;
+  const claim = volume.persistentVolumeClaim;
   if (!claim) return;
   const found = `but found persistent volume claim ${claim.claimName}`;
   yield { message: `Persistent volume claim support is disabled, ${found}` };
@@ -49,8 +49,7 @@ function* containerProblems(path: string, container: PodContainer): Generator<Fi
   for (const [i, mount] of (container.volumeMounts ?? []).entries()) {
     yield* refuseFields(`${path}.volumeMounts[${i}]`, mount, ["mountPropagation"]);
   }
-  const { capabilities } = (container.securityContext ?? {}) as { capabilities?: Record<string, unknown> };
-  yield* refuseFields(`${path}.securityContext.capabilities`, capabilities, ["add"]);
+  yield* refuseFields(`${path}.securityContext.capabilities`, container.securityContext?.capabilities, ["add"]);
 }
 
 function refuseFields(path: string, object: Record<string, unknown> | undefined, fields: string[]): FieldProblem[] {

@@ -32,7 +32,7 @@ export class Router {
     return requestLimitsOf(routed?.spec ?? service.spec?.template.spec);
   }
 
-  /** Waits for a ready pod with room for a request. The request counts as load on it and on its Revision until `done` aborts. */
+  /** Waits for a ready pod with room. The request counts as load on it and on its Revision until `done` aborts. */
   async acquire(name: string, audience: Audience, done: AbortSignal): Promise<Address> {
     const { watched } = this.#reconciler;
     const countUntilDone = (release: () => void) => done.addEventListener("abort", release, { once: true });
@@ -42,7 +42,8 @@ export class Router {
       const service = this.#service(name, audience);
       const revisions = watched.revisionsOf(service);
       const revision = revisions.find(isReady);
-      const pods = revisions.slice(0, 1).flatMap((latest) => watched.podsOf(revision ?? latest));
+      const awaited = revision ?? revisions[0];
+      const pods = awaited ? watched.podsOf(awaited) : [];
       if (revision) {
         const autoscaler = this.#reconciler.autoscalerOf(service, revision);
         if (autoscaler !== counted) countUntilDone(autoscaler.track());
@@ -61,7 +62,7 @@ export class Router {
           return runner.readyAddress;
         }
       }
-      const state = conditionOf(revision ?? revisions[0], "Ready");
+      const state = conditionOf(awaited, "Ready");
       const failures = pods.map(podFailure);
       if (state?.status === "False" || (failures.length > 0 && failures.every(Boolean))) {
         throw new GatewayError(503, `The app ${name} cannot start. Its status and logs say why.`);

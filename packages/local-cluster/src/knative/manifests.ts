@@ -8,10 +8,10 @@ import {
   type Pod,
   type PodContainer,
   type PodSpec,
+  type Probe,
   type Revision,
 } from "@flyte-apps/kube";
 import { sameJson } from "../json.ts";
-import type { Probe } from "../kubelet/probe-checks.ts";
 import { fitsNode } from "./scheduling.ts";
 
 const DEFAULT_PORT = 8080;
@@ -90,9 +90,9 @@ export function buildPod(revision: Revision, nodeName: string): Pod {
 }
 
 /** Knative lets a probe leave out its port, or even its action. Kubernetes does not. */
-function completeProbe(probe: unknown, container: PodContainer): Probe | undefined {
+function completeProbe(probe: Probe | undefined, container: PodContainer): Probe | undefined {
   if (!probe) return undefined;
-  const { httpGet, tcpSocket, grpc, exec, ...timing } = probe as Probe;
+  const { httpGet, tcpSocket, grpc, exec, ...timing } = probe;
   const port = (httpGet ?? tcpSocket ?? grpc)?.port || declaredPort(container);
   if (exec) return { ...timing, exec };
   // No HTTP/2 is spoken here, so a gRPC probe only connects.

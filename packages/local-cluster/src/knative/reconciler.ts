@@ -67,14 +67,14 @@ export class Reconciler {
       return;
     }
     const routed = revisions.find(isReady);
-    const starting =
+    const latestIsStarting =
       !isReady(latest) && latest.status?.desiredReplicas !== 0 && !watched.podsOf(latest).some(podFailure);
     const wakeTimes: number[] = [];
     for (const revision of revisions) {
       const autoscaler = this.autoscalerOf(service, revision);
       autoscaler.usesFixedPort ||= watched.podsOf(revision).some(this.#options.usesFixedPort);
       // The old process has to leave a fixed port before the new one can start.
-      const mayRun = revision === latest || (revision === routed && !(starting && autoscaler.usesFixedPort));
+      const mayRun = revision === latest || (revision === routed && !(latestIsStarting && autoscaler.usesFixedPort));
       wakeTimes.push(await this.#reconcileRevision(revision, autoscaler, mayRun));
     }
     await deleteAll(

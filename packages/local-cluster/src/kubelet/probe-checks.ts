@@ -1,32 +1,14 @@
 import { once } from "node:events";
 import { get as getHttp, type IncomingMessage } from "node:http";
 import { get as getHttps } from "node:https";
+import type { Probe } from "@flyte-apps/kube";
 import { messageOf } from "@flyte-apps/shared";
 import { AppProcess } from "./app-process.ts";
 import type { Launch } from "./launch.ts";
 import { type Address, acceptingAddress } from "./ports.ts";
 import type { Reaper } from "./reaper.ts";
 
-type Port = number | string;
-
-export interface HttpGet {
-  port?: Port;
-  path?: string;
-  scheme?: string;
-  httpHeaders?: { name: string; value: string }[];
-}
-
-export interface Probe {
-  httpGet?: HttpGet;
-  tcpSocket?: { port?: Port };
-  grpc?: { port?: Port };
-  exec?: { command?: string[] };
-  initialDelaySeconds?: number;
-  periodSeconds?: number;
-  timeoutSeconds?: number;
-  successThreshold?: number;
-  failureThreshold?: number;
-}
+type HttpGet = NonNullable<Probe["httpGet"]>;
 
 export interface ProbeTarget {
   launch: Launch;
@@ -57,7 +39,10 @@ async function checkHttp({ path = "/", scheme, httpHeaders = [] }: HttpGet, time
   const request = (scheme === "HTTPS" ? getHttps : getHttp)({
     ...address,
     path: path.startsWith("/") ? path : `/${path}`,
-    headers: { "user-agent": "kube-probe", ...Object.fromEntries(httpHeaders.map(({ name, value }) => [name, value])) },
+    headers: {
+      "user-agent": "kube-probe",
+      ...Object.fromEntries(httpHeaders.map(({ name, value = "" }) => [name, value])),
+    },
     agent: false,
     // The kubelet does not check certificates either.
     rejectUnauthorized: false,

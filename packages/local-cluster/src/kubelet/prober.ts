@@ -1,6 +1,5 @@
-import { type PodContainer, QUEUE_PROXY } from "@flyte-apps/kube";
+import { type PodContainer, type Probe, QUEUE_PROXY } from "@flyte-apps/kube";
 import { Notifier, pause } from "@flyte-apps/shared";
-import type { Probe } from "./probe-checks.ts";
 
 const DEFAULT_PERIOD_SECONDS = 10;
 const DEFAULT_FAILURE_THRESHOLD = 3;
@@ -41,10 +40,7 @@ export class Prober {
 
   /** Resolves when the run has ended or was killed. */
   async run(): Promise<void> {
-    const { startupProbe, livenessProbe, readinessProbe } = this.#options.container as Record<
-      string,
-      Probe | undefined
-    >;
+    const { startupProbe, livenessProbe, readinessProbe } = this.#options.container;
     if (startupProbe && !(await this.#killUnlessPassing("Startup", startupProbe))) return;
     await Promise.all([
       // Knative points a liveness probe at the app's port, whichever it names.

@@ -85,12 +85,14 @@ class Redirected:
         return self.__wrapped__(*map(self.translate, args[:1]), *args[1:], **kwargs)
 
     def __reduce__(self):
-        return getattr, (self.__wrapped__, "__call__")
+        """Pickles it by its name, as the original would be."""
+        return self.__name__
 
 
 def redirect(module, name, translate):
     original = getattr(module, name)
     replacement = Redirected(original, translate)
+    replacement.__module__ = module.__name__
     setattr(module, name, replacement)
     # shutil looks functions up in these sets to learn what they can do.
     for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
@@ -136,8 +138,10 @@ sys.meta_path.insert(0, UvloopFinder())
 if SETTINGS["mountPaths"]:
     redirect(builtins, "open", mounted)
     redirect(io, "open", mounted)
-    for function in ("open", "stat", "lstat", "access", "listdir", "scandir"):
-        redirect(os, function, mounted)
+    for function in ("open", "stat", "lstat", "access", "listdir", "scandir", "listxattr", "getxattr"):
+        # Only Linux has the last two, which shutil calls when it copies.
+        if hasattr(os, function):
+            redirect(os, function, mounted)
 run_hidden_sitecustomize()
 `;
 

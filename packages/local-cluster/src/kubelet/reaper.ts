@@ -1,5 +1,5 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,7 +12,7 @@ export const MARK = "FLYTE_APPS_PROCESS_MARK";
 const SCRIPT = `
 const fs = require("node:fs");
 const groups = new Set();
-const folders = new Set();
+const [markPrefix, tempDir, folderPrefix] = process.argv.slice(1);
 const kill = (pid) => { try { process.kill(pid, "SIGKILL"); } catch {} };
 const environment = (pid) => { try { return fs.readFileSync("/proc/" + pid + "/environ", "latin1"); } catch { return ""; } };
 function sweep(mark) {
@@ -28,21 +28,22 @@ require("node:readline").createInterface({ input: process.stdin })
   .on("line", (line) => {
     const [verb, group, mark] = line.split(" ");
     if (verb === "adopt") groups.add(group);
-    else if (verb === "folder") folders.add(line.slice(verb.length + 1));
     else { groups.delete(group); sweep(mark); }
   })
   .on("close", () => {
     for (const group of groups) kill(-group);
-    sweep(process.argv[1]);
-    for (const folder of folders) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    sweep(markPrefix);
+    for (const name of fs.readdirSync(tempDir).filter((name) => name.startsWith(folderPrefix))) {
+      fs.rmSync(tempDir + "/" + name, { recursive: true, force: true, maxRetries: 3 });
+    }
   });
 `;
 
 /** A helper process that kills our children's process groups and removes their files when we end, even by SIGKILL. */
 export class Reaper {
   readonly #markPrefix = `${randomUUID()}/`;
+  readonly #folderPrefix = `flyte-apps-${randomBytes(6).toString("hex")}-`;
   readonly #groups = new Set<number>();
-  #folder?: string;
   #helper?: ChildProcessByStdio<Writable, null, null>;
 
   /** A value for `MARK`. */
@@ -52,11 +53,8 @@ export class Reaper {
 
   /** A new folder that only this user can enter, and that is removed at the latest when we end. */
   newFolder(): string {
-    if (!this.#folder) {
-      this.#folder = mkdtempSync(join(tmpdir(), "flyte-apps-"));
-      this.#tell(`folder ${this.#folder}`);
-    }
-    return mkdtempSync(join(this.#folder, "run-"));
+    this.#helper ??= this.#startHelper();
+    return mkdtempSync(join(tmpdir(), this.#folderPrefix));
   }
 
   /** Takes charge of a child that was spawned with `detached`, and so leads a process group. */
@@ -84,7 +82,7 @@ export class Reaper {
   }
 
   #startHelper() {
-    const helper = spawn(process.execPath, ["-e", SCRIPT, this.#markPrefix], {
+    const helper = spawn(process.execPath, ["-e", SCRIPT, this.#markPrefix, tmpdir(), this.#folderPrefix], {
       detached: true,
       env: {},
       stdio: ["pipe", "ignore", "ignore"],
@@ -94,7 +92,6 @@ export class Reaper {
     };
     helper.on("error", forget).on("exit", forget).stdin.on("error", forget);
     for (const pid of this.#groups) helper.stdin.write(`adopt ${pid}\n`);
-    if (this.#folder) helper.stdin.write(`folder ${this.#folder}\n`);
     return helper;
   }
 }
