@@ -17,11 +17,16 @@ function findChromium(): string {
 export function withBrowser() {
   let browser: Browser;
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+    browser = await chromium.launch({
+      executablePath: findChromium(),
+      args: ["--disable-gpu", "--disable-quic"],
+      // Users have it on, and it brings pages back as they were left.
+      ignoreDefaultArgs: ["--disable-back-forward-cache"],
+    });
   });
   afterAll(() => browser?.close());
 
-  return async (url: string, options: BrowserContextOptions = {}) => {
+  return async (url: string, { initScript, ...options }: BrowserContextOptions & { initScript?: () => void } = {}) => {
     const context = await browser.newContext(options);
     context.setDefaultTimeout(PATIENCE.timeout);
     const offences: string[] = [];
@@ -29,6 +34,7 @@ export function withBrowser() {
     await context.addInitScript(() =>
       addEventListener("securitypolicyviolation", (event) => reportOffence(`CSP: ${event.violatedDirective}`)),
     );
+    if (initScript) await context.addInitScript(initScript);
     context.on("weberror", (error) => offences.push(String(error.error().stack)));
     context.on("request", (request) => {
       if (new URL(request.url()).origin !== new URL(url).origin) offences.push(`request to ${request.url()}`);
@@ -50,6 +56,9 @@ export const textOf = (locator: Locator) => eventually(async () => (await locato
 export const button = (scope: Scope, name: string) => scope.getByRole("button", { name, exact: true });
 export const link = (scope: Scope, name: string) => scope.getByRole("link", { name, exact: true });
 export const field = (scope: Scope, name: string) => scope.getByLabel(name, { exact: true });
+export const crumb = (page: Page, name: string) => link(field(page, "Breadcrumb"), name);
+export const connectionShown = (page: Page) => textOf(page.getByRole("banner").getByRole("status"));
+export const toastShown = (page: Page) => textOf(page.locator(".toast"));
 export const dialog = (page: Page) => page.getByRole("dialog");
 export const stateShown = (page: Page) => textOf(page.locator(".app-head .badge"));
 export const listedNames = (page: Page) => eventually(() => page.locator("tbody a").allTextContents());
@@ -66,4 +75,9 @@ export function everything(page: Page): Promise<string> {
 export async function confirm(page: Page, verb: string) {
   await button(dialog(page), verb).click();
   await dialog(page).waitFor({ state: "detached" });
+}
+
+export async function signIn(page: Page, token: string) {
+  await field(page, "Token").fill(token);
+  await confirm(page, "Sign in");
 }

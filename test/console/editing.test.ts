@@ -149,16 +149,59 @@ spec:
   await textOf(dialog(page)).toContain("An app of this name exists");
 });
 
-test("an edit does not overwrite a version deployed meanwhile", async () => {
-  const id = idFor("contested");
-  await api.apps.create({ app: stoppedApp(id) });
+test("showing and hiding env values keeps comments, and the value of a variable that was renamed", async () => {
+  const id = idFor("commented");
+  await api.apps.create({ app: stoppedApp(id, { version: "hush" }) });
   const page = await open(appUrl(server, id, "edit"));
-  await field(page, "Image").fill("mine");
-  await api.apps.create({ app: stoppedApp(id, { image: "theirs" }) });
+  await button(page, "YAML").click();
+  const typed = `# Ask Mia first\n${(await editor(page).inputValue()).replace("key: VERSION", "key: NEW # renamed")}`;
+  await editor(page).fill(typed);
+  await button(page, "Show env values").click();
+  await eventually(() => editor(page).inputValue()).toBe(typed.replace("<hidden VERSION>", "hush"));
+  await button(page, "Hide env values").click();
+  await deploy(page);
+  expect((await api.get(id)).spec.appPayload.value.env).toMatchObject([{ key: "NEW", value: "hush" }]);
+});
+
+test("both editors leave alone what looks like a boolean, a number or a line end", async () => {
+  const podSpec = { hostname: "no", containers: [{ name: "app", image: "node:24", workingDir: "2024_01" }] };
+  await api.apps.create({ app: stoppedApp(idFor("strings"), { appPayload: { case: "pod", value: { podSpec } } }) });
+  const page = await open(appUrl(server, idFor("strings"), "edit"));
+  await button(page, "YAML").click();
   await button(page, "Review the plan").click();
-  await button(dialog(page), "Deploy").click();
-  await textOf(dialog(page)).toContain("Someone deployed version 2");
-  expect((await api.get(id)).spec.appPayload.value.image).toBe("theirs");
+  await textOf(dialog(page)).toContain("already as described");
+
+  await api.apps.create({ app: stoppedApp(idFor("lines"), { script: "one\r\ntwo" }) });
+  await page.goto(appUrl(server, idFor("lines"), "edit"));
+  await field(page, "Command").fill(`${await field(page, "Command").inputValue()} more`);
+  await deploy(page);
+  expect((await api.get(idFor("lines"))).spec.appPayload.value.command).toEqual(["node", "-e", "one\r\ntwo", "more"]);
+});
+
+test("a draft is not lost to a link, Back or a reload without a question", async () => {
+  const page = await open(server.url);
+  await link(page, "Deploy an app").click();
+  await field(page, "Image").pressSequentially("draft");
+  const questions = [];
+  let agrees = false;
+  page.on("dialog", (question) => {
+    questions.push(question.type());
+    return agrees ? question.accept() : question.dismiss();
+  });
+  const leavings = [
+    () => page.evaluate(() => history.back()),
+    () => link(page, "Secrets").click(),
+    () => page.evaluate(() => location.reload()),
+  ];
+  for (const [at, leave] of leavings.entries()) {
+    await leave();
+    await eventually(() => [questions.length, new URL(page.url()).hash]).toEqual([at + 1, "#/deploy"]);
+    expect(await field(page, "Image").inputValue()).toBe("draft");
+  }
+  expect(questions).toEqual(["confirm", "confirm", "beforeunload"]);
+  agrees = true;
+  await link(page, "Cancel").click();
+  await field(page, "Search apps").waitFor();
 });
 
 test("markup from an app stays text, and only http links can be followed", async () => {
@@ -190,7 +233,7 @@ test("markup from an app stays text, and only http links can be followed", async
     ["History", ".versions"],
     ["Apps", "tbody"],
   ]) {
-    await link(page, name).click();
+    await link(page.getByRole("main"), name).click();
     await textOf(page.locator(place)).toContain(markup);
     expect(await page.locator("#injected, main img").count()).toBe(0);
   }

@@ -1,6 +1,6 @@
 import { Status_DeploymentStatus as Phase } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
-import { button, eventually, field, link, listedNames, textOf, withBrowser } from "./browser.ts";
+import { button, crumb, eventually, field, link, listedNames, textOf, withBrowser } from "./browser.ts";
 import { listedApp, mockServer } from "./mock-server.ts";
 
 const open = withBrowser();
@@ -51,12 +51,12 @@ test("10,000 apps can be scrolled, searched, filtered and walked by keyboard, wi
   expect(await field(page, "Search apps").inputValue()).toBe("team-3 APP-0999");
 });
 
-test("loading is not mistaken for empty, even if the counted app goes before Watch sends it", async () => {
+test("loading is not mistaken for empty, even if the only app goes before Watch sends it", async () => {
   const server = await mockServer([listedApp("brief")]);
   const { promise, resolve } = Promise.withResolvers();
   server.held = promise;
   const page = await open(server.url);
-  await eventually(() => server.counts).toBeGreaterThan(1);
+  await eventually(() => server.watches).toBe(1);
   await textOf(page.locator(".app-list")).toBe("Loading apps…");
 
   server.apps = [];
@@ -123,3 +123,57 @@ test("the theme follows the system until one is chosen", async () => {
   await page.emulateMedia({ colorScheme: "light" });
   await red().toBeGreaterThan(230);
 });
+
+const manyApps = () => Array.from({ length: 200 }, (_, at) => listedApp(`app-${String(at).padStart(3, "0")}`));
+
+test("Back and the breadcrumb return to the list as it was left", async () => {
+  const page = await open(`${(await mockServer(manyApps())).url}#/?q=app-1&status=Active`);
+  const scroller = page.locator(".scroller");
+  await scroller.evaluate((element) => element.scrollTo(0, 2700));
+  for (const goBack of [() => page.goBack(), () => crumb(page, "Apps").click()]) {
+    await link(page, "app-152").click();
+    await page.getByRole("heading", { name: "app-152" }).waitFor();
+    await goBack();
+    await focused(page).toBe("app-152");
+    expect(await scroller.evaluate(({ scrollTop }) => scrollTop)).toBe(2700);
+    expect(new URL(page.url()).hash).toBe("#/?q=app-1&status=Active");
+  }
+  await page.keyboard.press("ArrowDown");
+  await focused(page).toBe("app-153");
+});
+
+test("when the focused app is deleted, the arrow keys go on from its place", async () => {
+  const server = await mockServer(manyApps());
+  const page = await open(server.url);
+  await button(page, "All 200").waitFor();
+  for (const key of ["/", "ArrowDown", "PageDown"]) await page.keyboard.press(key);
+  await focused(page).toBe("app-010");
+  server.send({ case: "deleteEvent", value: { app: listedApp("app-010") } });
+  await focused(page).toBe("app-011");
+  await page.keyboard.press("ArrowUp");
+  await focused(page).toBe("app-009");
+});
+
+test.each([1280, 360])(
+  "at %i px, a long name keeps its end, the domain shows, and a tooltip has all",
+  async (width) => {
+    const [name, project] = [
+      `${"recommendation-".repeat(3)}service-eu-west-1`,
+      "the-machine-learning-platform-team-of-the-shop",
+    ];
+    const page = await open((await mockServer([listedApp(name, { project })])).url, {
+      viewport: { width, height: 700 },
+    });
+    for (const end of ["-eu-west-1", "/ dev"]) {
+      const isWhole = await page.getByText(end, { exact: true }).evaluate((element) => {
+        const [own, cell] = [element, element.closest("td")].map((box) => box.getBoundingClientRect());
+        return element.scrollWidth <= element.clientWidth && own.width > 0 && own.right <= cell.right + 1;
+      });
+      expect(isWhole, end).toBe(true);
+    }
+    expect(await page.locator("tbody tr").getAttribute("title")).toBe(
+      `${project}/dev/${name}\nregistry.example/${name}:1`,
+    );
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+  },
+);

@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import { createServer, connect as dial } from "node:net";
 import { phaseOf, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { startLink } from "../cluster/faults/link.ts";
 import { callApp, nodeApp } from "../support/apps.ts";
-import { startCli } from "../support/cli.ts";
+import { spawnCli, startCli } from "../support/cli.ts";
 import { type Api, connect } from "../support/client.ts";
 import { type Launched, launchDev } from "../support/servers.ts";
 
@@ -27,34 +27,22 @@ async function deploy(app) {
 }
 
 /** A way to the server that can be cut while the apps keep running. */
-async function startLink() {
-  const sockets = new Set();
-  let isUp = true;
-  const link = createServer((client) => {
-    if (!isUp) return client.destroy();
-    const upstream = dial(server.port, "127.0.0.1");
-    for (const socket of [client, upstream]) sockets.add(socket.on("error", () => {}));
-    client.pipe(upstream).pipe(client);
-  }).listen(0, "127.0.0.1");
-  await once(link, "listening");
-  onTestFinished(() => void link.close());
-  const set = (up) => {
-    isUp = up;
-    if (!up) for (const socket of sockets) socket.destroy();
-  };
-  return { endpoint: `127.0.0.1:${link.address().port}`, set };
+async function linkToServer() {
+  const link = await startLink([server.port]);
+  onTestFinished(link.close);
+  return { ...link, endpoint: `127.0.0.1:${link.port}` };
 }
 
 test("logs -f misses and repeats no line across a broken connection, and ends with the app", async () => {
   const url = await deploy(nodeApp(idOf("talker")));
-  const link = await startLink();
+  const link = await linkToServer();
   const { result, done } = startCli(link.endpoint, ["logs", "-f", "talker"]);
   await callApp(`${url}/before`);
   await eventually(() => result.stdout).toContain("/before");
-  link.set(false);
+  link.cut();
   await eventually(() => result.stderr).toContain("Lost the connection");
   await callApp(`${url}/during`);
-  link.set(true);
+  link.mend();
   await eventually(() => result.stdout).toContain("/during");
   await api.apps.delete({ appId: idOf("talker") });
   expect(await done).toEqual({
@@ -67,34 +55,33 @@ test("logs -f misses and repeats no line across a broken connection, and ends wi
 test("watch reports what changed while it was cut off, and nothing twice", async () => {
   const create = (name) => api.apps.create({ app: nodeApp(idOf(name, "watched"), { desiredState: STOPPED }) });
   await Promise.all(["kept", "removed"].map(create));
-  const link = await startLink();
+  const link = await linkToServer();
   const { result } = startCli(link.endpoint, ["watch", "--project", "watched"]);
   await eventually(() => result.stdout).toContain("removed");
   await create("live");
   await eventually(() => result.stdout).toContain("live");
-  link.set(false);
+  link.cut();
   await api.apps.delete({ appId: idOf("removed", "watched") });
   await create("new");
-  link.set(true);
-  await eventually(() => result.stdout).toContain("watched/d/new");
+  link.mend();
+  await eventually(() => result.stdout).toContain("Deleted");
   const rows = [...result.stdout.matchAll(/watched\/d\/(\w+) +(\w+)/g)].map(([, name, status]) => `${name} ${status}`);
-  expect(rows).toEqual(["kept Stopped", "removed Stopped", "live Stopped", "removed Deleted", "new Stopped"]);
+  expect(rows).toEqual(["kept Stopped", "removed Stopped", "live Stopped", "new Stopped", "removed Deleted"]);
 });
 
 test("watch outlives a restart of the server", async () => {
-  const first = await launchDev();
-  onTestFinished(() => first.stop());
-  const create = (name) => connect(first.url).apps.create({ app: nodeApp(idOf(name), { desiredState: STOPPED }) });
-  const { result } = startCli(first.url, ["watch"]);
+  const first = server;
+  const create = (name) =>
+    connect(first.url).apps.create({ app: nodeApp(idOf(name, "again"), { desiredState: STOPPED }) });
+  const { result } = startCli(first.url, ["watch", "-p", "again"]);
   await eventually(() => result.stdout).toContain("STATUS");
   await create("early");
   await eventually(() => result.stdout).toContain("early");
   await first.stop();
-  const second = await launchDev({ port: first.port, stateDir: first.stateDir });
-  onTestFinished(() => second.stop());
+  server = await launchDev({ port: first.port, stateDir: first.stateDir });
   await create("late");
   await eventually(() => result.stdout).toContain("late");
-  expect(result.stdout.match(/p\/d\/\w+/g)).toEqual(["p/d/early", "p/d/late"]);
+  expect(result.stdout.match(/again\/d\/\w+/g)).toEqual(["again/d/early", "again/d/late"]);
   expect(result.stderr).toContain("Connected again.");
 });
 
@@ -112,7 +99,7 @@ test("logs of an app that never falls silent end after the backlog, or when the 
   expect(numbers.length).toBeGreaterThanOrEqual(600);
   expect(numbers).toEqual(numbers.map((_, index) => numbers[0] + index));
 
-  const { child, done } = startCli(server.url, ["logs", "-f", "chatty"]);
+  const { child, done } = spawnCli(server.url, ["logs", "-f", "chatty"]);
   await once(child.stdout, "data");
   child.stdout.destroy();
   expect(await done).toMatchObject({ code: 0, stderr: "" });

@@ -1,12 +1,18 @@
+import { writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { toJsonString } from "@bufbuild/protobuf";
 import { freePort } from "@flyte-apps/local-cluster";
 import { AppSchema } from "@flyte-apps/shared/api";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { startLink } from "../cluster/faults/link.ts";
+import { stoppedApp } from "../support/access.ts";
 import { callApp, nodeApp } from "../support/apps.ts";
-import { startCli } from "../support/cli.ts";
+import { spawnCli, startCli } from "../support/cli.ts";
 import { type Api, connect } from "../support/client.ts";
-import { type Launched, launchDev } from "../support/servers.ts";
+import { serveOnLoopback } from "../support/loopback.ts";
+import { type Launched, launchDev, scratchFolder } from "../support/servers.ts";
 
 const TOKEN = "a-token-for-the-cli-tests";
 const STOPPED = 1;
@@ -21,9 +27,9 @@ afterAll(() => server?.stop());
 
 const idOf = (name, project = "p") => ({ project, domain: "d", name });
 const fileOf = (...apps) => apps.map((app) => toJsonString(AppSchema, app)).join("\n---\n");
-const cli = (line, { input = "", env = {}, more = [] } = {}) =>
-  startCli(`127.0.0.1:${server.port}`, [...line.split(" "), ...more], {
-    input,
+const cli = (line, { env = {}, more = [], start = startCli, port = server.port, ...options } = {}) =>
+  start(`127.0.0.1:${port}`, [...line.split(" "), ...more], {
+    ...options,
     env: { FLYTE_APPS_TOKEN: TOKEN, ...env },
   }).done;
 const failure = (text) => ({ code: 1, stdout: "", stderr: expect.stringContaining(text) });
@@ -58,7 +64,10 @@ test("what get prints deploys as unchanged, also after the app has moved on", as
   await api.apps.create({ app: nodeApp(idOf("saved")) });
   // As in a shell's pipeline, the input comes while deploy already runs.
   const input = cli("get p/d/saved -o yaml").then(({ stdout }) => sleep(500, stdout));
-  expect(await cli("deploy -", { input })).toMatchObject({ code: 0, stderr: expect.stringContaining("is unchanged") });
+  expect(await cli("deploy -", { input, start: spawnCli })).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("is unchanged"),
+  });
   await api.apps.create({ app: nodeApp(idOf("saved"), { version: "2" }) });
   const again = await cli("deploy - --no-wait --reason again -o json", { input });
   expect(JSON.parse(again.stdout).metadata.revision).toBe("3");
@@ -95,9 +104,111 @@ test("a dry run, or a bad file among good ones, writes nothing", async () => {
   await expect(api.get(idOf("planned"))).rejects.toThrow("not_found");
 });
 
-test("gives up waiting at the timeout", async () => {
-  const input = fileOf(nodeApp(idOf("slow"), { script: "setInterval(() => {}, 1000)" }));
-  expect(await cli("deploy - --timeout 300ms", { input })).toMatchObject(failure("not ready within --timeout"));
+test("gives up waiting at the timeout, and shows the last log lines", async () => {
+  const input = fileOf(nodeApp(idOf("slow"), { script: 'console.log("on 7001"); setInterval(() => {}, 1000)' }));
+  await cli("deploy - --no-wait", { input });
+  await expect.poll(async () => (await cli("logs slow")).stdout, { timeout: 30_000 }).toContain("on 7001");
+  const result = await cli("deploy - --timeout 300ms", { input });
+  expect(result).toMatchObject(failure("not ready within --timeout"));
+  expect(result.stderr).toMatch(/Last log lines of slow-p-d-00001.*\n {2}on 7001\n/);
+});
+
+test("the timeout also ends the wait for a frozen server", async () => {
+  const link = await startLink([server.port]);
+  onTestFinished(link.close);
+  link.stall();
+  const options = { port: link.port, input: fileOf(stoppedApp(idOf("frozen"))) };
+  const results = await Promise.all(
+    ["-", "p/d/frozen -e A=1"].map((what) => cli(`deploy ${what} --timeout 2s`, options)),
+  );
+  expect(results).toMatchObject([failure("did not answer in time"), failure("did not answer in time")]);
+}, 30_000);
+
+test("deploys from flags at the same time each keep their change, and a stopped app stopped", async () => {
+  await api.apps.create({ app: stoppedApp(idOf("busy")) });
+  const keys = ["K1", "K2", "K3", "K4", "K5", "K6"];
+  const results = await Promise.all(keys.map((key) => cli(`deploy busy --env ${key}=1`)));
+  expect(results).toMatchObject(keys.map(() => ({ code: 0, stderr: expect.stringContaining("It is stopped") })));
+  const { metadata, spec } = await api.get(idOf("busy"));
+  expect(spec.appPayload.value.env.map(({ key }) => key).sort()).toEqual([...keys, "VERSION"]);
+  expect([metadata.revision, spec.desiredState]).toEqual([7n, STOPPED]);
+});
+
+test("a deploy or a rollback whose answer is lost is found to have worked, and is not made twice", async () => {
+  using proxy = await serveOnLoopback((incoming, outgoing) => {
+    const { url, method, headers } = incoming;
+    const forwarded = request(server.url + url, { method, headers }, (answer) => {
+      if (/Deploy|Rollback/.test(url)) answer.resume() && outgoing.destroy();
+      else answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+    });
+    incoming.pipe(forwarded);
+  });
+  await api.apps.create({ app: stoppedApp(idOf("lossy")) });
+  for (const [line, news] of [
+    ["deploy lossy --env A=1", "p/d/lossy is deployed, at version 2."],
+    ["rollback lossy", "Rolled p/d/lossy back to version 1, as version 3."],
+  ])
+    expect(await cli(line, { port: proxy.port })).toMatchObject({ code: 0, stderr: expect.stringContaining(news) });
+  expect((await cli("rollback lossy 1")).stderr).toContain("is unchanged, as it already matches version 1");
+});
+
+test("get shows a pod's only container without a name if it has none", async () => {
+  const podSpec = { containers: [{ image: "node:24-alpine", env: [{ name: "A", value: "1" }] }] };
+  await api.apps.create({ app: stoppedApp(idOf("unnamed"), { appPayload: { case: "pod", value: { podSpec } } }) });
+  expect((await cli("get unnamed")).stdout).toMatch(/\nContainers: +node:24-alpine\nEnv: +A=\(hidden\)\n/);
+});
+
+test("sets secrets from standard input, a file and a prompt, and never prints a value", async () => {
+  const file = join(scratchFolder(), "key.pem");
+  writeFileSync(file, "hush\nfile\n");
+  const said = [
+    await cli("secret set PIPED -p p -d d", { input: "hush-piped\r\n" }),
+    await cli(`secret set FILED --scope domain -d d --from-file ${file}`, { env: { FLYTE_APPS_PROJECT: "p" } }),
+    await cli("secret set TYPED --scope all", { isTTY: true, input: "hush-typed\r" }),
+  ];
+  expect(said).toMatchObject(
+    ["PIPED for p/d", "FILED for all projects in d", "TYPED for all apps"].map((words) => ({
+      code: 0,
+      stderr: expect.stringMatching(`Created the secret ${words}.\n.*Restart an app`),
+    })),
+  );
+  const secrets = ["PIPED", "FILED", "TYPED"].map((key) => ({ key, envVar: key, mountRequirement: 1 }));
+  const deployed = await cli("deploy -", { input: fileOf(nodeApp(idOf("reader"), { securityContext: { secrets } })) });
+  const envOfApp = async () => (await callApp(deployed.stdout.trim())).body.env;
+  expect(await envOfApp()).toMatchObject({ PIPED: "hush-piped", FILED: "hush\nfile\n", TYPED: "hush-typed" });
+
+  said.push(await cli("secret set PIPED -p p -d d", { input: "hush-new" }));
+  expect(said.at(-1).stderr).toMatch(/^Replaced .*flyte-apps restart p\/d\/reader\n$/s);
+  await cli("restart reader");
+  expect((await envOfApp()).PIPED).toBe("hush-new");
+
+  said.push(await cli("secret list -o json"), await cli("secret list -p other"));
+  expect(said.at(-1).stdout).toMatch(/^SECRET .*\nFILED +all projects in d .*\nTYPED +all apps .* p\/d\/reader\n$/);
+  expect(JSON.stringify(said)).not.toContain("hush");
+  expect((await cli("secret delete PIPED -p p -d d")).stderr).toContain("which is used by p/d/reader");
+  expect(await cli("secret delete PIPED -p p -d d")).toMatchObject(failure("PIPED"));
+});
+
+test.each([
+  ["A", "hush", "give --project and --domain"],
+  ["A -d d", "hush", "give --project and --domain"],
+  ["A --scope domain", "hush", "--scope domain needs --domain"],
+  ["A --scope all -p p", "hush", "--scope all does not take --project"],
+  ["A hush --scope all", "", "give only the name"],
+  ["A=hush --scope all", "", "give only the name"],
+  ["A --scope all", "\n", "the value is empty"],
+  ["A --scope all --from-file missing.txt", "", "missing.txt: ENOENT"],
+])("secret set %s is refused", async (line, input, message) => {
+  const result = await cli(`secret set ${line}`, { input });
+  expect(result).toMatchObject(failure(message));
+  expect(result.stderr).not.toContain("hush");
+});
+
+test("at a terminal, delete asks first", async () => {
+  await api.apps.create({ app: stoppedApp(idOf("asked")) });
+  expect(await cli("delete asked", { isTTY: true, input: "\n" })).toMatchObject(failure("nothing was deleted"));
+  expect(await cli("delete asked", { isTTY: true, input: "y\n" })).toMatchObject({ code: 0 });
+  await expect(api.get(idOf("asked"))).rejects.toThrow("not_found");
 });
 
 test("starts, restarts, stops and deletes", { timeout: 120_000 }, async () => {
@@ -129,7 +240,7 @@ test("a name that two apps have needs its project, and their text stays text", a
 
 test("says what to change when it cannot reach the server or is not let in", async () => {
   const closed = `127.0.0.1:${await freePort()}`;
-  const unreachable = await cli(`--endpoint ${closed} watch`);
+  const unreachable = await cli(`--endpoint ${closed} watch`, { start: spawnCli });
   expect(unreachable).toMatchObject(failure(`cannot reach the control plane at http://${closed}`));
   expect(unreachable.stderr).toContain("FLYTE_APPS_ENDPOINT");
   expect(await cli("list --token wrong")).toMatchObject(failure("FLYTE_APPS_TOKEN"));

@@ -105,6 +105,47 @@ test("reads a BOM, CRLF, several documents, lists and merge keys", async () => {
   ).toEqual(["p,d,web", "x,y,a", "x,y,b"]);
 });
 
+test("reads CR alone as a line end, and keeps no-break spaces inside text", async () => {
+  const text = `${ID}spec:\n  cluster: Note:\u00a010\u00a0km\n  clusterPool: "\u00a0"\n  container:\n    image: |\n      a\n      b\n`;
+  expect((await read(text.replaceAll("\n", "\r")))[0].spec).toEqual({
+    cluster: "Note:\u00a010\u00a0km",
+    clusterPool: "\u00a0",
+    container: { image: "a\nb\n" },
+  });
+});
+
+test.each(["*shared", "{<<: *shared, cluster: c}"])("150 apps may share one anchor as %s", async (spec) => {
+  const app = (at) => `- {metadata: {id: {name: app-${at}}}, spec: ${at ? spec : "&shared {container: {image: i}}"}}`;
+  const apps = await read(Array.from({ length: 150 }, (_, at) => app(at)).join("\n"), { project: "p", domain: "d" });
+  expect(apps.map(({ spec }) => spec.container.image)).toEqual(Array(150).fill("i"));
+});
+
+test.each([
+  ["lists", (aliases) => `[${aliases}]`],
+  ["merge keys", (aliases) => `{<<: [${aliases}]}`],
+])("refuses an alias bomb made of %s", async (_, wrap) => {
+  const levels = Array.from({ length: 12 }, (_, at) => `l${at + 1}: &l${at + 1} ${wrap(Array(9).fill(`*l${at}`))}`);
+  await expect(read(["l0: &l0 {a: b}", ...levels].join("\n"))).rejects.toThrow(/aliases such as \*l\d+ expand to more/);
+});
+
+test("reports all mistakes of all files at once", async () => {
+  const [first, second] = ["first.yaml", "second.yaml"].map((name) => join(folder, name));
+  const spec = "{container: {imgae: i, ports: [{containerPort: x}, {containerPort: y}]}, ingress: {private: maybe}}";
+  writeFileSync(first, `${ID}spec: ${spec}\n---\nmetadata: {id: {project: p, domain: d, name: 1x}, lables: {}}`);
+  writeFileSync(second, "a: [");
+  const { message } = await readAppFiles([first, second]).catch((error) => error);
+  expect(message.replaceAll(`${folder}/`, "").match(/^.*?: [^:\s]+/gm)).toEqual([
+    "first.yaml, app 1: spec.container.imgae",
+    "first.yaml, app 1: spec.container.ports[0].containerPort",
+    "first.yaml, app 1: spec.container.ports[1].containerPort",
+    "first.yaml, app 1: spec.ingress.private",
+    "first.yaml, app 2: metadata.lables",
+    "first.yaml, app 2: metadata.id.name",
+    "first.yaml, app 2: spec",
+    "second.yaml: Flow",
+  ]);
+});
+
 test("ignores what the server writes", async () => {
   const saved = `${WEB.replace("{id", "{revision: 7, id")}status: {fromANewerServer: 1}`;
   expect(await read(saved)).toEqual(await read(WEB));
@@ -113,7 +154,12 @@ test("ignores what the server writes", async () => {
 test.each([
   ["", "app.yaml: holds no app"],
   ["# only a comment", "app.yaml: holds no app"],
-  ["spec:\n  profile:\n    name:\u00a0x", "a no-break space follows a colon"],
+  ["spec:\n  profile:\n    name:\u00a0x", "app.yaml: a no-break space at line 3, column 10"],
+  ["spec:\n\u00a0\u00a0container: {}", "a no-break space at line 2, column 1"],
+  ["spec:\n  cluster: a\n\u00a0 container: {}", "a no-break space at line 3, column 1"],
+  ["spec:\n  container:\n    image: i\u00a0\n", "a no-break space at line 3, column 13"],
+  ["spec:\n  links:\n    -\u00a0path: x", "a no-break space at line 3, column 6"],
+  ["spec:\n  cluster:\u00a0a\n  container: {}", "a no-break space at line 2, column 11"],
   ["words", "app.yaml: the document: must be a map"],
   ["a: [", /app\.yaml: .* at line 1/],
   ["kind: Service", "kind: unknown field; use one of metadata, spec, status"],
@@ -130,7 +176,8 @@ test.each([
   [`${ID}spec: {timeouts: {requestTimeout: 30}}`, "requestTimeout: must be a duration with a unit"],
   [`${ID}spec: {container: {command: node x.js}}`, "spec.container.command: must be a list"],
   [`${ID}spec: {container: {env: {A: {b: c}}}}`, "spec.container.env.A.value: must be text"],
-  [`${ID}spec: {pod: {podSpec: &loop {a: *loop}}}`, "spec.pod.podSpec: is nested deeper than 64"],
+  [`${ID}spec: {pod: {podSpec: &loop {a: *loop}}}`, "the alias *loop is inside its own anchor"],
+  [`${ID}spec: {pod: {podSpec: ${"{a: ".repeat(70)}${"}".repeat(72)}`, "spec.pod.podSpec: is nested deeper than 64"],
 ])("refuses %j", async (text, message) => {
   await expect(read(text)).rejects.toThrow(message);
 });

@@ -1,22 +1,7 @@
-import { clone, create } from "@bufbuild/protobuf";
+import { create } from "@bufbuild/protobuf";
+import { applyEdits, type ContainerEdits, containerOf, hasEdits, type SpecEdits } from "@flyte-apps/client";
 import { type AppName, appKey, quote, SetupError } from "@flyte-apps/shared";
-import {
-  type App,
-  AppSchema,
-  AutoscalingConfigSchema,
-  type Container,
-  ContainerPortSchema,
-  ContainerSchema,
-  IngressConfigSchema,
-  KeyValuePairSchema,
-  ProfileSchema,
-  ReplicasSchema,
-  Resources_ResourceName as ResourceName,
-  Resources_ResourceEntrySchema,
-  ResourcesSchema,
-  type Spec,
-  SpecSchema,
-} from "@flyte-apps/shared/api";
+import { type App, AppSchema } from "@flyte-apps/shared/api";
 
 export interface AppFlags {
   image?: string;
@@ -32,65 +17,39 @@ export interface AppFlags {
   visibility?: "public" | "private";
 }
 
-const CONTAINER_FLAGS = ["image", "command", "env", "unsetEnv", "port", "cpu", "memory"] as const;
-const SPEC_FLAGS = ["minReplicas", "maxReplicas", "description", "visibility"] as const;
-
 export function hasAppFlags(flags: AppFlags): boolean {
-  return [...CONTAINER_FLAGS, ...SPEC_FLAGS].some((name) => flags[name] !== undefined);
+  return hasEdits(containerEdits(flags, undefined)) || hasEdits(specEdits(flags));
 }
 
 /** The current app, or an empty one, with only what the flags name changed. */
 export function appFromFlags(id: AppName, current: App | undefined, flags: AppFlags): App {
   if (!current && !flags.image) throw new SetupError(`${appKey(id)} does not exist; creating it needs --image`);
-  const app = current ? clone(AppSchema, current) : create(AppSchema, { metadata: { id } });
-  app.status = undefined;
-  app.spec ??= create(SpecSchema, { appPayload: { case: "container", value: create(ContainerSchema) } });
-  const payload = app.spec.appPayload;
-  if (payload.case === "container") editContainer(payload.value, flags);
-  else if (CONTAINER_FLAGS.some((name) => flags[name] !== undefined))
+  const edits = containerEdits(flags, current);
+  if (current?.spec?.appPayload.case === "pod" && hasEdits(edits))
     throw new SetupError(`${appKey(id)} has a pod spec; edit what \`get -o yaml\` prints, and deploy that file`);
-  editSpec(app.spec, flags);
-  return app;
+  const base = current ? { ...current, status: undefined } : create(AppSchema, { metadata: { id } });
+  return applyEdits(base, edits, specEdits(flags));
 }
 
-function editContainer(container: Container, flags: AppFlags): void {
-  container.image = flags.image ?? container.image;
-  if (flags.command) Object.assign(container, { command: flags.command, args: [] });
-  if (flags.port !== undefined)
-    container.ports = [create(ContainerPortSchema, { containerPort: flags.port, name: container.ports[0]?.name })];
-  container.env = container.env.filter(({ key }) => !flags.unsetEnv?.includes(key));
-  for (const pair of flags.env ?? []) setVariable(container, pair);
-  setRequest(container, ResourceName.CPU, flags.cpu);
-  setRequest(container, ResourceName.MEMORY, flags.memory);
+function containerEdits(flags: AppFlags, current: App | undefined): ContainerEdits {
+  const { image, command, port, cpu, memory, env, unsetEnv } = flags;
+  return { image, command, args: command && [], port, cpu, memory, env: (env ?? unsetEnv) && envOf(flags, current) };
 }
 
-function setVariable({ env }: Container, pair: string): void {
-  const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-  if (!key) throw new SetupError(`--env must be KEY=VALUE (got ${quote(pair)})`);
-  const known = env.findLast((variable) => variable.key === key);
-  if (known) known.value = value;
-  else env.push(create(KeyValuePairSchema, { key, value }));
+function specEdits({ minReplicas, maxReplicas, description, visibility }: AppFlags): SpecEdits {
+  return { minReplicas, maxReplicas, description, isPrivate: visibility && visibility === "private" };
 }
 
-function setRequest(container: Container, name: ResourceName, value: string | undefined): void {
-  if (value === undefined) return;
-  container.resources ??= create(ResourcesSchema);
-  const known = container.resources.requests.find((entry) => entry.name === name);
-  if (known) known.value = value;
-  else container.resources.requests.push(create(Resources_ResourceEntrySchema, { name, value }));
-}
-
-function editSpec(spec: Spec, { minReplicas, maxReplicas, description, visibility }: AppFlags): void {
-  if (minReplicas !== undefined || maxReplicas !== undefined) {
-    spec.autoscaling ??= create(AutoscalingConfigSchema);
-    spec.autoscaling.replicas ??= create(ReplicasSchema);
-    const { replicas } = spec.autoscaling;
-    Object.assign(replicas, { min: minReplicas ?? replicas.min, max: maxReplicas ?? replicas.max });
+function envOf({ env = [], unsetEnv = [] }: AppFlags, current: App | undefined): ContainerEdits["env"] {
+  const variables = containerOf(current).env.flatMap(({ key, value }) =>
+    unsetEnv.includes(key) ? [] : { key, value },
+  );
+  for (const pair of env) {
+    const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (!key) throw new SetupError(`--env must be KEY=VALUE (got ${quote(pair)})`);
+    const known = variables.findLast((variable) => variable.key === key);
+    if (known) known.value = value;
+    else variables.push({ key, value });
   }
-  if (description !== undefined) {
-    spec.profile ??= create(ProfileSchema);
-    spec.profile.shortDescription = description;
-  }
-  if (visibility === "private") spec.ingress ??= create(IngressConfigSchema);
-  if (visibility && spec.ingress) spec.ingress.private = visibility === "private";
+  return variables;
 }

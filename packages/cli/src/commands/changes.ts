@@ -1,6 +1,6 @@
 import type { Change } from "@flyte-apps/shared/api";
 import type { EnvFlags } from "./flags.ts";
-import { formatRow } from "./output.ts";
+import { formatRow } from "./table.ts";
 
 export const HIDDEN = "(hidden)";
 

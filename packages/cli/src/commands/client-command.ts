@@ -1,12 +1,12 @@
+import type { Api } from "@flyte-apps/client";
 import { type Command, Option } from "commander";
 import { CONTROL_PLANE_PORT } from "../servers/lifecycle.ts";
-import type { Api } from "./api.ts";
-import { parseTimeout } from "./flags.ts";
+import { type ClientFlags, parseTimeout } from "./flags.ts";
 
 /** Gets the command's arguments after its flags, as commander parsed them. */
-type Handler = (api: Api, flags: never, ...args: never[]) => Promise<void>;
+type Handler<Flags, Args extends unknown[]> = (api: Api, flags: Flags, ...args: Args) => Promise<void>;
 
-const GROUP = "Apps:";
+export const CLIENT_GROUP = "Apps:";
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
 /** On the program, so that they may stand before the command, as in Flyte's own command line. */
@@ -21,26 +21,33 @@ export function addConnectionOptions(program: Command): void {
   // Were it ignored, `serve --token` would look like a protected server.
   program.hook("preAction", (_, command) => {
     const given = options.find((option) => program.getOptionValueSource(option.attributeName()) === "cli");
-    if (given && command.helpGroup() !== GROUP) command.error(`error: ${command.name()} does not take ${given.long}`);
+    if (given && command.helpGroup() !== CLIENT_GROUP)
+      command.error(`error: ${command.name()} does not take ${given.long}`);
   });
 }
 
 /** A command that calls the control plane. Its code loads only when it runs. */
-export function clientCommand(program: Command, name: string, load: () => Promise<Handler>): Command {
-  return program
+export function clientCommand<Flags extends ClientFlags, Args extends unknown[]>(
+  parent: Command,
+  name: string,
+  load: () => Promise<Handler<Flags, Args>>,
+): Command {
+  return parent
     .command(name)
-    .helpGroup(GROUP)
+    .helpGroup(CLIENT_GROUP)
     .configureHelp({ showGlobalOptions: true })
-    .addOption(new Option("-p, --project <name>", "project of apps given by name alone").env("FLYTE_APPS_PROJECT"))
-    .addOption(new Option("-d, --domain <name>", "domain of apps given by name alone").env("FLYTE_APPS_DOMAIN"))
+    .addOption(new Option("-p, --project <name>", "project of what is given by name alone").env("FLYTE_APPS_PROJECT"))
+    .addOption(new Option("-d, --domain <name>", "domain of what is given by name alone").env("FLYTE_APPS_DOMAIN"))
     .action(async function () {
-      const [{ withApi }, handler] = await Promise.all([import("./api.ts"), load()]);
-      const flags = this.optsWithGlobals() as never;
-      await withApi(flags, (api) => handler(api, flags, ...(this.processedArgs as never[])));
+      const [{ withApi }, handler] = await Promise.all([import("./connection.ts"), load()]);
+      const typed = (name: string) => (this.getOptionValueSource(name) === "cli" ? this.opts()[name] : undefined);
+      const typedScope = { project: typed("project"), domain: typed("domain") };
+      const flags = { ...this.optsWithGlobals<Flags>(), typedScope };
+      await withApi(flags, (api) => handler(api, flags, ...(this.processedArgs as Args)));
     });
 }
 
-export function waiting(command: Command): Command {
+export function withWaitOptions(command: Command): Command {
   const timeout = new Option("--timeout <duration>", "how long to wait; 0 is no limit");
   return command
     .option("--no-wait", "return once the change is stored")

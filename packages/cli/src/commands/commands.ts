@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { parsePort } from "../servers/lifecycle.ts";
-import { addConnectionOptions, clientCommand, waiting } from "./client-command.ts";
+import { addConnectionOptions, CLIENT_GROUP, clientCommand, withWaitOptions } from "./client-command.ts";
 import { outputOption, parseCount, parseVersion, repeated, showEnvOption } from "./flags.ts";
 
 const APP = "project/domain/name, or a name";
@@ -18,10 +18,11 @@ export function addClientCommands(program: Command): void {
   addDeploy(program);
   addReads(program);
   addChanges(program);
+  addSecrets(program);
 }
 
 function addDeploy(program: Command): void {
-  waiting(clientCommand(program, "deploy", async () => (await import("./deploy.ts")).deploy))
+  withWaitOptions(clientCommand(program, "deploy", async () => (await import("./deploy.ts")).deploy))
     .description("deploy app files, or one app from flags, and wait until it serves")
     .usage("[options] <files...>\n       flyte-apps deploy [options] <app> --image <image> [-- <command...>]")
     .argument("<files...>", "YAML or JSON files, or - for standard input; with app flags, the app's name")
@@ -84,13 +85,13 @@ function addReads(program: Command): void {
 
 function addChanges(program: Command): void {
   const operations = () => import("./operations.ts");
-  waiting(clientCommand(program, "rollback", async () => (await operations()).rollback))
+  withWaitOptions(clientCommand(program, "rollback", async () => (await operations()).rollback))
     .description("deploy an earlier version as a new one")
     .argument("<app>", APP)
     .argument("[version]", "from `history`; by default the one before the current", parseVersion)
     .option("--reason <text>", "why, for the app's history")
     .addOption(outputOption());
-  waiting(clientCommand(program, "restart", async () => (await operations()).restart))
+  withWaitOptions(clientCommand(program, "restart", async () => (await operations()).restart))
     .description("replace apps' replicas with new ones of the same spec")
     .argument("<apps...>", APP)
     .addOption(outputOption());
@@ -98,7 +99,7 @@ function addChanges(program: Command): void {
     .description("stop apps, and keep their spec and history")
     .argument("<apps...>", APP)
     .addOption(outputOption());
-  waiting(clientCommand(program, "start", async () => (await operations()).start))
+  withWaitOptions(clientCommand(program, "start", async () => (await operations()).start))
     .description("start stopped apps")
     .argument("<apps...>", APP)
     .addOption(outputOption());
@@ -107,4 +108,30 @@ function addChanges(program: Command): void {
     .argument("<apps...>", APP)
     .option("-y, --yes", "do not ask first, as it does at a terminal")
     .option("--ignore-not-found", "succeed if an app does not exist");
+}
+
+function addSecrets(program: Command): void {
+  const secrets = () => import("./secrets.ts");
+  const group = program.command("secret").helpGroup(CLIENT_GROUP).description("set, list and delete apps' secrets");
+  const scopeOption = () =>
+    new Option("--scope <scope>", "who may read it: one project in a domain, every project in a domain, or all apps")
+      .choices(["project", "domain", "all"])
+      .default("project");
+  clientCommand(group, "set", async () => (await secrets()).set)
+    .description("create a secret or replace its value, from a hidden prompt, standard input or a file")
+    .usage("[options] <name>")
+    .argument("<name>", "the secret's name")
+    // Commander's own error for an extra argument would print it, and it may be the value.
+    .argument("[extra...]")
+    .addOption(scopeOption())
+    .option("--from-file <path>", "take this file's bytes as the value");
+  clientCommand(group, "list", async () => (await secrets()).list)
+    .alias("ls")
+    .description("list secrets and the apps that use them, without values")
+    .addOption(outputOption());
+  clientCommand(group, "delete", async () => (await secrets()).remove)
+    .description("delete a secret")
+    .argument("<name>", "the secret's name")
+    .addOption(scopeOption())
+    .option("-y, --yes", "do not ask first, as it does at a terminal");
 }

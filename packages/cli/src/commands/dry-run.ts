@@ -1,11 +1,11 @@
 import { type JsonValue, toJson } from "@bufbuild/protobuf";
+import { type Api, keyOf } from "@flyte-apps/client";
 import { PlanResponse_Action as Action, type App, type PlanResponse, PlanResponseSchema } from "@flyte-apps/shared/api";
-import type { Api } from "./api.ts";
-import { keyOf } from "./app-words.ts";
 import { changeLines, withEnvHidden } from "./changes.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
-import { formatRow, heading, isData, oneOrList, printData } from "./output.ts";
-import { fail, note, print } from "./terminal.ts";
+import { isData, oneOrList, printData } from "./output.ts";
+import { formatRow, heading } from "./table.ts";
+import { fail, labelled, note, print } from "./terminal.ts";
 
 export async function dryRun(api: Api, flags: ClientFlags & EnvFlags, apps: App[]): Promise<void> {
   const plans: JsonValue[] = [];
@@ -14,7 +14,7 @@ export async function dryRun(api: Api, flags: ClientFlags & EnvFlags, apps: App[
     plan.changes = withEnvHidden(plan.changes, flags);
     if (isData(flags.output)) plans.push(toJson(PlanResponseSchema, plan));
     else if (!plan.refusal) print([formatRow(heading(`${keyOf(app)} ${outlook(plan)}`)), ...changeLines(plan.changes)]);
-    if (plan.refusal) fail(`${keyOf(app)} would be refused: ${plan.refusal.message}`);
+    if (plan.refusal) fail(labelled(`${keyOf(app)} would be refused`, plan.refusal.message));
   }
   if (isData(flags.output)) printData(flags.output, oneOrList(plans, apps.length));
   else note("This was a dry run, so nothing was written.", "dim");

@@ -1,9 +1,8 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
+import { type Api, idOf, keyOf } from "@flyte-apps/client";
 import { type AppName, checkId, quote, SetupError } from "@flyte-apps/shared";
 import { type App, Filter_Function, type ListRequestSchema } from "@flyte-apps/shared/api";
-import type { Api } from "./api.ts";
-import { idOf, keyOf } from "./app-words.ts";
 import type { ClientFlags } from "./flags.ts";
 
 export type Scope = Pick<ClientFlags, "project" | "domain">;

@@ -9,6 +9,8 @@ export interface ClientFlags {
   token?: string;
   project?: string;
   domain?: string;
+  /** Those of the two that were given as flags, and do not come from the environment. */
+  typedScope: { project?: string; domain?: string };
   output?: Format;
 }
 

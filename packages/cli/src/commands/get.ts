@@ -1,3 +1,4 @@
+import { type Api, containersOf, keyOf, replicaBoundsOf, urlOf, versionOf } from "@flyte-apps/client";
 import { isRecord, SetupError } from "@flyte-apps/shared";
 import {
   type App,
@@ -8,43 +9,42 @@ import {
   verdictOf,
 } from "@flyte-apps/shared/api";
 import { safeLine } from "../terminal-text.ts";
-import type { Api } from "./api.ts";
-import { ago, keyOf, statusCell, urlOf, versionOf } from "./app-words.ts";
+import { ago, statusCell } from "./cells.ts";
 import { HIDDEN } from "./changes.ts";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
-import { appJson, type Cell, isData, printData, printTable } from "./output.ts";
+import { isData, jsonOf, printData } from "./output.ts";
+import { printTable, type TableCell } from "./table.ts";
 import { print } from "./terminal.ts";
 
 /** Each value takes a line, and a label with no value is left out. */
-type Facts = Record<string, (Cell | undefined)[]>;
+type Facts = Record<string, (TableCell | undefined)[]>;
 
 const MAX_COMMAND_LENGTH = 100;
 
 export async function get(api: Api, flags: ClientFlags & EnvFlags, name: string): Promise<void> {
   const app = await api.get(await resolveId(api, flags, name));
-  if (isData(flags.output)) return printData(flags.output, appJson(app));
+  if (isData(flags.output)) return printData(flags.output, jsonOf(app));
   if (flags.output === "url") {
     if (!urlOf(app)) throw new SetupError(`${keyOf(app)} has no URL`);
     return print([safeLine(urlOf(app))]);
   }
   const rows = Object.entries(appFacts(app, flags)).flatMap(([label, values]) =>
-    values.flatMap((value) => value || []).map((value, line): Cell[] => [line === 0 ? `${label}:` : "", value]),
+    values.flatMap((value) => value || []).map((value, line): TableCell[] => [line === 0 ? `${label}:` : "", value]),
   );
   printTable(rows);
 }
 
 function appFacts(app: App, flags: EnvFlags): Facts {
   const { metadata, spec, status } = app;
-  const { min = 0, max = 0 } = spec?.autoscaling?.replicas ?? {};
   const payload = spec?.appPayload;
   return {
     App: [keyOf(app)],
     Description: [spec?.profile?.shortDescription],
     Status: [statusCell(app), ...(verdictOf(app)?.message.split("\n") ?? [])],
-    URL: [status?.ingress?.publicUrl],
+    URL: [status?.ingress?.publicUrl, status?.ingress?.cnameUrl],
     "In cluster": [status?.ingress?.vpcUrl],
-    Replicas: [`${status?.currentReplicas ?? 0} (min ${min}, ${max ? `max ${max}` : "no max"})`],
+    Replicas: [`${status?.currentReplicas ?? 0} (${replicaBoundsOf(app)})`],
     Version: [String(versionOf(app))],
     ...(payload?.case === "container" && containerFacts(payload.value, flags)),
     ...(payload?.case === "pod" && podFacts(payload.value, flags)),
@@ -69,15 +69,19 @@ function containerFacts({ image, command, args, ports, resources, env }: Contain
   };
 }
 
-function podFacts({ podSpec }: K8sPod, flags: EnvFlags): Facts {
-  const recordsIn = (list: unknown) => (Array.isArray(list) ? list.filter(isRecord) : []);
-  const containers = recordsIn(podSpec?.containers);
+function podFacts(pod: K8sPod, flags: EnvFlags): Facts {
+  const containers = containersOf(pod);
+  // A pod's only container needs no name.
+  const prefixOf = ({ name }: { name?: unknown }) => (name ? `${name}: ` : "");
   return {
-    Containers: containers.map(({ name, image }) => `${name}: ${image}`),
+    Containers: containers.map((container) => prefixOf(container) + (container.image ?? "")),
     Env: containers.flatMap((container) =>
-      recordsIn(container.env).map(({ name, value, valueFrom }) =>
-        variable(`${container.name}: ${name}`, valueFrom ? JSON.stringify(valueFrom) : String(value ?? ""), flags),
-      ),
+      [container.env]
+        .flat()
+        .filter(isRecord)
+        .map(({ name, value, valueFrom }) =>
+          variable(prefixOf(container) + name, valueFrom ? JSON.stringify(valueFrom) : String(value ?? ""), flags),
+        ),
     ),
   };
 }

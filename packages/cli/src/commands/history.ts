@@ -1,12 +1,13 @@
 import { toJson } from "@bufbuild/protobuf";
+import type { Api } from "@flyte-apps/client";
 import { appKey, SetupError } from "@flyte-apps/shared";
 import { type Version, VersionSchema } from "@flyte-apps/shared/api";
-import type { Api } from "./api.ts";
-import { ago } from "./app-words.ts";
+import { ago } from "./cells.ts";
 import { changeLines, HIDDEN, withEnvHidden } from "./changes.ts";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
-import { formatRow, heading, isData, printData, printTable } from "./output.ts";
+import { isData, printData } from "./output.ts";
+import { formatRow, heading, printTable } from "./table.ts";
 import { note, print } from "./terminal.ts";
 
 type HistoryFlags = ClientFlags & EnvFlags & { changes?: boolean };

@@ -1,9 +1,10 @@
+import { type Api, keyOf, urlOf, versionOf } from "@flyte-apps/client";
 import { Filter_Function } from "@flyte-apps/shared/api";
-import type { Api } from "./api.ts";
-import { ago, keyOf, statusCell, urlOf, versionOf } from "./app-words.ts";
+import { ago, statusCell } from "./cells.ts";
 import { describeScope, type ListFilter, listApps } from "./find-apps.ts";
 import type { ClientFlags } from "./flags.ts";
-import { appJson, heading, isData, printData, printTable } from "./output.ts";
+import { isData, jsonOf, printData } from "./output.ts";
+import { heading, printTable } from "./table.ts";
 import { note } from "./terminal.ts";
 
 export async function list(api: Api, flags: ClientFlags & { status?: string; search?: string }): Promise<void> {
@@ -15,7 +16,7 @@ export async function list(api: Api, flags: ClientFlags & { status?: string; sea
   if (flags.search)
     filters.push({ field: "name", function: Filter_Function.CONTAINS_CASE_INSENSITIVE, values: [flags.search] });
   const apps = await listApps(api, flags, filters);
-  if (isData(flags.output)) return printData(flags.output, apps.map(appJson));
+  if (isData(flags.output)) return printData(flags.output, apps.map(jsonOf));
   if (apps.length === 0) return note(`No ${filters.length > 0 ? "such " : ""}apps${describeScope(flags)}.`);
   const rows = apps.map((app) => [
     keyOf(app),

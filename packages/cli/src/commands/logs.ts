@@ -1,15 +1,23 @@
-import { styleText } from "node:util";
-import { Code } from "@connectrpc/connect";
+import {
+  type Api,
+  dateOf,
+  followLogs,
+  ifNotFound,
+  isStopped,
+  type LogLine,
+  type LogPosition,
+  type LogSource,
+  positionAfter,
+  readBacklog,
+  withoutTerminalCodes,
+} from "@flyte-apps/client";
 import { appKey } from "@flyte-apps/shared";
+import { statusOf } from "@flyte-apps/shared/app-document";
 import { safeLine } from "../terminal-text.ts";
-import { type Api, hasCode, ifNotFound } from "./api.ts";
-import { isStopped, statusOf } from "./app-words.ts";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags } from "./flags.ts";
-import { type Line, type LogSource, linesOf, readBacklog, SeenLines, tailLogs } from "./log-lines.ts";
 import { formatEvent, isData } from "./output.ts";
-import { pause, reconnecting } from "./reconnect.ts";
-import { note, outputClosed, print } from "./terminal.ts";
+import { connectionNews, note, print, styled, untilOutputCloses } from "./terminal.ts";
 
 interface LogsFlags extends ClientFlags {
   follow?: boolean;
@@ -19,70 +27,49 @@ interface LogsFlags extends ClientFlags {
   prefix?: boolean;
 }
 
-const REPLICA_POLL_MS = 1000;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: it matches the escape that begins a colour
-const COLOUR = /\u001b\[[\d;]*m/g;
-
 export async function logs(api: Api, flags: LogsFlags, name: string): Promise<void> {
   const source = { appId: await resolveId(api, flags, name), replica: flags.replica };
   const app = await api.get(source.appId);
   const key = appKey(source.appId);
-  const seen = new SeenLines();
-  if (!flags.follow || flags.tail !== undefined) {
-    const backlog = await readBacklog(api, source).catch((error) => {
-      if (!meansNoReplicas(error, source)) throw error;
-    });
-    seen.add(backlog ?? []);
-    printLines(backlog?.slice(Math.max(0, backlog.length - (flags.tail ?? Infinity))) ?? [], flags);
-    if (!flags.follow) {
-      if (!backlog) note(`${key} has no replicas, and so no logs. Its status is ${statusOf(app)}.`);
-      if (backlog?.length === 0) note(`${key} has printed nothing.`);
-      return;
-    }
-  }
-  const open = (options: { signal: AbortSignal }) => newLines(api, source, seen, options);
-  for await (const lines of reconnecting(open, outputClosed, note)) printLines(lines, flags);
+  const outputClosed = untilOutputCloses();
+  if (flags.follow && flags.tail === undefined) return follow(api, source, new Map(), flags, outputClosed);
+  // An app may have no replicas, but one that was asked for by name must exist.
+  const backlog = await readBacklog(api, source).catch(source.replica === undefined ? ifNotFound : undefined);
+  printLines(backlog?.slice(Math.max(0, backlog.length - (flags.tail ?? Infinity))) ?? [], flags);
+  if (flags.follow) return follow(api, source, positionAfter(backlog ?? []), flags, outputClosed);
+  if (!backlog) note(`${key} has no replicas, and so no logs. Its status is ${statusOf(app)}.`);
+  if (backlog?.length === 0) note(`${key} has printed nothing.`);
 }
 
 /** Waits while the app has no replica, and ends once no more lines can come. */
-async function* newLines(api: Api, source: LogSource, seen: SeenLines, options: { signal: AbortSignal }) {
+async function follow(api: Api, source: LogSource, position: LogPosition, flags: LogsFlags, signal: AbortSignal) {
   const key = appKey(source.appId);
-  for (let round = 0; !options.signal.aborted; round++) {
-    const isNew = seen.isNewFromNow();
-    try {
-      for await (const response of tailLogs(api, source, options)) {
-        const lines = linesOf(response).filter(isNew);
-        seen.add(lines);
-        yield lines;
-      }
-    } catch (error) {
-      if (!meansNoReplicas(error, source)) throw error;
+  const tellOfConnection = connectionNews(note);
+  let wasIdle = false;
+  for await (const event of followLogs(api, source, position, signal)) {
+    tellOfConnection(event);
+    if (event.type === "lines") printLines(event.lines, flags);
+    if (event.type === "idle") {
+      if (!event.app || isStopped(event.app)) return note(`${key} is ${event.app ? "stopped" : "deleted"}.`);
+      if (!wasIdle) note(`${key} has no replicas now; waiting for one.`);
     }
-    if (source.replica !== undefined) return note(`The replica ${source.replica} is gone.`);
-    const app = await api.get(source.appId).catch(ifNotFound);
-    if (!app || isStopped(app)) return note(`${key} is ${app ? "stopped" : "deleted"}.`);
-    if (round === 0) note(`${key} has no replicas now; waiting for one.`);
-    await pause(REPLICA_POLL_MS, options.signal);
+    wasIdle = event.type === "idle";
   }
+  if (!signal.aborted) note(`The replica ${source.replica} is gone.`);
 }
 
-function meansNoReplicas(error: unknown, { replica }: LogSource): boolean {
-  return replica === undefined && hasCode(error, Code.NotFound);
+export function plainText({ text }: LogLine): string {
+  return safeLine(withoutTerminalCodes(text));
 }
 
-/** Colours are common in logs and say nothing once escaped, so they are dropped. */
-export function plainText({ text }: Line): string {
-  return safeLine(text.replace(COLOUR, ""));
-}
-
-function printLines(lines: Line[], flags: LogsFlags): void {
+function printLines(lines: LogLine[], flags: LogsFlags): void {
   for (const { replica, text, isNotice } of lines) if (isNotice) note(`${replica}: ${text}`);
   print(lines.filter(({ isNotice }) => !isNotice).map((line) => formatLine(line, flags)));
 }
 
-function formatLine(line: Line, { output, timestamps, prefix }: LogsFlags): string {
-  const time = new Date(Number(line.time / 1_000_000n)).toISOString();
+function formatLine(line: LogLine, { output, timestamps, prefix }: LogsFlags): string {
+  const time = dateOf(line).toISOString();
   if (isData(output)) return formatEvent(output, { time, replica: line.replica, message: line.text });
   const labels = [timestamps && time, prefix && line.replica].flatMap((label) => label || []);
-  return [...labels.map((label) => styleText("dim", safeLine(label))), plainText(line)].join(" ");
+  return [...labels.map((label) => styled("dim", safeLine(label))), plainText(line)].join(" ");
 }

@@ -1,48 +1,43 @@
+import { type Api, describeRollback, isStopped, rollBackApp, setRunning, versionOf } from "@flyte-apps/client";
 import { type AppName, appKey } from "@flyte-apps/shared";
-import { type App, Spec_DesiredState } from "@flyte-apps/shared/api";
-import type { Api } from "./api.ts";
-import { isStopped, versionOf } from "./app-words.ts";
-import { apply, stoppedRemark, type Write } from "./apply.ts";
+import type { App } from "@flyte-apps/shared/api";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags, WaitFlags } from "./flags.ts";
+import { sendWrites, stoppedRemark, type Write } from "./send-writes.ts";
 
 type Flags = ClientFlags & Partial<WaitFlags> & { reason?: string };
 
 export function stop(api: Api, flags: Flags, names: string[]): Promise<void> {
-  return change(api, flags, names, async (id, before) => ({
-    app: await setState(api, id, Spec_DesiredState.STOPPED),
+  return changeEach(api, flags, names, async (id, before) => ({
+    app: await setRunning(api, id, false),
     news: isStopped(before) ? `${appKey(id)} is stopped already.` : `Stopped ${appKey(id)}.`,
   }));
 }
 
 export function start(api: Api, flags: Flags, names: string[]): Promise<void> {
-  return change(api, flags, names, async (id, before) => ({
-    app: await setState(api, id, Spec_DesiredState.ACTIVE),
+  return changeEach(api, flags, names, async (id, before) => ({
+    app: await setRunning(api, id, true),
     news: isStopped(before) ? `Starting ${appKey(id)}.` : `${appKey(id)} is started already.`,
   }));
 }
 
 export function restart(api: Api, flags: Flags, names: string[]): Promise<void> {
-  return change(api, flags, names, async (appId) => ({
+  return changeEach(api, flags, names, async (appId) => ({
     app: (await api.admin.restart({ appId })).app as App,
     news: `Restarting ${appKey(appId)}.`,
   }));
 }
 
 export function rollback(api: Api, flags: Flags, name: string, revision?: bigint): Promise<void> {
-  return change(api, flags, [name], async (appId, before) => {
-    const app = (await api.admin.rollback({ appId, revision, reason: flags.reason })).app as App;
-    const target = `version ${revision ?? versionOf(before) - 1n}`;
-    const news =
-      versionOf(app) === versionOf(before)
-        ? `${appKey(appId)} is unchanged, as it already matches ${target}.`
-        : `Rolling ${appKey(appId)} back to ${target}, as version ${versionOf(app)}.`;
-    return { app, news: news + stoppedRemark(app) };
+  return changeEach(api, flags, [name], async (appId, before) => {
+    const target = revision ?? versionOf(before) - 1n;
+    const outcome = await rollBackApp(api, appId, target, { reason: flags.reason });
+    return { app: outcome.app, news: describeRollback(appKey(appId), target, outcome) + stoppedRemark(outcome.app) };
   });
 }
 
 /** Finds every app first, so that one mistyped name changes nothing. */
-async function change(
+async function changeEach(
   api: Api,
   flags: Flags,
   names: string[],
@@ -54,10 +49,5 @@ async function change(
     const before = await api.get(id);
     writes.set(appKey(id), { id, send: () => send(id, before) });
   }
-  await apply(api, flags, [...writes.values()]);
-}
-
-/** Sends no spec, so it cannot undo a change that someone makes at the same time. */
-async function setState(api: Api, id: AppName, desiredState: Spec_DesiredState): Promise<App> {
-  return (await api.apps.update({ app: { metadata: { id }, spec: { desiredState } } })).app as App;
+  await sendWrites(api, flags, [...writes.values()]);
 }

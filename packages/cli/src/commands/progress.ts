@@ -1,3 +1,4 @@
+import { host } from "../host.ts";
 import { safeLine } from "../terminal-text.ts";
 import { note } from "./terminal.ts";
 
@@ -6,13 +7,14 @@ const FRAME_MS = 100;
 
 /** Shows steps on standard error: a line for each, and at a terminal a spinner on the current one. */
 export class Progress {
+  readonly #stderr = host().stderr;
   readonly #startedAt = performance.now();
   readonly #spinner: NodeJS.Timeout | undefined;
   #step = "";
   #frame = 0;
 
   constructor() {
-    if (process.stderr.isTTY && process.env.TERM !== "dumb") this.#spinner = setInterval(() => this.#draw(), FRAME_MS);
+    if (this.#stderr.isTTY && process.env.TERM !== "dumb") this.#spinner = setInterval(() => this.#draw(), FRAME_MS);
   }
 
   get elapsed(): string {
@@ -40,13 +42,13 @@ export class Progress {
   #draw(): void {
     const frame = FRAMES[this.#frame++ % FRAMES.length];
     // A line that wraps could not be rewritten.
-    const room = (process.stderr.columns || 80) - this.elapsed.length - 6;
+    const room = (this.#stderr.columns || 80) - this.elapsed.length - 6;
     this.#rewrite(`${frame} ${safeLine(this.#step).slice(0, Math.max(0, room))} (${this.elapsed})`);
   }
 
   #rewrite(line: string): void {
-    process.stderr.cursorTo(0);
-    process.stderr.write(line);
-    process.stderr.clearLine(1);
+    this.#stderr.cursorTo(0);
+    this.#stderr.write(line);
+    this.#stderr.clearLine(1);
   }
 }

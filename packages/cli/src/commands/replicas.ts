@@ -1,9 +1,10 @@
 import { toJson } from "@bufbuild/protobuf";
+import type { Api } from "@flyte-apps/client";
 import { appKey, ReplicaSchema } from "@flyte-apps/shared/api";
-import type { Api } from "./api.ts";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags } from "./flags.ts";
-import { heading, isData, printData, printTable } from "./output.ts";
+import { isData, printData } from "./output.ts";
+import { heading, printTable } from "./table.ts";
 import { note } from "./terminal.ts";
 
 export async function replicas(api: Api, flags: ClientFlags & { delete?: string }, name: string): Promise<void> {

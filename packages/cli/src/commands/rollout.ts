@@ -1,63 +1,51 @@
+import { type Api, awaitRollout, keyOf, newestReplicaLogs, type Rollout, versionOf } from "@flyte-apps/client";
 import { messageOf } from "@flyte-apps/shared";
-import { type App, Status_DeploymentStatus as Phase, phaseOf, verdictOf } from "@flyte-apps/shared/api";
-import type { Api } from "./api.ts";
-import { appEvents } from "./app-events.ts";
-import { idOf, keyOf, statusOf, versionOf } from "./app-words.ts";
-import { readBacklog } from "./log-lines.ts";
+import { type App, verdictOf } from "@flyte-apps/shared/api";
+import { statusOf } from "@flyte-apps/shared/app-document";
 import { plainText } from "./logs.ts";
 import { Progress } from "./progress.ts";
-import { fail, indent, note } from "./terminal.ts";
+import { connectionNews, fail, indent, note } from "./terminal.ts";
 
 const LAST_LINES = 20;
 
-/** Follows a stored change until the app serves or cannot, and says which. Returns the app as last seen. */
-export async function awaitRollout(api: Api, stored: App, deadline: AbortSignal) {
+/** Shows a stored change's progress until the app serves or cannot, and says which. */
+export async function showRollout(api: Api, stored: App, deadline: AbortSignal): Promise<Rollout> {
   const progress = new Progress();
-  const { app, problem } = await follow(api, stored, deadline, progress).finally(() => progress.end());
+  const tellOfConnection = connectionNews((news) => progress.step(news));
+  const rollout = await awaitRollout(api, stored, deadline, (event) => {
+    tellOfConnection(event);
+    if ("app" in event) progress.step(statusLine(event.app));
+  }).finally(() => progress.end());
+
+  const { app, ending } = rollout;
   const key = keyOf(app);
-  if (problem) {
-    fail(`${key} ${problem}`);
-  } else if (phaseOf(app) === Phase.ACTIVE) {
+  if (ending === "ready") {
     const took = app === stored ? "" : ` after ${progress.elapsed}`;
     note(`${key} is ready${took}. ${verdictOf(app)?.message}`, "green");
-    return { app, isReady: true };
-  } else {
+  } else if (ending === "failed") {
     fail(`${key} version ${versionOf(app)}: ${statusOf(app)}\n${indent(verdictOf(app)?.message ?? "")}`);
-    await showLastLines(api, app).catch((error) => note(`Cannot read its logs: ${messageOf(error)}`));
+    await showLastLines(api, app);
     if (versionOf(app) > 1n) note(`To go back to version ${versionOf(app) - 1n}: flyte-apps rollback ${key}`);
+  } else if (ending === "timeout") {
+    fail(`${key} was not ready within --timeout. The rollout goes on.\n${indent(statusLine(app))}`);
+    await showLastLines(api, app);
+  } else if (ending === "replaced") {
+    fail(`${key} was changed meanwhile, to version ${versionOf(app)}`);
+  } else {
+    fail(`${key} was ${ending} meanwhile`);
   }
-  return { app, isReady: false };
+  return rollout;
 }
 
-async function follow(api: Api, stored: App, deadline: AbortSignal, progress: Progress) {
-  let app = stored;
-  for await (const event of appEvents(api, { id: idOf(stored) }, [stored], deadline, (news) => progress.step(news))) {
-    if (event.type === "deleted") return { app, problem: "was deleted meanwhile" };
-    if (versionOf(event.app) < versionOf(stored)) continue;
-    app = event.app;
-    if (versionOf(app) > versionOf(stored))
-      return { app, problem: `was changed meanwhile, to version ${versionOf(app)}` };
-    if (phaseOf(app) === Phase.STOPPED) return { app, problem: "was stopped meanwhile" };
-    if (isSettled(app)) return { app };
-    progress.step(`${statusOf(app)}: ${verdictOf(app)?.message}`);
-  }
-  // The deadline is shared, so this app's turn may have come only after it passed.
-  app = await api.get(idOf(stored));
-  if (isSettled(app) && versionOf(app) === versionOf(stored)) return { app };
-  const state = `${statusOf(app)}: ${verdictOf(app)?.message}`;
-  return { app, problem: `was not ready within --timeout. The rollout goes on.\n${indent(state)}` };
+function statusLine(app: App): string {
+  return `${statusOf(app)}: ${verdictOf(app)?.message}`;
 }
 
-function isSettled(app: App): boolean {
-  return phaseOf(app) === Phase.ACTIVE || phaseOf(app) === Phase.FAILED;
-}
-
-/** Only from the failing Revision, since an older one may still serve and print. */
 async function showLastLines(api: Api, app: App): Promise<void> {
-  const appId = idOf(app);
-  const { replicas } = await api.admin.listReplicas({ appId });
-  const own = replicas.filter(({ metadata }) => metadata?.id?.name.startsWith(`${verdictOf(app)?.deploymentId}-`));
-  const replica = (own.find(({ status }) => status?.deploymentStatus === "Failed") ?? own[0])?.metadata?.id?.name;
-  const lines = replica ? (await readBacklog(api, { appId, replica })).slice(-LAST_LINES) : [];
-  if (lines.length > 0) note(`Last log lines of ${replica}:\n${indent(lines.map(plainText).join("\n"))}`);
+  try {
+    const lines = (await newestReplicaLogs(api, app)).slice(-LAST_LINES);
+    if (lines[0]) note(`Last log lines of ${lines[0].replica}:\n${indent(lines.map(plainText).join("\n"))}`);
+  } catch (error) {
+    note(`Cannot read its logs: ${messageOf(error)}`);
+  }
 }

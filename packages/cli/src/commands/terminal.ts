@@ -1,38 +1,79 @@
+import { createInterface } from "node:readline/promises";
 import { styleText } from "node:util";
+import { host } from "../host.ts";
 import { safeText } from "../terminal-text.ts";
 
 export type Style = Parameters<typeof styleText>[0];
 
-const readerLeft = new AbortController();
-
-/** Aborts when nobody reads standard output any more, as after `| head`. */
-export const outputClosed = readerLeft.signal;
-
-/** Streams end on `outputClosed`. A deploy goes on, so that its exit code still tells the truth. */
+/** A reader may leave early, as `| head` does. A deploy then goes on, so that its exit code still tells the truth. */
 export function tolerateClosedPipes(): void {
-  for (const stream of [process.stdout, process.stderr]) {
+  for (const stream of [host().stdout, host().stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
       if (error.code !== "EPIPE") throw error;
-      if (stream === process.stdout) readerLeft.abort();
     });
   }
 }
 
+/** Aborts when nobody reads standard output any more. */
+export function untilOutputCloses(): AbortSignal {
+  const closed = new AbortController();
+  host().stdout.once("error", () => closed.abort());
+  return closed.signal;
+}
+
+/** Text for standard output, in colour if that is a terminal. */
+export function styled(style: Style, text: string): string {
+  return styleText(style, text, { stream: host().stdout });
+}
+
 /** Writes results. The caller has made the lines safe, since they may hold its own colours. */
 export function print(lines: string[]): void {
-  if (lines.length > 0 && !outputClosed.aborted) process.stdout.write(`${lines.join("\n")}\n`);
+  if (lines.length > 0) host().stdout.write(`${lines.join("\n")}\n`);
 }
 
 /** Tells the person, on standard error. Any text is safe here. */
 export function note(text: string, style: Style = []): void {
-  process.stderr.write(`${styleText(style, safeText(text), { stream: process.stderr })}\n`);
+  const { stderr } = host();
+  stderr.write(`${styleText(style, safeText(text), { stream: stderr })}\n`);
 }
 
 export function fail(message: string): void {
   note(`error: ${message}`, "red");
-  process.exitCode = 1;
+  host().exitCode = 1;
 }
 
 export function indent(text: string): string {
   return text.replace(/^/gm, "  ");
+}
+
+/** A message after its label, or below it if it has several lines. */
+export function labelled(label: string, message: string): string {
+  return message.includes("\n") ? `${label}:\n${indent(message)}` : `${label}: ${message}`;
+}
+
+/** Asks at the terminal. After Ctrl+C or Ctrl+D the answer is empty. */
+export async function ask(question: string, { hidden = false } = {}): Promise<string> {
+  const { stdin, stderr } = host();
+  // As a terminal, readline turns the echo off and does it itself, which it cannot without an output.
+  const prompt = createInterface(hidden ? { input: stdin, terminal: true } : { input: stdin, output: stderr });
+  if (hidden) stderr.write(question);
+  const answer = await prompt.question(question).catch(() => "");
+  prompt.close();
+  if (hidden) stderr.write("\n");
+  return answer;
+}
+
+/** Whether to go ahead. Only a person at a terminal is asked. */
+export async function isConfirmed(question: string, { yes }: { yes?: boolean }): Promise<boolean> {
+  return yes || !host().stdin.isTTY || /^y(es)?$/i.test((await ask(`${question} [y/N] `)).trim());
+}
+
+/** Returns a listener for a stream's events, which tells of a lost connection once, and of its return. */
+export function connectionNews(tell: (news: string) => void) {
+  let isLost = false;
+  return (event: { type: string; error?: { rawMessage: string } }) => {
+    if (event.error && !isLost) tell(`Lost the connection (${event.error.rawMessage}); trying again.`);
+    if (!event.error && isLost) tell("Connected again.");
+    isLost = event.error !== undefined;
+  };
 }

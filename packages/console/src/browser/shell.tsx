@@ -1,12 +1,13 @@
 import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
 import { AppPage } from "./app/app-page.tsx";
-import { explain, session, signOut } from "./data/api.ts";
+import { explain } from "./data/api.ts";
 import { feed, followApps } from "./data/app-feed.ts";
-import { useCell } from "./data/cell.ts";
-import { route } from "./data/route.ts";
+import { listHref, mayLeave, route } from "./data/route.ts";
+import { session, signOut, visit } from "./data/session.ts";
 import { useTask } from "./data/use-task.ts";
 import { DeployPage } from "./deploy/deploy-page.tsx";
 import { ListPage } from "./list/list-page.tsx";
+import { SecretsPage } from "./secrets/secrets-page.tsx";
 import { SignIn } from "./sign-in.tsx";
 import { ThemeButton } from "./theme-button.tsx";
 import { Button } from "./ui/button.tsx";
@@ -19,25 +20,34 @@ const CONNECTIONS = {
 };
 
 export function Shell() {
-  const { token, refused } = useCell(session);
-  const { connection, problem, loaded } = useCell(feed);
+  const { token, refused } = session.value;
+  const { connection, problem, loaded } = feed.value;
   const [retries, setRetries] = useState(0);
   useTask(followApps, [retries]);
+  const inSecrets = route.value.path[0] === "secrets";
   const [label, tone] = CONNECTIONS[connection];
   return (
     <>
       <header class="top row">
-        <a class="brand" href="#/">
+        <a class="brand" href="#/" aria-label="Flyte Apps">
           <img src="assets/icon.svg" alt="" />
-          Flyte Apps
+          <span>Flyte Apps</span>
         </a>
+        <nav class="tabs" aria-label="Sections">
+          <a href={listHref.value} aria-current={inSecrets ? undefined : "page"}>
+            Apps
+          </a>
+          <a href="#/secrets" aria-current={inSecrets ? "page" : undefined}>
+            Secrets
+          </a>
+        </nav>
         <span class="grow" />
-        <span class={`badge plain ${tone}`} role="status">
-          {label}
+        <span class={`badge plain ${tone}`} role="status" title={label}>
+          <span>{label}</span>
         </span>
         <ThemeButton />
         {token && (
-          <Button look="quiet" onClick={signOut}>
+          <Button look="quiet" onClick={() => mayLeave() && signOut()}>
             Sign out
           </Button>
         )}
@@ -52,7 +62,7 @@ export function Shell() {
             {problem}
           </Notice>
         )}
-        <Page />
+        <Page key={visit.value.number} />
       </main>
       {refused && <SignIn />}
       <Toasts />
@@ -61,7 +71,7 @@ export function Shell() {
 }
 
 function Page() {
-  const { path } = useCell(route);
+  const { path } = route.value;
   const [crash, recover] = useErrorBoundary();
   useLayoutEffect(recover, [path]);
   if (crash)
@@ -72,6 +82,7 @@ function Page() {
     );
   const [section, project, domain, name, tab = ""] = path;
   if (!section) return <ListPage />;
+  if (section === "secrets") return <SecretsPage />;
   if (section === "deploy") return <DeployPage />;
   if (section === "apps" && project && domain && name)
     return <AppPage key={path.slice(0, 4).join("/")} id={{ project, domain, name }} tab={tab} />;

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { session, signIn } from "./data/api.ts";
+import { signIn } from "./data/api.ts";
+import { session } from "./data/session.ts";
 import { Dialog } from "./ui/dialog.tsx";
 import { Field } from "./ui/field.tsx";
 
@@ -7,7 +8,7 @@ import { Field } from "./ui/field.tsx";
 export function SignIn() {
   const [token, setToken] = useState("");
   return (
-    <Dialog title="Sign in to Flyte Apps" verb="Sign in" look="cover" onConfirm={() => signIn(token.trim())}>
+    <Dialog title="Sign in to Flyte Apps" verb="Sign in" look="cover" onConfirm={() => signIn(token)}>
       <img src="assets/icon.svg" alt="" />
       <p class="muted">
         {session.value.token ? "The server no longer accepts your token." : "This server needs a bearer token."}

@@ -1,26 +1,29 @@
-import { Cell, useCell } from "./data/cell.ts";
+import { computed, signal } from "@preact/signals";
+import { storedText } from "./data/storage.ts";
 import { Button } from "./ui/button.tsx";
 
-const THEME_KEY = "flyte-apps.theme";
-const systemDark = matchMedia("(prefers-color-scheme: dark)");
-const isDark = new Cell(false);
+const stored = storedText("localStorage", "theme");
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
-function applyTheme(): void {
-  const chosen = localStorage.getItem(THEME_KEY);
-  document.documentElement.dataset.theme = chosen ?? "";
-  isDark.value = chosen ? chosen === "dark" : systemDark.matches;
+const system = signal(prefersDark.matches ? "dark" : "light");
+/** Empty while the theme follows the system. */
+const chosen = signal(stored.get());
+const other = computed(() => ((chosen.value || system.value) === "dark" ? "light" : "dark"));
+
+prefersDark.addEventListener("change", ({ matches }) => {
+  system.value = matches ? "dark" : "light";
+});
+chosen.subscribe((theme) => {
+  document.documentElement.dataset.theme = theme;
+});
+
+function toggle() {
+  // Choosing what the system has goes back to following it.
+  chosen.value = other.value === system.value ? "" : other.value;
+  stored.set(chosen.value);
 }
-applyTheme();
-systemDark.addEventListener("change", applyTheme);
 
 export function ThemeButton() {
-  const dark = useCell(isDark);
-  const other = dark ? "light" : "dark";
-  function toggle() {
-    // Choosing what the system has goes back to following it.
-    if (dark === systemDark.matches) localStorage.setItem(THEME_KEY, other);
-    else localStorage.removeItem(THEME_KEY);
-    applyTheme();
-  }
-  return <Button look="quiet" icon={dark ? "sun" : "moon"} aria-label={`Use the ${other} theme`} onClick={toggle} />;
+  const icon = other.value === "light" ? "sun" : "moon";
+  return <Button look="quiet" icon={icon} aria-label={`Use the ${other.value} theme`} onClick={toggle} />;
 }

@@ -1,9 +1,10 @@
 import { cors } from "@connectrpc/connect";
-import { type HttpHandler, send } from "@flyte-apps/server";
+import { HEARTBEAT_HEADER, type HttpHandler, send } from "@flyte-apps/server";
 
+const ALLOWED = [...cors.allowedHeaders, "Authorization", "Traceparent", "Tracestate", HEARTBEAT_HEADER];
 const PREFLIGHT = {
   "access-control-allow-methods": cors.allowedMethods.join(", "),
-  "access-control-allow-headers": [...cors.allowedHeaders, "Authorization", "Traceparent", "Tracestate"].join(", "),
+  "access-control-allow-headers": ALLOWED.join(", "),
   "access-control-max-age": "7200",
 };
 const EXPOSED = cors.exposedHeaders.join(", ");

@@ -12,7 +12,10 @@ export async function* watchApps({ feed }: Backend, request: WatchRequest, conte
   const caller = callerOf(context);
   const scope = watchScope(request);
   if (!scope.app) scope.includes ??= (app) => mayRead(caller, app.project);
-  if (!(await feed.catchUp(FEED_TIMEOUT_MS, context.signal)))
-    throw feed.problem ?? unavailable("the change feed has fallen behind");
-  yield* serveWatch(feed.mirror, scope, context);
+  async function checkMirror() {
+    if (!(await feed.catchUp(FEED_TIMEOUT_MS, context.signal)))
+      throw feed.problem ?? unavailable("the change feed has fallen behind");
+  }
+  await checkMirror();
+  yield* serveWatch(feed.mirror, scope, context, checkMirror);
 }

@@ -3,9 +3,9 @@ import { AppSchema, WatchResponseSchema } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
 import { AppMirror } from "./app-mirror.ts";
-import { serveWatch } from "./serve-watch.ts";
+import { HEARTBEAT_HEADER, serveWatch } from "./serve-watch.ts";
 
-beforeEach(() => void vi.useFakeTimers({ toFake: ["performance"] }));
+beforeEach(() => void vi.useFakeTimers({ toFake: ["performance", "setTimeout", "clearTimeout"] }));
 
 function record(name, revision, uid = "first") {
   const id = { project: "p", domain: "d", name };
@@ -17,19 +17,26 @@ function record(name, revision, uid = "first") {
   };
 }
 
-function watcher(mirror, scope = {}, type = "application/connect+proto") {
+function watcher(mirror, scope = {}, type = "application/connect+proto", { headers = {}, checkMirror } = {}) {
   const abort = new AbortController();
-  const stream = serveWatch(mirror, scope, {
-    signal: abort.signal,
-    requestHeader: new Headers({ "content-type": type }),
-  });
+  const stream = serveWatch(
+    mirror,
+    scope,
+    {
+      signal: abort.signal,
+      requestHeader: new Headers({ "content-type": type, ...headers }),
+    },
+    checkMirror,
+  );
   const show = (app) => (app ? ` ${app.metadata.id.name}${app.metadata.revision}` : "");
   async function read(count) {
     const lines = [];
     while (lines.length < count) {
       const { event } = fromBinary(WatchResponseSchema, toBinary(WatchResponseSchema, (await stream.next()).value));
       lines.push(
-        event.case.replace("Event", "") + show(event.value.oldApp) + show(event.value.updatedApp ?? event.value.app),
+        event.case
+          ? event.case.replace("Event", "") + show(event.value.oldApp) + show(event.value.updatedApp ?? event.value.app)
+          : "heartbeat",
       );
     }
     return lines;
@@ -61,6 +68,26 @@ test("a watch on one app also gets its state as an update, and leaves nothing be
   expect(await read(1)).toEqual(["update b1 b2"]);
   leave();
   expect(mirror.subscriberCount).toBe(0);
+});
+
+test("only a watch that asks gets heartbeats, and is ended when the mirror is no longer current", async () => {
+  const mirror = new AppMirror(10);
+  put(mirror, record("a", 1));
+  const checkMirror = vi.fn(async () => {});
+  const plain = watcher(mirror, {}, undefined, { checkMirror });
+  const asking = watcher(mirror, {}, undefined, { checkMirror, headers: { [HEARTBEAT_HEADER]: "1" } });
+  const plainEvents = plain.read(2);
+  expect(await asking.read(2)).toEqual(["create a1", "heartbeat"]);
+  async function afterSilence() {
+    const next = asking.read(1).catch((error) => error.message);
+    await vi.advanceTimersByTimeAsync(3000);
+    return next;
+  }
+  expect(await afterSilence()).toEqual(["heartbeat"]);
+  checkMirror.mockRejectedValue(new Error("the feed is down"));
+  expect(await afterSilence()).toBe("the feed is down");
+  put(mirror, record("a", 2));
+  expect(await plainEvents).toEqual(["create a1", "update a1 a2"]);
 });
 
 test("a slow watcher gets merged events while a quick one gets all", async () => {

@@ -4,6 +4,7 @@ import { DurationSchema, StructSchema } from "@bufbuild/protobuf/wkt";
 import { AppSchema, KeyValuePairSchema, MetaSchema, Resources_ResourceEntrySchema } from "../api.ts";
 import { invalid } from "../errors.ts";
 import { fold, suggestion } from "../similar-names.ts";
+import type { Mistakes } from "./mistakes.ts";
 import { podSpecJson } from "./pod-spec.ts";
 import { durationJson, enumJson, scalarJson } from "./scalars.ts";
 import { isMap, textOf } from "./typed-text.ts";
@@ -18,48 +19,48 @@ const KEYED_BY = new Map<DescMessage, string>([
 ]);
 
 /** Turns what a person typed into strict protobuf JSON, by the message's schema. Errors name the path. */
-export function messageJson(schema: DescMessage, value: unknown, path: string): JsonValue {
+export function messageJson(schema: DescMessage, value: unknown, path: string, mistakes: Mistakes): JsonValue {
   if (schema.typeName === DurationSchema.typeName) return durationJson(value, path);
   if (schema.typeName === StructSchema.typeName) return podSpecJson(value, path);
   const names = schema.fields.filter(({ deprecated }) => !deprecated).map(({ jsonName }) => jsonName);
-  if (!isMap(value)) {
-    const text = textOf(value);
-    const cause = text?.includes(":\u00a0") ? "; a no-break space follows a colon, so retype it" : "";
-    throw invalid(path || "the document", `must be a map with fields among ${names.join(", ")}${cause}`, text);
-  }
+  if (!isMap(value))
+    throw invalid(path || "the document", `must be a map with fields among ${names.join(", ")}`, textOf(value));
 
   const json: JsonObject = {};
   const given = new Map<object, string>();
   for (const [key, child] of Object.entries(value)) {
-    const at = path ? `${path}.${key}` : key;
-    const field = schema.fields.find(({ name }) => fold(name) === fold(key));
-    if (!field) throw invalid(at, `unknown field; ${suggestion(key, names)}`);
-    if (child === null || IGNORED.includes(field)) continue;
-    const rival = given.get(field.oneof ?? field);
-    if (rival) throw invalid(at, `cannot be given together with ${rival}`);
-    given.set(field.oneof ?? field, key);
-    json[field.jsonName] = fieldJson(field, child, at);
+    mistakes.attempt(() => {
+      const at = path ? `${path}.${key}` : key;
+      const field = schema.fields.find(({ name }) => fold(name) === fold(key));
+      if (!field) throw invalid(at, `unknown field; ${suggestion(key, names)}`);
+      if (child === null || IGNORED.includes(field)) return;
+      const rival = given.get(field.oneof ?? field);
+      if (rival) throw invalid(at, `cannot be given together with ${rival}`);
+      given.set(field.oneof ?? field, key);
+      json[field.jsonName] = fieldJson(field, child, at, mistakes);
+    });
   }
   return json;
 }
 
-function fieldJson(field: DescField, value: unknown, path: string): JsonValue {
+function fieldJson(field: DescField, value: unknown, path: string, mistakes: Mistakes): JsonValue {
+  /** A list of the one item, or an empty one after a mistake. */
+  const item = (typed: unknown, at: string) => mistakes.attempt(() => [itemJson(field, typed, at, mistakes)]) ?? [];
   if (field.fieldKind === "map") {
     if (!isMap(value)) throw invalid(path, "must be a map");
-    const entries = Object.entries(value).map(([key, item]) => [key, itemJson(field, item ?? "", `${path}.${key}`)]);
-    return Object.fromEntries(entries);
+    return Object.fromEntries(
+      Object.entries(value).flatMap(([key, typed]) => item(typed ?? "", `${path}.${key}`).map((json) => [key, json])),
+    );
   }
-  if (field.fieldKind !== "list") return itemJson(field, value, path);
-  if (Array.isArray(value)) return value.map((item, index) => itemJson(field, item, `${path}[${index}]`));
+  if (field.fieldKind !== "list") return itemJson(field, value, path, mistakes);
+  if (Array.isArray(value)) return value.flatMap((typed, index) => item(typed, `${path}[${index}]`));
   const keyField = field.message && KEYED_BY.get(field.message);
   if (!keyField || !isMap(value)) throw invalid(path, keyField ? "must be a list or a map" : "must be a list");
-  return Object.entries(value).map(([key, item]) =>
-    itemJson(field, { [keyField]: key, value: item }, `${path}.${key}`),
-  );
+  return Object.entries(value).flatMap(([key, typed]) => item({ [keyField]: key, value: typed }, `${path}.${key}`));
 }
 
-function itemJson(field: DescField, value: unknown, path: string): JsonValue {
-  if (field.message) return messageJson(field.message, value, path);
+function itemJson(field: DescField, value: unknown, path: string, mistakes: Mistakes): JsonValue {
+  if (field.message) return messageJson(field.message, value, path, mistakes);
   if (field.enum) return enumJson(field.enum, value, path);
   return scalarJson(field.scalar ?? ScalarType.STRING, value, path);
 }

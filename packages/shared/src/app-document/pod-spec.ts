@@ -5,7 +5,7 @@ import { MAX_POD_SPEC_DEPTH } from "../limits.ts";
 import { isMap, Unquoted } from "./typed-text.ts";
 
 /** Where a PodSpec holds only text, though people write numbers and booleans there. */
-const TEXT_FIELDS = new Set([
+export const TEXT_FIELDS = new Set([
   ...["name", "key", "value", "values", "image", "command", "args", "secretName", "subPath"],
   ...["requests", "limits", "overhead", "sizeLimit", "divisor"],
   ...["labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes"],
@@ -16,7 +16,7 @@ export function podSpecJson(podSpec: unknown, path: string): JsonValue {
   if (!isMap(podSpec)) throw invalid(path, "must be a map");
 
   function convert(value: unknown, isText: boolean, depth: number): JsonValue {
-    if (value instanceof Unquoted) return isText ? value.text : typed(value.text);
+    if (value instanceof Unquoted) return isText && !value.hasTypeTag ? value.text : typed(value.text);
     if (!isMap(value) && !Array.isArray(value)) return value as JsonValue;
     if (depth > MAX_POD_SPEC_DEPTH) throw invalid(path, `is nested deeper than ${MAX_POD_SPEC_DEPTH} levels`);
     if (Array.isArray(value)) return value.map((item) => convert(item, isText, depth + 1));

@@ -1,28 +1,26 @@
-import { type App, type AppName, appKey, Spec_DesiredState } from "@flyte-apps/shared/api";
+import { idOf, isStopped, setRunning } from "@flyte-apps/client";
+import { type App, type AppName, appKey } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
-import { admin, apps } from "../data/api.ts";
-import { idOf, stateOf } from "../data/app-facts.ts";
-import { appHref, go } from "../data/route.ts";
+import { api } from "../data/api.ts";
+import { appHref, go, listHref } from "../data/route.ts";
+import { toast } from "../data/toast.ts";
 import { useAction } from "../data/use-task.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
 import { Icon } from "../ui/icon.tsx";
-import { Problem, toast } from "../ui/notices.tsx";
+import { Problem } from "../ui/notices.tsx";
 
 export function Actions({ app }: { app: App }) {
   const id = idOf(app);
-  const stopped = stateOf(app) === "Stopped";
+  const stopped = isStopped(app);
   const [asking, ask] = useState<"stop" | "restart" | "delete">();
   const starting = useAction();
   const close = () => ask(undefined);
 
-  // Only the state is sent, so a spec that someone has just changed is left alone.
-  const desire = (desiredState: Spec_DesiredState) =>
-    apps.update({ app: { metadata: { id }, spec: { desiredState } } });
-  const start = () => desire(Spec_DesiredState.ACTIVE).then(() => toast(`Starting ${id.name}`));
-  const stop = () => desire(Spec_DesiredState.STOPPED).then(() => toast(`Stopped ${id.name}`));
-  const restart = () => admin.restart({ appId: id }).then(() => toast(`Restarting ${id.name}`));
+  const start = () => setRunning(api, id, true).then(() => toast(`Starting ${id.name}.`));
+  const stop = () => setRunning(api, id, false).then(() => toast(`Stopped ${id.name}.`));
+  const restart = () => api.admin.restart({ appId: id }).then(() => toast(`Restarting ${id.name}.`));
 
   return (
     <>
@@ -64,9 +62,9 @@ export function Actions({ app }: { app: App }) {
 function DeleteDialog({ id, onClose }: { id: AppName; onClose: () => void }) {
   const [typed, setTyped] = useState("");
   async function remove() {
-    await apps.delete({ appId: id });
-    toast(`Deleted ${id.name}`);
-    go("#/");
+    await api.apps.delete({ appId: id });
+    toast(`Deleted ${id.name}.`);
+    go(listHref.value);
   }
   return (
     <Dialog

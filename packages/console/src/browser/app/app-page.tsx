@@ -1,11 +1,11 @@
 import { Code } from "@connectrpc/connect";
+import { hasCode, idOf, versionOf } from "@flyte-apps/client";
 import { type App, type AppName, appKey, verdictOf } from "@flyte-apps/shared/api";
-import { useState } from "preact/hooks";
-import { apps, explain, hasCode } from "../data/api.ts";
-import { idOf, stateOf, substateOf } from "../data/app-facts.ts";
-import { feed, listedApp } from "../data/app-feed.ts";
-import { useCell } from "../data/cell.ts";
-import { appHref } from "../data/route.ts";
+import { stateOf, substateOf } from "@flyte-apps/shared/app-document";
+import { useRef, useState } from "preact/hooks";
+import { api, explain } from "../data/api.ts";
+import { listedApp } from "../data/app-feed.ts";
+import { appHref, listHrefWith } from "../data/route.ts";
 import { useRead } from "../data/use-task.ts";
 import { DeployPage } from "../deploy/deploy-page.tsx";
 import { Button } from "../ui/button.tsx";
@@ -27,20 +27,21 @@ const TABS = [
 ] as const;
 
 export function AppPage({ id, tab }: { id: AppName; tab: string }) {
-  useCell(feed);
   const listed = listedApp(id);
   // Get is quicker than a long snapshot, and can say why an app is not in it.
   const { value: fetched, error } = useRead(
-    async (signal) =>
-      listed ? undefined : (await apps.get({ identifier: { case: "appId", value: id } }, { signal })).app,
+    async (signal) => (listed ? undefined : api.get(id, { signal })),
     [!listed],
   );
   const app = listed ?? (error ? undefined : fetched);
-  if (app && tab === "edit") return <DeployPage existing={app} />;
+  // Once open, the editor stays when the app is deleted, so that the draft is not lost.
+  const isEditing = useRef(false);
+  isEditing.current = tab === "edit" && (isEditing.current || app !== undefined);
+  if (isEditing.current) return <DeployPage live={app} />;
   const active = TABS.find(({ path }) => path === tab) ?? TABS[0];
   return (
     <>
-      <Crumbs trail={[[id.project, `#/?${new URLSearchParams({ project: id.project })}`], [id.domain]]} />
+      <Crumbs trail={[[id.project, listHrefWith(new URLSearchParams({ project: id.project }))], [id.domain]]} />
       {app ? (
         <>
           <div class="row app-head">
@@ -79,7 +80,7 @@ export function AppPage({ id, tab }: { id: AppName; tab: string }) {
 
 function Failure({ app }: { app: App }) {
   const [asking, setAsking] = useState(false);
-  const rollBack = (app.metadata?.revision ?? 0n) > 1n && (
+  const rollBack = versionOf(app) > 1n && (
     <Button icon="undo" onClick={() => setAsking(true)}>
       Roll back
     </Button>

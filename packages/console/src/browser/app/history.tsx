@@ -1,7 +1,7 @@
+import { idOf } from "@flyte-apps/client";
 import type { App } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
-import { admin } from "../data/api.ts";
-import { idOf } from "../data/app-facts.ts";
+import { api } from "../data/api.ts";
 import { useRead } from "../data/use-task.ts";
 import { Button, RevealButton } from "../ui/button.tsx";
 import { Changes } from "../ui/changes.tsx";
@@ -15,7 +15,7 @@ export function History({ app }: { app: App }) {
   const [showEnv, setShowEnv] = useState(false);
   const [target, setTarget] = useState<bigint>();
   const { value: versions, error } = useRead(
-    async (signal) => (await admin.listVersions({ appId: id }, { signal })).versions,
+    async (signal) => (await api.admin.listVersions({ appId: id }, { signal })).versions,
     [app.metadata?.revision],
   );
   return (

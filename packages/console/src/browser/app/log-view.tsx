@@ -1,3 +1,4 @@
+import { dateOf } from "@flyte-apps/client";
 import { Component } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Line } from "../data/log-buffer.ts";
@@ -50,7 +51,7 @@ class LogRow extends Component<{ line: Line }> {
 
   override render() {
     const { time, replica, text } = this.props.line;
-    const date = new Date(Number(time / 1_000_000n));
+    const date = dateOf({ time });
     return (
       <p>
         <time title={date.toISOString()}>{time > 0n && CLOCK.format(date)}</time>

@@ -1,6 +1,6 @@
+import { idOf } from "@flyte-apps/client";
 import type { App, AppName } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
-import { idOf } from "../data/app-facts.ts";
 import { appHref } from "../data/route.ts";
 import { type Logs, useLogs } from "../data/use-logs.ts";
 import { Card } from "../ui/layout.tsx";

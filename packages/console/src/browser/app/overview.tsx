@@ -1,7 +1,8 @@
+import { idOf, imageOf, replicaBoundsOf } from "@flyte-apps/client";
 import { type App, type Link, verdictOf } from "@flyte-apps/shared/api";
+import { stateOf } from "@flyte-apps/shared/app-document";
 import type { ComponentChildren } from "preact";
-import { admin } from "../data/api.ts";
-import { idOf, imageOf, stateOf } from "../data/app-facts.ts";
+import { api } from "../data/api.ts";
 import { useRead } from "../data/use-task.ts";
 import { Card } from "../ui/layout.tsx";
 import { Ago, OutsideLink } from "../ui/values.tsx";
@@ -14,7 +15,7 @@ const REPLICAS_REFRESH_MS = 2000;
 export function Overview({ app }: { app: App }) {
   const id = idOf(app);
   const { value: replicas, error } = useRead(
-    async (signal) => (await admin.listReplicas({ appId: id }, { signal })).replicas,
+    async (signal) => (await api.admin.listReplicas({ appId: id }, { signal })).replicas,
     [app],
     REPLICAS_REFRESH_MS,
   );
@@ -32,8 +33,7 @@ export function Overview({ app }: { app: App }) {
 
 function Details({ app }: { app: App }) {
   const { metadata, spec, status } = app;
-  const { publicUrl = "", vpcUrl } = status?.ingress ?? {};
-  const { min = 0, max = 0 } = spec?.autoscaling?.replicas ?? {};
+  const { publicUrl = "", cnameUrl, vpcUrl } = status?.ingress ?? {};
   const labels = Object.entries(metadata?.labels ?? {});
   const addressOf = ({ path, isRelative }: Link) =>
     isRelative && publicUrl ? `${publicUrl}/${path.replace(/^\/+/, "")}` : path;
@@ -41,10 +41,11 @@ function Details({ app }: { app: App }) {
 
   const facts = {
     URL: publicUrl ? <OutsideLink address={publicUrl} /> : "None: it answers inside the cluster only",
+    "Also at": cnameUrl && <OutsideLink address={cnameUrl} />,
     Status: stateOf(app) !== "Failed" && verdictOf(app)?.message,
     "In cluster": vpcUrl && <code>{vpcUrl}</code>,
     Image: <code>{imageOf(app)}</code>,
-    Replicas: `${status?.currentReplicas ?? 0} now, min ${min}, ${max ? `max ${max}` : "no max"}`,
+    Replicas: `${status?.currentReplicas ?? 0} now, ${replicaBoundsOf(app)}`,
     Version: String(metadata?.revision),
     Links: list(spec?.links.map((link, at) => <OutsideLink key={at} address={addressOf(link)} label={link.title} />)),
     Labels: list(labels.map(([key, value]) => <code key={key} class="chip">{`${key}=${value}`}</code>)),

@@ -1,15 +1,16 @@
 import type { Replica, ReplicaIdentifier } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
-import { admin } from "../data/api.ts";
+import { api } from "../data/api.ts";
+import { toast } from "../data/toast.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Card } from "../ui/layout.tsx";
-import { Loading, Problem, toast } from "../ui/notices.tsx";
+import { Loading, Problem } from "../ui/notices.tsx";
 import { Badge } from "../ui/values.tsx";
 
 export function Replicas({ replicas, error }: { replicas: Replica[] | undefined; error: unknown }) {
   const [doomed, setDoomed] = useState<ReplicaIdentifier>();
-  const remove = () => admin.deleteReplica({ replicaId: doomed }).then(() => toast("Deleted the replica"));
+  const remove = () => api.admin.deleteReplica({ replicaId: doomed }).then(() => toast("Deleted the replica."));
   return (
     <Card title="Replicas">
       {!replicas && (error ? <Problem error={error} /> : <Loading what="replicas" />)}

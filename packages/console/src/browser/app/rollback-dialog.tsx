@@ -1,41 +1,47 @@
+import { describeRollback, rollBackApp } from "@flyte-apps/client";
 import type { AppName } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
-import { admin } from "../data/api.ts";
+import { api } from "../data/api.ts";
 import { useRead } from "../data/use-task.ts";
+import { type PlanControls, PlanDialog, toastOutcome } from "../deploy/plan-dialog.tsx";
 import { PlannedChanges } from "../deploy/planned-changes.tsx";
-import { Dialog } from "../ui/dialog.tsx";
-import { Field } from "../ui/field.tsx";
-import { Loading, Problem, toast } from "../ui/notices.tsx";
+import { Loading, Problem } from "../ui/notices.tsx";
 
-interface Props {
+interface Target {
   id: AppName;
   /** Absent means the one before the current. */
   revision?: bigint;
-  onClose: () => void;
 }
 
-export function RollbackDialog({ id, revision, onClose }: Props) {
+export function RollbackDialog(props: Target & { onClose: () => void }) {
   const [reason, setReason] = useState("");
+  const [reviews, setReviews] = useState(0);
+  const reviewAgain = () => setReviews(reviews + 1);
+  return <RollbackPlan key={reviews} {...props} reason={reason} onReason={setReason} onReviewAgain={reviewAgain} />;
+}
+
+function RollbackPlan({ id, revision, ...controls }: Target & PlanControls) {
   const { value: target, error } = useRead(async (signal) => {
-    const { versions } = await admin.listVersions({ appId: id }, { signal });
+    const { versions } = await api.admin.listVersions({ appId: id }, { signal });
     const version = revision ? versions.find((version) => version.revision === revision) : versions[1];
     if (!version) throw new Error("That version is not in the app's history.");
-    return { revision: version.revision, plan: await admin.plan({ app: version.app }, { signal }) };
+    return { revision: version.revision, plan: await api.admin.plan({ app: version.app }, { signal }) };
   }, []);
 
   async function rollBack() {
-    await admin.rollback({ appId: id, revision: target?.revision, reason });
-    toast(`Rolled ${id.name} back to version ${target?.revision}`);
+    if (!target) return;
+    const options = { reason: controls.reason, precondition: target.plan.precondition };
+    const outcome = await rollBackApp(api, id, target.revision, options);
+    toastOutcome(describeRollback(id.name, target.revision, outcome), outcome);
   }
 
   return (
-    <Dialog
+    <PlanDialog
       title={`Roll ${id.name} back${target ? ` to version ${target.revision}` : ""}?`}
       verb="Roll back"
-      look="wide"
       blocked={!target || Boolean(target.plan.refusal)}
       onConfirm={rollBack}
-      onClose={onClose}
+      {...controls}
     >
       <p>The earlier spec is deployed as a new version. A stopped app stays stopped.</p>
       {target ? (
@@ -45,7 +51,6 @@ export function RollbackDialog({ id, revision, onClose }: Props) {
       ) : (
         <Loading what="the changes" />
       )}
-      <Field label="Reason" placeholder="Optional, kept in the history" value={reason} onChange={setReason} />
-    </Dialog>
+    </PlanDialog>
   );
 }

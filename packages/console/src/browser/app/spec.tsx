@@ -1,6 +1,6 @@
+import { appYaml } from "@flyte-apps/client";
 import type { App } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
-import { appYaml } from "../data/app-yaml.ts";
 import { RevealButton } from "../ui/button.tsx";
 import { Card } from "../ui/layout.tsx";
 import { YamlView } from "../ui/yaml-view.tsx";
@@ -9,7 +9,7 @@ export function SpecTab({ app }: { app: App }) {
   const [showEnv, setShowEnv] = useState(false);
   return (
     <Card title={`Version ${app.metadata?.revision}`} tools={<RevealButton shown={showEnv} onChange={setShowEnv} />}>
-      <YamlView text={appYaml(app, showEnv)} />
+      <YamlView text={appYaml(app)} showEnv={showEnv} />
     </Card>
   );
 }

@@ -1,5 +1,7 @@
 import type { AppName } from "@flyte-apps/shared/api";
-import { Cell } from "./cell.ts";
+import { signal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
+import { visit } from "./session.ts";
 
 function parse() {
   const [, path = "", query] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
@@ -7,25 +9,61 @@ function parse() {
 }
 
 /** Pages live in the fragment, so that the server has one path to serve. */
-export const route = new Cell(parse());
+export const route = signal(parse());
 
-addEventListener("hashchange", () => {
-  route.value = parse();
+/** The list with the filters that it last had. */
+export const listHref = signal("#/");
+
+visit.subscribe(() => {
+  listHref.value = "#/";
 });
+route.subscribe(({ path, query }) => {
+  if (path.length === 0) listHref.value = listHrefWith(query);
+});
+
+let hasUnsavedWork = false;
+
+addEventListener("hashchange", ({ oldURL }) => {
+  // The address has changed already, so staying means changing it back.
+  if (mayLeave()) route.value = parse();
+  else history.pushState(null, "", oldURL);
+});
+addEventListener("beforeunload", (event) => {
+  if (hasUnsavedWork) event.preventDefault();
+});
+
+/** While this is true, leaving the page asks first. */
+export function useUnsavedWork(isUnsaved: boolean): void {
+  useLayoutEffect(() => {
+    hasUnsavedWork = isUnsaved;
+    return () => {
+      hasUnsavedWork = false;
+    };
+  }, [isUnsaved]);
+}
+
+export function mayLeave(): boolean {
+  return !hasUnsavedWork || confirm("Discard the changes that you have not deployed?");
+}
 
 /** The parts of an id hold nothing that needs escaping. */
 export function appHref({ project, domain, name }: AppName, page?: string): string {
   return ["#/apps", project, domain, name, page].filter(Boolean).join("/");
 }
 
+/** Moves on once a page's work is done, so it does not ask. */
 export function go(href: string): void {
+  hasUnsavedWork = false;
   location.hash = href;
 }
 
 /** Changes the list's filters without adding to the browser's history. */
 export function setFilters(changes: Record<string, string>): void {
   const filters = Object.entries({ ...Object.fromEntries(route.value.query), ...changes });
-  const query = new URLSearchParams(filters.filter(([, value]) => value));
-  history.replaceState(null, "", query.size > 0 ? `#/?${query}` : "#/");
+  history.replaceState(null, "", listHrefWith(new URLSearchParams(filters.filter(([, value]) => value))));
   route.value = parse();
+}
+
+export function listHrefWith(filters: URLSearchParams): string {
+  return filters.size > 0 ? `#/?${filters}` : "#/";
 }

@@ -1,12 +1,13 @@
-import { Code } from "@connectrpc/connect";
+import { followLogs, type LogPosition } from "@flyte-apps/client";
 import type { AppName } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
-import { explain, hasCode, logs } from "./api.ts";
+import { api, explain, noteRefusal } from "./api.ts";
+import { feed } from "./app-feed.ts";
+import { batched } from "./batched.ts";
 import { type Line, LogBuffer } from "./log-buffer.ts";
-import { batched, pause } from "./timing.ts";
 import { useTask } from "./use-task.ts";
 
-const RETRY_MS = 2000;
+const NO_REPLICA = "No replica is running.";
 
 export interface Logs {
   lines: Line[];
@@ -17,32 +18,33 @@ export interface Logs {
 }
 
 /** Follows one app's logs for the life of the component, through restarts and times with no replica. */
-export function useLogs(id: AppName): Logs {
+export function useLogs(appId: AppName): Logs {
   const [buffer] = useState(() => new LogBuffer());
+  const [position] = useState<LogPosition>(() => new Map());
   const [held, setHeld] = useState({ lines: [] as Line[], dropped: 0 });
   const [note, setNote] = useState("Connecting…");
+  // A log stream has no heartbeats. When the Watch finds its connection dead, this one may be dead too.
+  const isDisconnected = feed.value.connection === "disconnected";
 
-  useTask(async (signal) => {
-    const show = batched(() => setHeld({ lines: [...buffer.lines], dropped: buffer.dropped }));
-    while (!signal.aborted) {
-      buffer.resume();
-      let ending = "No replica is running.";
+  useTask(
+    async (signal) => {
+      const show = batched(() => setHeld({ lines: [...buffer.lines], dropped: buffer.dropped }));
+      setNote("Connecting…");
       try {
-        for await (const { resp } of logs.tailLogs({ target: { case: "appId", value: id } }, { signal })) {
-          if (resp.case === "replicas") setNote(resp.value.replicas.length > 0 ? "" : ending);
-          if (resp.case !== "batches") continue;
-          for (const { replicaId, structuredLines } of resp.value.logs) {
-            for (const line of structuredLines) buffer.add(replicaId?.name ?? "", line);
-          }
+        for await (const event of followLogs(api, { appId }, position, signal)) {
+          if (event.type === "replicas") setNote(event.count > 0 ? "" : NO_REPLICA);
+          if (event.type === "idle") setNote(NO_REPLICA);
+          if (event.type === "disconnected") setNote(explain(event.error));
+          if (event.type !== "lines") continue;
+          for (const line of event.lines) buffer.add(line);
           show();
         }
       } catch (error) {
-        if (!hasCode(error, Code.NotFound)) ending = explain(error);
+        if (!noteRefusal(error)) setNote(explain(error));
       }
-      if (!signal.aborted) setNote(ending);
-      await pause(RETRY_MS, signal);
-    }
-  }, []);
+    },
+    [isDisconnected],
+  );
 
   return { ...held, note, following: note === "" };
 }

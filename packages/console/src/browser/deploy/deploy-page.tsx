@@ -1,65 +1,70 @@
 import { create } from "@bufbuild/protobuf";
+import { idOf, keyOf, mergeApps, preconditionOf } from "@flyte-apps/client";
 import { type App, AppSchema, appKey } from "@flyte-apps/shared/api";
-import { useState } from "preact/hooks";
-import { admin } from "../data/api.ts";
-import { idOf } from "../data/app-facts.ts";
-import { appYaml } from "../data/app-yaml.ts";
-import { HIDDEN } from "../data/env-values.ts";
-import { appHref } from "../data/route.ts";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { api } from "../data/api.ts";
+import { appHref, listHref, useUnsavedWork } from "../data/route.ts";
 import { useAction } from "../data/use-task.ts";
 import { Button, RevealButton } from "../ui/button.tsx";
 import { Crumbs, PageTitle } from "../ui/layout.tsx";
 import { Problem } from "../ui/notices.tsx";
-import { AppForm } from "./app-form.tsx";
-import { applyFields, type Fields, fieldsOf } from "./form-fields.ts";
-import { parseApp } from "./parse-app.ts";
+import { ChangedMeanwhile, hasOtherSpec } from "./changed-meanwhile.tsx";
+import { appOf, type Draft, draftOf, withEnvShown } from "./draft.ts";
+import { DraftEditor } from "./draft-editor.tsx";
 import { type Review, ReviewDialog } from "./review-dialog.tsx";
 
-type Mode = "form" | "yaml";
-
-/** What is being typed, and the app that it was made from, which holds all that the editor does not show. */
-type Draft = { base: App; showEnv: boolean } & ({ mode: "form"; fields: Fields } | { mode: "yaml"; text: string });
-
-function draftOf(base: App, mode: Mode, showEnv: boolean): Draft {
-  return mode === "form"
-    ? { base, showEnv, mode, fields: fieldsOf(base) }
-    : { base, showEnv, mode, text: appYaml(base, showEnv) };
-}
-
-const PLACEHOLDER = `metadata:
-  id: { project: demo, domain: dev, name: hello }
-spec:
-  container:
-    image: ghcr.io/acme/hello:1.0`;
-
-export function DeployPage({ existing }: { existing?: App }) {
-  const [original] = useState(existing);
-  const [draft, setDraft] = useState(() => draftOf(original ?? create(AppSchema), "form", false));
+/** Edits the app that it is opened with, or without one, a new app. `live` then follows the server. */
+export function DeployPage({ live }: { live?: App }) {
+  const [origin, setOrigin] = useState(live);
+  // A review asks the server too, which can be ahead of the feed.
+  const [current, setCurrent] = useState(live);
+  useLayoutEffect(() => setCurrent(live), [live]);
+  const [draft, setDraft] = useState(() => draftOf(live ?? create(AppSchema), { mode: "form", showEnv: false }));
+  const [isEdited, setEdited] = useState(false);
   const [review, setReview] = useState<Review>();
+  const [reason, setReason] = useState("");
   const { busy, error, run } = useAction();
-  const id = original && idOf(original);
+  useUnsavedWork(isEdited);
+  const id = origin && idOf(origin);
 
   function read(): App {
-    const app = draft.mode === "form" ? applyFields(draft.base, draft.fields) : parseApp(draft.text, draft.base);
-    if (id && appKey(idOf(app)) !== appKey(id))
-      throw new Error("metadata.id: cannot be changed; deploy a new app instead");
-    return app;
+    const app = appOf(draft);
+    if (id && keyOf(app) !== appKey(id)) throw new Error("metadata.id: cannot be changed; deploy a new app instead");
+    return { ...app, status: undefined };
   }
 
-  function show(mode: Mode, showEnv: boolean) {
-    void run(() => {
-      const next = draftOf(read(), mode, showEnv);
-      setDraft(next.mode === "yaml" && next.text.trim() === "{}" ? { ...next, text: "" } : next);
-    });
+  async function planNew(): Promise<Review> {
+    const app = read();
+    const plan = await api.admin.plan({ app });
+    return { app, plan, precondition: plan.precondition };
   }
 
-  function submit(event: Event) {
-    event.preventDefault();
-    void run(async () => {
-      const app = { ...read(), status: undefined };
-      setReview({ app, plan: await admin.plan({ app }) });
-    });
+  async function planEdit(base: App): Promise<Review> {
+    const mine = read();
+    const theirs = await api.find(idOf(base));
+    setCurrent(theirs);
+    if (theirs && hasOtherSpec(base, theirs)) throw new Error("Carry your changes over to the new version first.");
+    // Only a stop or a start can lie between the two, and this keeps it.
+    const app = theirs ? mergeApps({ base, mine, theirs }).app : mine;
+    return { app, plan: await api.admin.plan({ app }), precondition: preconditionOf(theirs) };
   }
+
+  function openReview() {
+    setReview(undefined);
+    void run(async () => setReview(await (origin ? planEdit(origin) : planNew())));
+  }
+
+  function carryOver(base: App, theirs: App, winner: "mine" | "theirs") {
+    setDraft(draftOf(mergeApps({ base, mine: read(), theirs }, winner).app, draft));
+    setOrigin(theirs);
+  }
+
+  function edit(change: (draft: Draft) => Draft) {
+    setDraft(change);
+    setEdited(true);
+  }
+
+  const showEnv = (shown: boolean) => run(() => setDraft(withEnvShown(draft, shown)));
 
   return (
     <div class="stack narrow">
@@ -67,51 +72,43 @@ export function DeployPage({ existing }: { existing?: App }) {
       <div class="row">
         <PageTitle>{id ? `Edit ${id.name}` : "Deploy an app"}</PageTitle>
         <span class="grow" />
-        {draft.mode === "yaml" && <RevealButton shown={draft.showEnv} onChange={(shown) => show("yaml", shown)} />}
+        {draft.mode === "yaml" && <RevealButton shown={draft.showEnv} onChange={showEnv} />}
         <fieldset class="segments" aria-label="Editor">
           {(["form", "yaml"] as const).map((mode) => (
             <button
               key={mode}
               type="button"
               aria-pressed={mode === draft.mode}
-              onClick={() => mode !== draft.mode && show(mode, draft.showEnv)}
+              onClick={() => mode !== draft.mode && run(() => setDraft(draftOf(read(), { ...draft, mode })))}
             >
               {mode === "form" ? "Form" : "YAML"}
             </button>
           ))}
         </fieldset>
       </div>
-      <form class="stack" onSubmit={submit}>
-        {draft.mode === "form" ? (
-          <AppForm
-            fields={draft.fields}
-            isNew={!id}
-            isPod={draft.base.spec?.appPayload.case === "pod"}
-            showEnv={draft.showEnv}
-            onShowEnv={(showEnv) => setDraft({ ...draft, showEnv })}
-            onChange={(change) =>
-              setDraft((now) => (now.mode === "form" ? { ...now, fields: { ...now.fields, ...change } } : now))
-            }
+      <div class="stack pinned">
+        {origin && !review && (
+          <ChangedMeanwhile
+            origin={origin}
+            current={current}
+            draft={draft}
+            onCarryOver={(theirs, winner) => run(() => carryOver(origin, theirs, winner))}
           />
-        ) : (
-          <div class="field">
-            <textarea
-              class="editor"
-              aria-label="App as YAML or JSON"
-              placeholder={PLACEHOLDER}
-              spellcheck={false}
-              required
-              value={draft.text}
-              onInput={(event) => setDraft({ ...draft, text: event.currentTarget.value })}
-            />
-            <small>One App, as YAML or JSON. An env value left as {HIDDEN} keeps what it had.</small>
-          </div>
         )}
+      </div>
+      <form
+        class="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          openReview();
+        }}
+      >
+        <DraftEditor draft={draft} isNew={!id} onShowEnv={showEnv} onEdit={edit} />
         <div class="stack form-end">
           <Problem error={error} />
           <footer class="row">
             <span class="muted grow">Nothing changes until you confirm the plan.</span>
-            <a class="button" href={id ? appHref(id) : "#/"}>
+            <a class="button" href={id ? appHref(id) : listHref.value}>
               Cancel
             </a>
             <Button type="submit" look="primary" aria-busy={busy}>
@@ -121,7 +118,14 @@ export function DeployPage({ existing }: { existing?: App }) {
         </div>
       </form>
       {review && (
-        <ReviewDialog {...review} basedOn={original?.metadata?.revision} onClose={() => setReview(undefined)} />
+        <ReviewDialog
+          {...review}
+          isEdit={Boolean(origin)}
+          reason={reason}
+          onReason={setReason}
+          onReviewAgain={openReview}
+          onClose={() => setReview(undefined)}
+        />
       )}
     </div>
   );

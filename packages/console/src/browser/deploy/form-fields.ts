@@ -1,24 +1,7 @@
-import { clone, create } from "@bufbuild/protobuf";
-import {
-  type App,
-  AppSchema,
-  AutoscalingConfigSchema,
-  type Container,
-  ContainerPortSchema,
-  ContainerSchema,
-  IdentifierSchema,
-  IngressConfigSchema,
-  KeyValuePairSchema,
-  MetaSchema,
-  ProfileSchema,
-  ReplicasSchema,
-  Resources_ResourceName as ResourceName,
-  Resources_ResourceEntrySchema,
-  ResourcesSchema,
-  SpecSchema,
-} from "@flyte-apps/shared/api";
-import { join, split } from "shlex";
-import { idOf } from "../data/app-facts.ts";
+import { create } from "@bufbuild/protobuf";
+import { applyEdits, containerOf, idOf } from "@flyte-apps/client";
+import { type App, IdentifierSchema, MetaSchema, Resources_ResourceName as ResourceName } from "@flyte-apps/shared/api";
+import { quote, split } from "shlex";
 
 export interface EnvRow {
   key: string;
@@ -29,24 +12,20 @@ export interface EnvRow {
 
 export type Fields = ReturnType<typeof fieldsOf>;
 export type TextField = Exclude<keyof Fields, "env" | "private">;
-type Changed = (...names: (keyof Fields)[]) => boolean;
 
-const RESOURCES = [
-  ["cpu", ResourceName.CPU],
-  ["memory", ResourceName.MEMORY],
-] as const;
+const MAX_REPLICAS = 2 ** 31 - 1;
 
 export function fieldsOf(app: App) {
-  const { appPayload, profile, autoscaling, ingress } = app.spec ?? {};
-  const container = appPayload?.case === "container" ? appPayload.value : create(ContainerSchema);
+  const { profile, autoscaling, ingress } = app.spec ?? {};
+  const container = containerOf(app);
   const request = (wanted: ResourceName) =>
     container.resources?.requests.find(({ name }) => name === wanted)?.value ?? "";
   return {
     ...idOf(app),
     description: profile?.shortDescription ?? "",
     image: container.image,
-    command: join(container.command),
-    args: join(container.args),
+    command: container.command.map(shellWord).join(" "),
+    args: container.args.map(shellWord).join(" "),
     port: String(container.ports[0]?.containerPort ?? ""),
     cpu: request(ResourceName.CPU),
     memory: request(ResourceName.MEMORY),
@@ -60,50 +39,34 @@ export function fieldsOf(app: App) {
 /** A copy of `base` in which only the fields that the user changed are written. */
 export function applyFields(base: App, fields: Fields): App {
   const before = fieldsOf(base);
-  const changed: Changed = (...names) =>
-    names.some((name) => JSON.stringify(fields[name]) !== JSON.stringify(before[name]));
-  const app = clone(AppSchema, base);
-  if (changed("project", "domain", "name")) {
-    const id = { project: fields.project.trim(), domain: fields.domain.trim(), name: fields.name.trim() };
+  const isChanged = (name: keyof Fields) => JSON.stringify(fields[name]) !== JSON.stringify(before[name]);
+  const edit = <Name extends keyof Fields, T>(name: Name, read: (typed: Fields[Name]) => T) =>
+    isChanged(name) ? read(fields[name]) : undefined;
+  const trim = (text: string) => text.trim();
+  const app = applyEdits(
+    base,
+    {
+      image: edit("image", trim),
+      command: edit("command", (text) => shellWords("Command", text)),
+      args: edit("args", (text) => shellWords("Arguments", text)),
+      env: edit("env", (rows) => rows),
+      port: edit("port", (text) => wholeNumber("Port", text, 65_535)),
+      cpu: edit("cpu", trim),
+      memory: edit("memory", trim),
+    },
+    {
+      minReplicas: edit("min", (text) => wholeNumber("Min replicas", text, MAX_REPLICAS)),
+      maxReplicas: edit("max", (text) => wholeNumber("Max replicas", text, MAX_REPLICAS)),
+      description: edit("description", String),
+      isPrivate: edit("private", Boolean),
+    },
+  );
+  for (const part of (["project", "domain", "name"] as const).filter(isChanged)) {
     app.metadata ??= create(MetaSchema);
-    app.metadata.id = { ...(app.metadata.id ?? create(IdentifierSchema)), ...id };
-  }
-  const spec = app.spec ?? create(SpecSchema);
-  if (changed(...(Object.keys(fields) as (keyof Fields)[]))) app.spec = spec;
-  if (changed("description"))
-    spec.profile = { ...(spec.profile ?? create(ProfileSchema)), shortDescription: fields.description };
-  if (changed("private")) spec.ingress = { ...(spec.ingress ?? create(IngressConfigSchema)), private: fields.private };
-  if (changed("min", "max")) {
-    spec.autoscaling ??= create(AutoscalingConfigSchema);
-    spec.autoscaling.replicas = create(ReplicasSchema, {
-      min: wholeNumber("Min replicas", fields.min, 2 ** 31 - 1),
-      max: wholeNumber("Max replicas", fields.max, 2 ** 31 - 1),
-    });
-  }
-  if (changed("image", "command", "args", "port", "cpu", "memory", "env")) {
-    if (spec.appPayload.case !== "container") spec.appPayload = { case: "container", value: create(ContainerSchema) };
-    applyToContainer(spec.appPayload.value, fields, changed);
+    app.metadata.id ??= create(IdentifierSchema);
+    app.metadata.id[part] = fields[part].trim();
   }
   return app;
-}
-
-function applyToContainer(container: Container, fields: Fields, changed: Changed): void {
-  if (changed("image")) container.image = fields.image.trim();
-  if (changed("command")) container.command = words("Command", fields.command);
-  if (changed("args")) container.args = words("Arguments", fields.args);
-  if (changed("env")) container.env = fields.env.map(({ key, value }) => create(KeyValuePairSchema, { key, value }));
-  if (changed("port")) {
-    const [first = create(ContainerPortSchema), ...others] = container.ports;
-    const containerPort = wholeNumber("Port", fields.port, 65_535);
-    container.ports = containerPort ? [{ ...first, containerPort }, ...others] : others;
-  }
-  for (const [field, name] of RESOURCES) {
-    if (!changed(field)) continue;
-    const value = fields[field].trim();
-    container.resources ??= create(ResourcesSchema);
-    container.resources.requests = container.resources.requests.filter((request) => request.name !== name);
-    if (value) container.resources.requests.push(create(Resources_ResourceEntrySchema, { name, value }));
-  }
 }
 
 function wholeNumber(label: string, text: string, max: number): number {
@@ -112,7 +75,16 @@ function wholeNumber(label: string, text: string, max: number): number {
   return Number(text);
 }
 
-function words(label: string, text: string): string[] {
+/**
+ * A text box turns every CR into LF, and shlex misreads some of its own quoting next to backslashes. Such words are
+ * written as `$'...'`, with escapes.
+ */
+function shellWord(word: string): string {
+  if (!word.includes("\r") && split(quote(word))[0] === word) return quote(word);
+  return `$'${word.replace(/['\\]/g, "\\$&").replaceAll("\r", "\\r")}'`;
+}
+
+function shellWords(label: string, text: string): string[] {
   try {
     return split(text);
   } catch (cause) {

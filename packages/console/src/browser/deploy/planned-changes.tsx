@@ -1,8 +1,7 @@
 import type { JsonObject } from "@bufbuild/protobuf";
 import type { PlanResponse } from "@flyte-apps/shared/api";
+import { toYaml } from "@flyte-apps/shared/app-document";
 import { useState } from "preact/hooks";
-import { toYaml } from "../data/app-yaml.ts";
-import { HIDDEN } from "../data/env-values.ts";
 import { RevealButton } from "../ui/button.tsx";
 import { Changes } from "../ui/changes.tsx";
 import { Notice } from "../ui/notices.tsx";
@@ -27,7 +26,7 @@ export function PlannedChanges({ plan, withManifest }: { plan: PlanResponse; wit
       {withManifest && kservice && (
         <details>
           <summary>Knative Service</summary>
-          <YamlView text={toYaml(showEnv ? kservice : withoutStoredSpec(kservice), showEnv)} />
+          <YamlView text={toYaml(showEnv ? kservice : withoutStoredSpec(kservice))} showEnv={showEnv} />
         </details>
       )}
     </>
@@ -36,5 +35,5 @@ export function PlannedChanges({ plan, withManifest }: { plan: PlanResponse; wit
 
 /** This annotation is the whole spec in base64, env values included. */
 function withoutStoredSpec(kservice: JsonObject): JsonObject {
-  return JSON.parse(JSON.stringify(kservice, (key, value) => (key === "flyte.org/spec" ? HIDDEN : value)));
+  return JSON.parse(JSON.stringify(kservice, (key, value) => (key === "flyte.org/spec" ? "<hidden>" : value)));
 }

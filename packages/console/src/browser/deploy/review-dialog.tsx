@@ -1,11 +1,9 @@
-import { PlanResponse_Action as Action, type App, appKey, type PlanResponse } from "@flyte-apps/shared/api";
-import { useState } from "preact/hooks";
-import { apps } from "../data/api.ts";
-import { idOf } from "../data/app-facts.ts";
+import { deployApp, describeDeploy, idOf, isStopped, keyOf } from "@flyte-apps/client";
+import { PlanResponse_Action as Action, type App, type PlanResponse, type Precondition } from "@flyte-apps/shared/api";
+import { api } from "../data/api.ts";
 import { appHref, go } from "../data/route.ts";
-import { Dialog } from "../ui/dialog.tsx";
-import { Field } from "../ui/field.tsx";
-import { Notice, toast } from "../ui/notices.tsx";
+import { Notice } from "../ui/notices.tsx";
+import { type PlanControls, PlanDialog, toastOutcome } from "./plan-dialog.tsx";
 import { PlannedChanges } from "./planned-changes.tsx";
 
 const EFFECTS: Record<Action, string> = {
@@ -20,59 +18,50 @@ const EFFECTS: Record<Action, string> = {
 export interface Review {
   app: App;
   plan: PlanResponse;
+  /** The state of the app that was reviewed. */
+  precondition: Precondition | undefined;
 }
 
-interface Props extends Review {
-  /** The revision that an edit began from. */
-  basedOn: bigint | undefined;
-  onClose: () => void;
-}
-
-export function ReviewDialog({ app, plan, basedOn, onClose }: Props) {
-  const [reason, setReason] = useState("");
+export function ReviewDialog({
+  app,
+  plan,
+  precondition,
+  isEdit,
+  ...controls
+}: Review & PlanControls & { isEdit: boolean }) {
   const id = idOf(app);
   const possible = !plan.refusal && plan.action !== Action.NONE;
-  const replaces = possible && basedOn === undefined && plan.action !== Action.CREATE;
-  const rollout =
-    plan.action === Action.CREATE || plan.action === Action.START ? "Replicas start." : "Its replicas are replaced.";
-
-  async function update() {
-    // The server checks the revision too, but for a stopped app it drops an outdated spec without a word.
-    const latest = (await apps.get({ identifier: { case: "appId", value: id } })).app?.metadata?.revision;
-    if (latest !== basedOn)
-      throw new Error(`Someone deployed version ${latest} while you were editing. Reload to edit that one.`);
-    await apps.update({
-      app: { ...app, metadata: app.metadata && { ...app.metadata, revision: basedOn ?? 0n } },
-      reason,
-    });
-  }
+  const replaces = possible && !isEdit && plan.action !== Action.CREATE;
 
   async function deploy() {
-    await (basedOn === undefined ? apps.create({ app }) : update());
-    toast(`Deploying ${id.name}`);
+    const outcome = await deployApp(api, app, { reason: controls.reason, precondition });
+    toastOutcome(describeDeploy(id.name, outcome), outcome);
     go(appHref(id));
   }
 
   return (
-    <Dialog
-      title={`Deploy ${appKey(id)}?`}
+    <PlanDialog
+      title={`Deploy ${keyOf(app)}?`}
       verb="Deploy"
-      look="wide"
       destroys={replaces}
       blocked={!possible}
       onConfirm={deploy}
-      onClose={onClose}
+      {...controls}
     >
       {replaces && <Notice tone="warn">An app of this name exists. Deploying replaces its whole spec.</Notice>}
       {!plan.refusal && (
         <p>
-          {EFFECTS[plan.action]} {plan.action !== Action.STOP && (plan.rollsPods ? rollout : "No replica is touched.")}
+          {EFFECTS[plan.action]} {effectOnReplicas(app, plan)}
         </p>
       )}
       <PlannedChanges plan={plan} withManifest />
-      {possible && basedOn !== undefined && (
-        <Field label="Reason" placeholder="Optional, kept in the history" value={reason} onChange={setReason} />
-      )}
-    </Dialog>
+    </PlanDialog>
   );
+}
+
+function effectOnReplicas(app: App, { action, rollsPods }: PlanResponse): string {
+  if (action === Action.STOP) return "";
+  if (isStopped(app)) return "It stays stopped.";
+  if (!rollsPods) return "No replica is touched.";
+  return action === Action.UPDATE ? "Its replicas are replaced." : "Replicas start.";
 }

@@ -1,10 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { imageOf, substateOf } from "../data/app-facts.ts";
 import type { Entry } from "../data/app-feed.ts";
-import { appHref } from "../data/route.ts";
-import { Ago, Badge } from "../ui/values.tsx";
+import { AppRow, ROW_HEIGHT } from "./app-row.tsx";
 
-const ROW_HEIGHT = 56;
 const SPARE_ROWS = 6;
 const MOVES: Record<string, number> = {
   ArrowDown: 1,
@@ -15,39 +12,57 @@ const MOVES: Record<string, number> = {
   Home: Number.NEGATIVE_INFINITY,
 };
 
+/** The row that the arrow keys move from. If its app goes, the row that takes its index is meant. */
+interface Cursor {
+  key?: string;
+  index: number;
+}
+
+/** Where the table was left, so that it opens there again if its filters are the same. */
+let lastPlace: { filters: string; top: number; cursor: Cursor } | undefined;
+
 /** Draws only the rows in view. The table is one tab stop, and the arrow keys move within it. */
-export function AppTable({ entries }: { entries: Entry[] }) {
+export function AppTable({ entries, filters }: { entries: Entry[]; filters: string }) {
   const scroller = useRef<HTMLDivElement>(null);
-  const [view, setView] = useState({ top: 0, height: innerHeight });
-  const [cursor, setCursor] = useState<{ key?: string }>({});
+  const [start] = useState(lastPlace?.filters === filters ? lastPlace : { top: 0, cursor: { index: 0 } as Cursor });
+  const [view, setView] = useState({ top: start.top, height: innerHeight });
+  const [cursor, setCursor] = useState(start.cursor);
+  const found = entries.findIndex(({ key }) => key === cursor.key);
+  const current = found < 0 ? Math.min(cursor.index, entries.length - 1) : found;
+  lastPlace = { filters, top: view.top, cursor: { ...cursor, index: current } };
+
   const measure = () => setView({ top: scroller.current?.scrollTop ?? 0, height: innerHeight });
+  const focusCurrent = (options?: FocusOptions) =>
+    scroller.current?.querySelector<HTMLElement>("a[tabindex='0']")?.focus(options);
   useLayoutEffect(() => {
+    scroller.current?.scrollTo(0, start.top);
+    if (start.cursor.key && !(document.activeElement instanceof HTMLInputElement))
+      focusCurrent({ preventScroll: true });
     addEventListener("resize", measure);
     return () => removeEventListener("resize", measure);
   }, []);
+  // This is read before the page changes, since removing the focused row also takes the focus out of the table.
+  const hadFocus = scroller.current?.contains(document.activeElement);
   useLayoutEffect(() => {
-    if (cursor.key) scroller.current?.querySelector<HTMLElement>("a[tabindex='0']")?.focus();
-  }, [cursor]);
+    if (hadFocus) focusCurrent();
+  }, [entries[current]?.key]);
 
-  const current = Math.max(
-    0,
-    entries.findIndex(({ key }) => key === cursor.key),
-  );
   const first = Math.max(0, Math.floor(view.top / ROW_HEIGHT) - SPARE_ROWS);
   const inView = Array.from({ length: Math.ceil(view.height / ROW_HEIGHT) + 2 * SPARE_ROWS }, (_, at) => first + at);
   // The current row stays when scrolled away, or the focus would be lost with it.
   const drawn = [...new Set([current, ...inView])].sort((a, b) => a - b);
+  const moveTo = (index: number) => setCursor({ key: entries[index]?.key, index });
 
-  function move(event: KeyboardEvent) {
+  function onKeyDown(event: KeyboardEvent) {
     const step = MOVES[event.key];
     if (!step) return;
     event.preventDefault();
-    setCursor({ key: entries[Math.max(0, Math.min(entries.length - 1, current + step))]?.key });
+    moveTo(Math.max(0, Math.min(entries.length - 1, current + step)));
   }
 
   return (
     <div class="scroller" ref={scroller} onScroll={measure}>
-      <table aria-label="Apps" aria-rowcount={entries.length + 1} onKeyDown={move}>
+      <table aria-label="Apps" aria-rowcount={entries.length + 1} onKeyDown={onKeyDown}>
         <thead>
           <tr>
             {["Name", "Status", "Project", "Image", "Replicas", "Updated"].map((title) => (
@@ -58,34 +73,14 @@ export function AppTable({ entries }: { entries: Entry[] }) {
         <tbody style={{ height: `${entries.length * ROW_HEIGHT}px` }}>
           {drawn.map((at) => {
             const entry = entries[at];
-            return entry && <Row key={entry.key} entry={entry} at={at} isCurrent={at === current} />;
+            return (
+              entry && (
+                <AppRow key={entry.key} entry={entry} at={at} isCurrent={at === current} onFocus={() => moveTo(at)} />
+              )
+            );
           })}
         </tbody>
       </table>
     </div>
-  );
-}
-
-function Row({ entry: { id, app, state }, at, isCurrent }: { entry: Entry; at: number; isCurrent: boolean }) {
-  return (
-    <tr aria-rowindex={at + 2} style={{ top: `${at * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px` }}>
-      <td>
-        <a href={appHref(id)} tabIndex={isCurrent ? 0 : -1}>
-          {id.name}
-        </a>
-        <small>{app.spec?.profile?.shortDescription}</small>
-      </td>
-      <td>
-        <Badge state={state} /> <span class="muted">{substateOf(app)}</span>
-      </td>
-      <td>
-        {id.project} <span class="muted">/ {id.domain}</span>
-      </td>
-      <td class="mono muted">{imageOf(app)}</td>
-      <td>{app.status?.currentReplicas ?? 0}</td>
-      <td class="muted">
-        <Ago time={app.status?.lastUpdatedAt} />
-      </td>
-    </tr>
   );
 }

@@ -1,7 +1,6 @@
+import { STATES } from "@flyte-apps/shared/app-document";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { STATES } from "../data/app-facts.ts";
 import { type Entry, feed } from "../data/app-feed.ts";
-import { useCell } from "../data/cell.ts";
 import { route, setFilters } from "../data/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -12,8 +11,8 @@ import { AppTable } from "./app-table.tsx";
 const count = (entries: Entry[] = []) => entries.length.toLocaleString("en");
 
 export function ListPage() {
-  const { entries, loaded, connection } = useCell(feed);
-  const { query } = useCell(route);
+  const { entries, loaded, connection } = feed.value;
+  const { query } = route.value;
   const { q = "", project = "", status = "" } = Object.fromEntries(query);
   const projects = useMemo(
     () => [...new Set([project, ...entries.map(({ id }) => id.project)])].sort(),
@@ -27,7 +26,7 @@ export function ListPage() {
   const shown = byState.get(status) ?? [];
 
   function body() {
-    if (shown.length > 0) return <AppTable key={query.toString()} entries={shown} />;
+    if (shown.length > 0) return <AppTable key={query.toString()} filters={query.toString()} entries={shown} />;
     if (!loaded && connection === "disconnected")
       return (
         <Empty icon="alert" title="Apps could not be loaded">

@@ -4,7 +4,7 @@ import { useAction } from "../data/use-task.ts";
 import { Button } from "./button.tsx";
 import { Problem } from "./notices.tsx";
 
-interface Props {
+export interface DialogProps {
   title: string;
   /** The label of the button that goes ahead. */
   verb: string;
@@ -13,13 +13,25 @@ interface Props {
   blocked?: boolean;
   /** If it throws, the dialog stays open and shows why. */
   onConfirm: () => Promise<unknown>;
-  /** Without it, the dialog cannot be dismissed. */
+  /** Set while the children explain the last failure themselves. */
+  hidesError?: boolean;
+  /** Without it, the dialog cannot be dismissed. Nor can it while `onConfirm` runs, which closing would not undo. */
   onClose?: () => void;
   children: ComponentChildren;
 }
 
 /** A modal question. The browser keeps the focus inside it, and gives it back afterwards. */
-export function Dialog({ title, verb, look, destroys, blocked, onConfirm, onClose, children }: Props) {
+export function Dialog({
+  title,
+  verb,
+  look,
+  destroys,
+  blocked,
+  hidesError,
+  onConfirm,
+  onClose,
+  children,
+}: DialogProps) {
   const ref = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { busy, error, run } = useAction();
@@ -34,17 +46,23 @@ export function Dialog({ title, verb, look, destroys, blocked, onConfirm, onClos
     if (!blocked) void run(() => onConfirm().then(onClose));
   }
 
+  const dismiss = busy ? undefined : onClose;
   return (
-    <dialog ref={ref} class={look} aria-labelledby={titleId} onClose={onClose ?? (() => ref.current?.showModal())}>
+    // Browsers let a second Esc close a dialog whatever it says, so one that must stay opens again.
+    <dialog ref={ref} class={look} aria-labelledby={titleId} onClose={dismiss ?? (() => ref.current?.showModal())}>
       <form class="stack" onSubmit={submit}>
         {/* A wide dialog is read first, and its first button would show env values to a second Enter. */}
         <h2 id={titleId} tabIndex={look === "wide" ? -1 : undefined}>
           {title}
         </h2>
         {children}
-        <Problem error={error} />
+        {!hidesError && <Problem error={error} />}
         <footer class="row">
-          {onClose && <Button onClick={onClose}>Cancel</Button>}
+          {onClose && (
+            <Button disabled={busy} onClick={onClose}>
+              Cancel
+            </Button>
+          )}
           <Button type="submit" look={destroys ? "danger" : "primary"} disabled={blocked} aria-busy={busy}>
             {verb}
           </Button>

@@ -8,8 +8,8 @@ interface Props {
   placeholder?: string;
   required?: boolean;
   readOnly?: boolean;
-  /** `code` keeps line breaks, which an input would drop. */
-  kind?: "text" | "code" | "secret";
+  /** `code` and `secret-lines` keep line breaks, which an input would drop. */
+  kind?: "text" | "code" | "secret" | "secret-lines";
 }
 
 export function Field({ label, onChange, hint, kind = "text", ...rest }: Props) {
@@ -28,6 +28,7 @@ export function Field({ label, onChange, hint, kind = "text", ...rest }: Props) 
       {kind === "text" && <input type="text" {...control} />}
       {kind === "secret" && <input type="password" {...control} />}
       {kind === "code" && <textarea rows={1} {...control} />}
+      {kind === "secret-lines" && <textarea rows={1} class="concealed" {...control} />}
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
   );

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { listHref } from "../data/route.ts";
 
 /** Takes the focus when a page opens, so that the keyboard and screen readers start from there. */
 export function PageTitle({ children }: { children: string }) {
@@ -7,6 +8,9 @@ export function PageTitle({ children }: { children: string }) {
   useLayoutEffect(() => {
     document.title = `${children} · Flyte Apps`;
     ref.current?.focus();
+    return () => {
+      document.title = "Flyte Apps";
+    };
   }, [children]);
   return (
     <h1 ref={ref} tabIndex={-1}>
@@ -18,7 +22,7 @@ export function PageTitle({ children }: { children: string }) {
 export function Crumbs({ trail = [] }: { trail?: [label: string, href?: string][] }) {
   return (
     <nav class="crumbs" aria-label="Breadcrumb">
-      <a href="#/">Apps</a>
+      <a href={listHref.value}>Apps</a>
       {trail.map(([label, href]) => (
         <span key={label}>{href ? <a href={href}>{label}</a> : label}</span>
       ))}

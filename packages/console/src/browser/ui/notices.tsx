@@ -1,9 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { explain } from "../data/api.ts";
-import { Cell, useCell } from "../data/cell.ts";
+import { latestToast } from "../data/toast.ts";
 import { Icon, type IconName } from "./icon.tsx";
-
-const TOAST_MS = 5000;
 
 interface NoticeProps {
   tone: "bad" | "warn";
@@ -47,16 +45,7 @@ export function Loading({ what }: { what: string }) {
   );
 }
 
-const latestToast = new Cell("");
-let toastTimer = 0;
-
-export function toast(text: string): void {
-  latestToast.value = text;
-  clearTimeout(toastTimer);
-  if (text) toastTimer = window.setTimeout(toast, TOAST_MS, "");
-}
-
 export function Toasts() {
-  const text = useCell(latestToast);
+  const text = latestToast.value;
   return <div role="status">{text && <p class="toast">{text}</p>}</div>;
 }

@@ -1,5 +1,5 @@
 import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
-import { Cell, useCell } from "../data/cell.ts";
+import { signal } from "@preact/signals";
 import { Icon } from "./icon.tsx";
 
 const TONES: Record<string, string> = {
@@ -16,7 +16,7 @@ export function Badge({ state }: { state: string }) {
   return <span class={`badge ${TONES[state] ?? ""}`}>{state}</span>;
 }
 
-const clock = new Cell(Date.now());
+const clock = signal(Date.now());
 setInterval(() => {
   clock.value = Date.now();
 }, 20_000);
@@ -29,7 +29,7 @@ const UNITS = [
 ] as const;
 
 export function Ago({ time }: { time: Timestamp | undefined }) {
-  const now = useCell(clock);
+  const now = clock.value;
   if (!time) return <span>never</span>;
   const date = timestampDate(time);
   const age = now - date.getTime();

@@ -1,13 +1,12 @@
 import { Code } from "@connectrpc/connect";
+import { type Api, AppChangedError, hasCode, isStopped, keyOf, urlOf } from "@flyte-apps/client";
 import { type AppName, appKey } from "@flyte-apps/shared";
 import type { App } from "@flyte-apps/shared/api";
 import { safeLine } from "../terminal-text.ts";
-import { type Api, hasCode } from "./api.ts";
-import { isStopped, keyOf, urlOf } from "./app-words.ts";
 import type { ClientFlags, WaitFlags } from "./flags.ts";
-import { appJson, isData, oneOrList, printData } from "./output.ts";
-import { awaitRollout } from "./rollout.ts";
-import { fail, note, print } from "./terminal.ts";
+import { isData, jsonOf, oneOrList, printData } from "./output.ts";
+import { showRollout } from "./rollout.ts";
+import { fail, labelled, note, print } from "./terminal.ts";
 
 /** One write, which returns the stored app and a sentence on what it did. */
 export interface Write {
@@ -19,7 +18,7 @@ export interface Write {
 const REFUSALS = [Code.InvalidArgument, Code.FailedPrecondition, Code.NotFound, Code.PermissionDenied];
 
 /** Sends every write before it waits for any, so that the apps roll out side by side. */
-export async function apply(api: Api, flags: ClientFlags & Partial<WaitFlags>, writes: Write[]): Promise<void> {
+export async function sendWrites(api: Api, flags: ClientFlags & Partial<WaitFlags>, writes: Write[]): Promise<void> {
   const stored: App[] = [];
   for (const { id, send } of writes) {
     try {
@@ -27,8 +26,8 @@ export async function apply(api: Api, flags: ClientFlags & Partial<WaitFlags>, w
       note(news);
       stored.push(app);
     } catch (error) {
-      if (!hasCode(error, ...REFUSALS)) throw error;
-      fail(error.rawMessage.includes(appKey(id)) ? error.rawMessage : `${appKey(id)}: ${error.rawMessage}`);
+      if (!(error instanceof AppChangedError || hasCode(error, ...REFUSALS))) throw error;
+      fail(error.rawMessage.includes(appKey(id)) ? error.rawMessage : labelled(appKey(id), error.rawMessage));
     }
   }
 
@@ -37,14 +36,16 @@ export async function apply(api: Api, flags: ClientFlags & Partial<WaitFlags>, w
   for (const sent of stored) {
     const waits = flags.wait && !isStopped(sent);
     if (waits && stored.length > 1) note(`Waiting for ${keyOf(sent)}.`);
-    const { app, isReady } = waits ? await awaitRollout(api, sent, deadline) : { app: sent, isReady: !isStopped(sent) };
+    const rollout = waits ? await showRollout(api, sent, deadline) : undefined;
+    const app = rollout?.app ?? sent;
     results.push(app);
-    if (!isReady || isData(flags.output)) continue;
+    const hasUrl = rollout ? rollout.ending === "ready" : !isStopped(app);
+    if (!hasUrl || isData(flags.output)) continue;
     if (!app.status?.ingress?.publicUrl) note("It has no public URL. Inside the cluster it answers at:");
     print([safeLine(urlOf(app))]);
   }
   if (isData(flags.output) && results.length > 0)
-    printData(flags.output, oneOrList(results.map(appJson), writes.length));
+    printData(flags.output, oneOrList(results.map(jsonOf), writes.length));
 }
 
 export function stoppedRemark(app: App): string {

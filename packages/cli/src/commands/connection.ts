@@ -1,21 +1,22 @@
-import { Code, ConnectError, createClient, type Interceptor, type Transport } from "@connectrpc/connect";
+import { Code, ConnectError, type Interceptor } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-node";
-import { type AppName, DECODE_OPTIONS, quote, SetupError } from "@flyte-apps/shared";
-import { type App, AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
-import type { ClientFlags } from "./flags.ts";
+import { type Api, createApi, isTokenShaped } from "@flyte-apps/client";
+import { DECODE_OPTIONS, quote, SetupError } from "@flyte-apps/shared";
+import type { ClientFlags, WaitFlags } from "./flags.ts";
 import { fail, tolerateClosedPipes } from "./terminal.ts";
 
-export type Api = ReturnType<typeof connect>;
-
-const CALL_TIMEOUT_MS = 60_000;
+/** A call gets --timeout within these bounds. The lower lets a change be stored however short the wait for it. */
+const MIN_CALL_TIMEOUT_MS = 3000;
+const MAX_CALL_TIMEOUT_MS = 60_000;
 const CHANGE_ENDPOINT = "Choose another with --endpoint or FLYTE_APPS_ENDPOINT";
 
 /** Runs a client command, and turns what goes wrong into a message and exit code 1. */
-export async function withApi(flags: ClientFlags, run: (api: Api) => Promise<void>): Promise<void> {
+export async function withApi(flags: ClientFlags & Partial<WaitFlags>, run: (api: Api) => Promise<void>) {
   tolerateClosedPipes();
   const baseUrl = endpointUrl(flags.endpoint);
+  const callTimeoutMs = Math.max(MIN_CALL_TIMEOUT_MS, Math.min(flags.timeout || Infinity, MAX_CALL_TIMEOUT_MS));
   try {
-    await run(connect(baseUrl, flags.token?.trim()));
+    await run(createApi(transportTo(baseUrl, flags.token?.trim()), callTimeoutMs));
   } catch (error) {
     if (!(error instanceof ConnectError)) throw error;
     fail(explain(error, baseUrl));
@@ -34,33 +35,18 @@ export function endpointUrl(endpoint: string): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
-export function hasCode(error: unknown, ...codes: Code[]): error is ConnectError {
-  return error instanceof ConnectError && codes.includes(error.code);
-}
-
-/** For `.catch`, where a missing thing is an answer. */
-export function ifNotFound(error: unknown): undefined {
-  if (!hasCode(error, Code.NotFound)) throw error;
-}
-
-function connect(baseUrl: string, token: string | undefined) {
-  if (token && !/^[!-~]+$/.test(token)) throw new SetupError("the token must be ASCII characters, without spaces");
+function transportTo(baseUrl: string, token: string | undefined) {
+  if (token && !isTokenShaped(token)) throw new SetupError("the token must be ASCII characters, without spaces");
   const authorize: Interceptor = (next) => (request) => {
     if (token) request.header.set("authorization", `Bearer ${token}`);
     return next(request);
   };
-  const options = { baseUrl, httpVersion: "1.1" as const, interceptors: [authorize], binaryOptions: DECODE_OPTIONS };
-  const transport: Transport = {
-    unary: createConnectTransport({ ...options, defaultTimeoutMs: CALL_TIMEOUT_MS }).unary,
-    stream: createConnectTransport(options).stream,
-  };
-  const apps = createClient(AppService, transport);
-  return {
-    apps,
-    logs: createClient(AppLogsService, transport),
-    admin: createClient(AppAdminService, transport),
-    get: async (id: AppName) => (await apps.get({ identifier: { case: "appId", value: id } })).app as App,
-  };
+  return createConnectTransport({
+    baseUrl,
+    httpVersion: "1.1",
+    interceptors: [authorize],
+    binaryOptions: DECODE_OPTIONS,
+  });
 }
 
 function explain({ code, rawMessage, cause }: ConnectError, baseUrl: string): string {

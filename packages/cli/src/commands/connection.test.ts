@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { endpointUrl } from "./api.ts";
+import { endpointUrl } from "./connection.ts";
 
 test.each([
   ["localhost:8090", "http://localhost:8090"],

@@ -1,0 +1,25 @@
+import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
+import type { App } from "@flyte-apps/shared/api";
+import { type State, stateOf, statusOf } from "@flyte-apps/shared/app-document";
+import type { TableCell } from "./table.ts";
+import type { Style } from "./terminal.ts";
+
+const COLOURS: Record<State, Style> = {
+  Active: "green",
+  Deploying: "yellow",
+  Pending: "yellow",
+  Failed: "red",
+  Stopped: "dim",
+};
+const UNIT_SECONDS = { d: 86_400, h: 3600, m: 60 };
+
+export function statusCell(app: App): TableCell {
+  return { text: statusOf(app), style: COLOURS[stateOf(app)] };
+}
+
+export function ago(time: Timestamp | undefined): string {
+  if (!time) return "-";
+  const seconds = Math.max(0, (Date.now() - timestampMs(time)) / 1000);
+  const [unit, size] = Object.entries(UNIT_SECONDS).find(([, size]) => seconds >= 2 * size) ?? ["s", 1];
+  return `${Math.floor(seconds / size)}${unit} ago`;
+}

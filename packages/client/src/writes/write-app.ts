@@ -1,0 +1,109 @@
+import { create } from "@bufbuild/protobuf";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { type AppName, appKey, Backoff } from "@flyte-apps/shared";
+import {
+  PlanResponse_Action as Action,
+  type App,
+  type Precondition,
+  PreconditionSchema,
+  Spec_DesiredState,
+} from "@flyte-apps/shared/api";
+import { type Api, hasCode, isRefusal } from "../api.ts";
+import { idOf } from "../app-facts.ts";
+import type { Outcome } from "./outcome.ts";
+
+const RETRY = { firstMs: 20, maxMs: 1000, jitter: true };
+const MAX_TRIES = 30;
+
+/** The app is not in the state that a write was based on, so nothing was written. */
+export class AppChangedError extends ConnectError {
+  // ConnectError takes every error of its shape for an instance, and its subclasses would too.
+  static override [Symbol.hasInstance] = Function.prototype[Symbol.hasInstance];
+
+  constructor(id: AppName) {
+    super(`${appKey(id)} has changed meanwhile, so nothing was written`, Code.Aborted);
+  }
+}
+
+interface WriteOptions {
+  reason?: string;
+  /** Without one, the write replaces whatever is there. */
+  precondition?: Precondition;
+}
+
+/** Holds for as long as the app stays as it is here. Undefined stands for an app that does not exist. */
+export function preconditionOf(app: App | undefined): Precondition {
+  return create(PreconditionSchema, {
+    state: app ? { case: "lastUpdatedAt", value: app.status?.lastUpdatedAt ?? {} } : { case: "absent", value: true },
+  });
+}
+
+export function deployApp(api: Api, app: App, options: WriteOptions): Promise<Outcome> {
+  const sent = api.admin.deploy({ app, ...options });
+  return outcomeOf(api, idOf(app), sent, options, async () => app);
+}
+
+/** Deploys what `edit` makes of the current app, and starts over whenever someone else writes in between. */
+export async function editApp(
+  api: Api,
+  id: AppName,
+  edit: (current: App | undefined) => App | Promise<App>,
+  reason?: string,
+): Promise<Outcome> {
+  const backoff = new Backoff(RETRY);
+  for (;;) {
+    const current = await api.find(id);
+    try {
+      return await deployApp(api, await edit(current), { reason, precondition: preconditionOf(current) });
+    } catch (error) {
+      if (!(error instanceof AppChangedError) || backoff.failures >= MAX_TRIES) throw error;
+    }
+    await backoff.wait();
+  }
+}
+
+/** Deploys an earlier version as a new one. A stopped app stays stopped. */
+export function rollBackApp(api: Api, appId: AppName, revision: bigint, options: WriteOptions): Promise<Outcome> {
+  return outcomeOf(api, appId, api.admin.rollback({ appId, revision, ...options }), options, async ({ spec }) => {
+    const { versions } = await api.admin.listVersions({ appId });
+    const wanted = versions.find((version) => version.revision === revision)?.app;
+    if (wanted?.spec && spec) wanted.spec.desiredState = spec.desiredState;
+    return wanted;
+  });
+}
+
+/** Sends no spec, so it cannot undo a change that someone makes at the same time. */
+export async function setRunning(api: Api, id: AppName, runs: boolean): Promise<App> {
+  const desiredState = runs ? Spec_DesiredState.ACTIVE : Spec_DesiredState.STOPPED;
+  return (await api.apps.update({ app: { metadata: { id }, spec: { desiredState } } })).app as App;
+}
+
+/**
+ * A write whose answer is lost may have been stored, and when a browser or a proxy then sends it again, it fails its
+ * own precondition. So before either counts as a failure, the server is asked whether the app is as wanted.
+ */
+async function outcomeOf(
+  api: Api,
+  id: AppName,
+  sent: Promise<{ app?: App; action: Action }>,
+  { precondition }: WriteOptions,
+  wantedOf: (current: App) => Promise<App | undefined>,
+): Promise<Outcome> {
+  async function findAsWanted(): Promise<App | undefined> {
+    const current = await api.find(id);
+    const app = current && (await wantedOf(current));
+    return app && (await api.admin.plan({ app })).action === Action.NONE ? current : undefined;
+  }
+
+  try {
+    const { app, action } = await sent;
+    return { app: app as App, action };
+  } catch (error) {
+    // A cut connection is Aborted too, but has a cause. The server's own errors arrive without one.
+    const isOutdated = precondition && hasCode(error, Code.Aborted, Code.AlreadyExists, Code.NotFound) && !error.cause;
+    if (!isOutdated && isRefusal(error)) throw error;
+    const app = await findAsWanted().catch(() => Promise.reject(error));
+    if (app) return { app, action: Action.UNSPECIFIED };
+    throw isOutdated ? new AppChangedError(id) : error;
+  }
+}

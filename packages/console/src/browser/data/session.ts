@@ -1,0 +1,84 @@
+import { batch, signal } from "@preact/signals";
+import { storedText } from "./storage.ts";
+
+interface Session {
+  token: string;
+  /** Whose token it is. */
+  subject: string;
+  /** Set once the server has answered Unauthenticated to this token, or to having none. */
+  refused: boolean;
+}
+
+const SIGNED_OUT: Session = { token: "", subject: "", refused: true };
+
+const storedToken = storedText("sessionStorage", "token");
+const storedSubject = storedText("sessionStorage", "subject");
+/**
+ * Duplicated tabs, and pages that come back from the history, can have their own copy of sessionStorage. So all tabs
+ * share the time of the last sign-out, and a token counts only if that has not changed since it was entered.
+ */
+const lastSignOut = storedText("localStorage", "signed-out-at");
+const lastSignOutAtSignIn = storedText("sessionStorage", "signed-out-at");
+
+export const session = signal(storedSession());
+
+/**
+ * One person's time with the console. When another's begins, its calls are aborted, and whatever holds data from the
+ * server must drop it.
+ */
+export const visit = signal({ number: 0, calls: new AbortController() });
+
+function storedSession(): Session {
+  if (lastSignOutAtSignIn.get() !== lastSignOut.get()) store(SIGNED_OUT);
+  return { token: storedToken.get(), subject: storedSubject.get(), refused: false };
+}
+
+function store({ token, subject }: Session): void {
+  storedToken.set(token);
+  storedSubject.set(subject);
+  lastSignOutAtSignIn.set(token && lastSignOut.get());
+}
+
+function beginVisit(next: Session): void {
+  visit.value.calls.abort();
+  batch(() => {
+    session.value = next;
+    visit.value = { number: visit.value.number + 1, calls: new AbortController() };
+  });
+}
+
+/** Takes a token that the server has accepted. Only the same person gets back the page as it was left. */
+export function startSession(token: string, subject: string): void {
+  const next = { token, subject, refused: false };
+  store(next);
+  if (subject === session.value.subject) session.value = next;
+  else beginVisit(next);
+}
+
+export function noteTokenRefused(): void {
+  session.value = { ...session.value, refused: true };
+}
+
+/** Signs out every tab of this browser, and needs no answer from the server. */
+export function signOut(): void {
+  lastSignOut.set(String(Date.now()));
+  signOutThisTab();
+}
+
+function signOutThisTab(): void {
+  store(SIGNED_OUT);
+  beginVisit(SIGNED_OUT);
+}
+
+addEventListener("storage", ({ key }) => {
+  if (key === lastSignOut.key && session.value.token && lastSignOutAtSignIn.get() !== lastSignOut.get())
+    signOutThisTab();
+});
+
+export function suspendSession(): void {
+  beginVisit(SIGNED_OUT);
+}
+
+export function resumeSession(): void {
+  beginVisit(storedSession());
+}

@@ -1,0 +1,71 @@
+import { type SecretName, scopeOf, setSecret, WHEN_APPS_SEE_A_SECRET } from "@flyte-apps/client";
+import { appKey } from "@flyte-apps/shared/api";
+import { useState } from "preact/hooks";
+import { api } from "../data/api.ts";
+import { toast } from "../data/toast.ts";
+import { Dialog } from "../ui/dialog.tsx";
+import { Field } from "../ui/field.tsx";
+import { Notice } from "../ui/notices.tsx";
+
+/** The parts of an id that each scope needs. */
+const SCOPES: Record<string, ("project" | "domain")[]> = {
+  "One project": ["project", "domain"],
+  "One domain": ["domain"],
+  "All apps": [],
+};
+const LABELS = { project: "Project", domain: "Domain" };
+
+interface Props {
+  /** The secret to replace. Without it, the dialog asks for a name and a scope. */
+  id?: SecretName;
+  existing: SecretName[];
+  onClose: () => void;
+}
+
+export function SetSecretDialog({ id: given, existing, onClose }: Props) {
+  const [scope, setScope] = useState("One project");
+  const [typed, setTyped] = useState({ name: "", project: "", domain: "", value: "" });
+  const bind = (field: keyof typeof typed) => ({
+    required: true,
+    value: typed[field],
+    onChange: (text: string) => setTyped((now) => ({ ...now, [field]: text })),
+  });
+  const parts = SCOPES[scope] ?? [];
+  const partOf = (part: "project" | "domain") => (parts.includes(part) ? typed[part].trim() : "");
+  const id = given ?? { name: typed.name.trim(), project: partOf("project"), domain: partOf("domain") };
+  // A project or domain left blank would widen the scope.
+  const isComplete = Boolean(given) || parts.every(partOf);
+  const replaces = isComplete && existing.some((other) => appKey(other) === appKey(id));
+
+  async function save() {
+    toast(`${await setSecret(api, id, { case: "stringValue", value: typed.value })} ${id.name} for ${scopeOf(id)}.`);
+  }
+
+  return (
+    <Dialog
+      title={given ? `Replace ${id.name} for ${scopeOf(id)}` : "Set a secret"}
+      verb={replaces ? "Replace" : "Set"}
+      blocked={!isComplete}
+      onConfirm={save}
+      onClose={onClose}
+    >
+      {!given && (
+        <>
+          <Field label="Name" placeholder="e.g. HF_TOKEN" {...bind("name")} />
+          <fieldset class="segments" aria-label="Scope">
+            {Object.keys(SCOPES).map((name) => (
+              <button key={name} type="button" aria-pressed={name === scope} onClick={() => setScope(name)}>
+                {name}
+              </button>
+            ))}
+          </fieldset>
+          {parts.map((part) => (
+            <Field key={part} label={LABELS[part]} {...bind(part)} />
+          ))}
+          {replaces && <Notice tone="warn">This secret exists, and its value will be replaced.</Notice>}
+        </>
+      )}
+      <Field label="Value" kind="secret-lines" hint={WHEN_APPS_SEE_A_SECRET} {...bind("value")} />
+    </Dialog>
+  );
+}
