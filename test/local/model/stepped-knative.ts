@@ -1,0 +1,132 @@
+import { isDeepStrictEqual } from "node:util";
+import { KNATIVE } from "@flyte-apps/kube";
+import type { MemoryCluster } from "@flyte-apps/local-cluster";
+
+const condition = (type, isTrue, rest = {}) => ({ type, status: isTrue ? "True" : "False", ...rest });
+const waiting = (reason, message?) => ({
+  containerStatuses: [{ name: "app", ready: false, restartCount: 0, state: { waiting: { reason, message } } }],
+});
+const RUNNING = { containerStatuses: [{ name: "app", ready: true, restartCount: 0, state: { running: {} } }] };
+
+/** The ways in which a pod does not come up: what Kubernetes shows, and what the app's status must then say. */
+export const FATES = {
+  crash: { status: waiting("CreateContainerError", "boom"), told: /^FAILED.*boom/ },
+  configMap: {
+    status: waiting("ContainerCreating"),
+    event: ["FailedMount", 'configmap "c" not found'],
+    told: /^FAILED.*configmap "c"/,
+  },
+  network: {
+    status: waiting("ContainerCreating"),
+    event: ["FailedCreatePodSandBox", "no address"],
+    told: /^DEPLOYING.*no address/,
+  },
+  probe: {
+    status: RUNNING,
+    event: ["Unhealthy", "Startup probe failed: 500"],
+    told: /^DEPLOYING.*startup probe failed: 500/,
+  },
+  wrongPort: { status: RUNNING, told: /^DEPLOYING.*port 7000/ },
+  evicted: { status: { phase: "Failed", reason: "Evicted", message: "low on memory" }, told: /evicted: low on memory/ },
+  gated: {
+    status: { conditions: [condition("PodScheduled", false, { reason: "SchedulingGated" })] },
+    told: /^PENDING.*scheduling gate/,
+  },
+  quota: { event: ["FailedCreate", "exceeded quota"], told: /^DEPLOYING.*exceeded quota/ },
+};
+
+export const variableOf = (object, name) =>
+  object?.spec.containers[0].env?.find((variable) => variable.name === name)?.value;
+
+/** Knative for one KService, taking one step when told. It keeps a pod for every Revision, as if it never scaled to zero. */
+export function steppedKnative(cluster: MemoryCluster, name: string) {
+  const itemsOf = async (resource) => (await cluster.list(resource, {})).items;
+  const generationOf = ({ metadata }) => Number(metadata.labels[KNATIVE.generation]);
+  const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => [{ apiVersion, kind, name, uid }];
+  const isReady = ({ status }) => status?.conditions?.[0].status === "True";
+
+  async function createRevision(service) {
+    const { metadata, spec } = service.spec.template;
+    const { uid, generation } = service.metadata;
+    const labels = {
+      ...metadata.labels,
+      [KNATIVE.service]: name,
+      [KNATIVE.serviceUid]: uid,
+      [KNATIVE.generation]: String(generation),
+    };
+    const own = {
+      name: `${name}-${uid.slice(0, 4)}-${generation}`,
+      labels,
+      annotations: metadata.annotations,
+      ownerReferences: ownedBy(service),
+    };
+    await cluster.create("revisions", { metadata: own, spec });
+  }
+
+  async function startPod(revision) {
+    const { name: revisionName, labels, annotations } = revision.metadata;
+    const hasNode = !revision.spec.containers[0].resources?.limits?.["flyte.org/stopped"];
+    const fate = FATES[variableOf(revision, "FATE")];
+    const ready = hasNode ? !fate : annotations[KNATIVE.initialScale] === "0";
+    let involvedObject = { kind: "ReplicaSet", name: `${revisionName}-deployment-1` };
+    if (fate !== FATES.quota) {
+      const metadata = {
+        name: `${revisionName}-pod`,
+        labels: { ...labels, [KNATIVE.revision]: revisionName },
+        ownerReferences: ownedBy(revision),
+      };
+      const pod = await cluster.create("pods", { metadata, spec: revision.spec });
+      const status = hasNode
+        ? (fate?.status ?? { ...RUNNING, conditions: [condition("Ready", true)] })
+        : { phase: "Pending" };
+      await cluster.updateStatus("pods", { ...pod, status });
+      involvedObject = { kind: "Pod", name: metadata.name, uid: pod.metadata.uid };
+    }
+    const [reason, message] = fate?.event ?? [];
+    if (reason)
+      await cluster.create("events", {
+        metadata: { name: revisionName },
+        type: "Warning",
+        reason,
+        message,
+        involvedObject,
+      });
+    await cluster.updateStatus("revisions", {
+      ...revision,
+      status: { conditions: [{ type: "Ready", status: ready ? "True" : "Unknown" }] },
+    });
+  }
+
+  /** Returns whether there was something to do. */
+  async function step(): Promise<boolean> {
+    const service = await cluster.get("services", name);
+    if (!service) return false;
+    const revisions = (await itemsOf("revisions")).sort((a, b) => generationOf(a) - generationOf(b));
+    const latest = revisions.at(-1);
+    if (!latest || generationOf(latest) < service.metadata.generation) return createRevision(service).then(() => true);
+    const routed = revisions.findLast(isReady)?.metadata.name;
+    const status = {
+      observedGeneration: service.metadata.generation,
+      latestCreatedRevisionName: latest.metadata.name,
+      conditions: [{ type: "Ready", status: isReady(latest) ? "True" : "Unknown" }],
+      ...(routed && {
+        latestReadyRevisionName: routed,
+        traffic: [{ revisionName: routed, percent: 100, latestRevision: true }],
+      }),
+    };
+    if (!isDeepStrictEqual(status, service.status))
+      return cluster.updateStatus("services", { ...service, status }).then(() => true);
+    return latest.status ? false : startPod(latest).then(() => true);
+  }
+
+  return {
+    // A conflict means that the data plane wrote meanwhile, which leaves more to do.
+    step: () => step().catch((error) => ([404, 409].includes(error.status) ? true : Promise.reject(error))),
+    pods: () => itemsOf("pods"),
+    async routed() {
+      const service = await cluster.get("services", name);
+      const revisionName = service?.status?.traffic?.[0].revisionName;
+      return { service, revision: revisionName && (await cluster.get("revisions", revisionName)) };
+    },
+  };
+}
