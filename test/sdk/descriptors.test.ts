@@ -12,6 +12,7 @@ import {
 import { FileDescriptorSetSchema, MethodOptions_IdempotencyLevel as Idempotency } from "@bufbuild/protobuf/wkt";
 import { AppLogsService, AppService } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
+import { PUBLIC_SERVICES } from "../../packages/control-plane/src/services/public-routes.ts";
 import { ensureVenv } from "./venv.ts";
 
 /** What flyteidl2 has and we do not. A binary request carries these through as unknown fields. */
@@ -29,8 +30,13 @@ const dumped = execFileSync(python, ["-B", join(import.meta.dirname, "python/des
 const theirs = createFileRegistry(fromBinary(FileDescriptorSetSchema, dumped));
 
 const withImports = (file: DescFile): DescFile[] => [file, ...file.dependencies.flatMap(withImports)];
-const ours = createRegistry(...[AppService, AppLogsService].flatMap(({ file }) => withImports(file)));
-const TYPE_NAMES = Array.from(ours, ({ typeName }) => typeName).filter((name) => name.startsWith("flyteidl2."));
+const registryOf = (services) => createRegistry(...services.flatMap(({ file }) => withImports(file)));
+const flyteTypesIn = (registry) =>
+  Array.from(registry, ({ typeName }) => typeName).filter((name) => name.startsWith("flyteidl2."));
+const ours = registryOf(PUBLIC_SERVICES);
+const TYPE_NAMES = flyteTypesIn(ours);
+/** Of the other services we keep only the methods and fields that apps need. */
+const APP_TYPE_NAMES = flyteTypesIn(registryOf([AppService, AppLogsService]));
 
 function shapeOf(field: DescField) {
   return {
@@ -46,9 +52,9 @@ function shapeOf(field: DescField) {
 }
 
 /** Every field, enum value and method, by its full name. */
-function membersIn(registry: Registry) {
+function membersIn(registry: Registry, typeNames = TYPE_NAMES) {
   const members = {};
-  for (const typeName of TYPE_NAMES) {
+  for (const typeName of typeNames) {
     for (const field of registry.getMessage(typeName)?.fields ?? [])
       members[`${typeName}.${field.name}`] = shapeOf(field);
     for (const value of registry.getEnum(typeName)?.values ?? []) members[`${typeName}.${value.name}`] = value.number;
@@ -71,9 +77,9 @@ test("each of our fields, enum values and methods is the same in flyteidl2", () 
   expect(ourMembers).toEqual(Object.fromEntries(Object.keys(ourMembers).map((name) => [name, theirMembers[name]])));
 });
 
-test("of flyteidl2's, we leave out only those listed", () => {
+test("of flyteidl2's app API, we leave out only those listed", () => {
   expect(
-    Object.keys(theirMembers)
+    Object.keys(membersIn(theirs, APP_TYPE_NAMES))
       .filter((name) => !(name in ourMembers))
       .sort(),
   ).toEqual(LEFT_OUT);

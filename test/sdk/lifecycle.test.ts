@@ -110,13 +110,6 @@ describe("flyte.remote.App", () => {
   });
 });
 
-describe("what needs Flyte's other services fails, and deploys nothing", () => {
-  test("uploading code", async () => {
-    await expect(sdk.flyte("serve", "web.py env")).rejects.toThrow("Not Found");
-    expect(await outcomeOf(() => api.get(WEB))).toBe("not_found");
-  });
-
-  test("get app --only-mine", async () => {
-    await expect(sdk.flyte("get app", "--only-mine")).rejects.toThrow("Not Found");
-  });
+test("what needs Flyte's task services says Not Found", async () => {
+  await expect(sdk.flyte("get run")).rejects.toThrow("Not Found");
 });

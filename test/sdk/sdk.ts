@@ -10,6 +10,14 @@ import { ensureVenv } from "./venv.ts";
 export const SCOPE = { project: `sdk-${crypto.randomUUID().slice(0, 8)}`, domain: "test" };
 export const IMAGE = process.env.SDK_TEST_IMAGE ?? "node:24-alpine";
 
+/** For a server whose apps run `fserve`. */
+export async function pathWithSdk(): Promise<string> {
+  return `${await ensureVenv()}:${process.env.PATH}`;
+}
+
+/** For `internalApps`, so that the SDK reports to nobody from inside apps either. */
+export const NO_TELEMETRY = { defaultEnvVars: { FLYTE_DISABLE_SENTRY: "1" } };
+
 export type Sdk = Awaited<ReturnType<typeof startSdk>>;
 
 /**
@@ -68,12 +76,16 @@ export async function startSdk(url: string) {
   const connection = ["--endpoint", host, ...(insecure ? ["--insecure"] : []), "--org", "flyte"];
   return {
     strays,
+    home,
+    start,
     close: deadEnd.close,
     /** `command` is such as "get app", and `rest` follows the project and domain. Resolves to standard output. */
     flyte(command: string, rest = "", env = {}) {
       const args = `${command} --project ${SCOPE.project} --domain ${SCOPE.domain} ${rest}`.trim().split(" ");
       return start("flyte", [...connection, ...args], env);
     },
+    /** The same with no project or domain. */
+    flyteUnscoped: (command: string) => start("flyte", [...connection, ...command.split(" ")]),
     /** Runs lines of Python after `flyte.init(**init)`, with `App` and `json` imported. */
     python(lines: string[], init = {}) {
       const INIT = JSON.stringify({ endpoint: host, insecure, org: "flyte", ...SCOPE, ...init });

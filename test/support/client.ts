@@ -1,6 +1,6 @@
 import { createClient, type Interceptor } from "@connectrpc/connect";
 import { createConnectTransport, createGrpcTransport, createGrpcWebTransport } from "@connectrpc/connect-node";
-import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import { AppAdminService, AppLogsService, AppService, DataProxyService } from "@flyte-apps/shared/api";
 
 /** Every way to call the API. */
 export const PROTOCOLS = {
@@ -26,6 +26,7 @@ export function connect(baseUrl: string, { protocol = "connect binary", token = 
     apps,
     logs: createClient(AppLogsService, transport),
     admin: createClient(AppAdminService, transport),
+    dataProxy: createClient(DataProxyService, transport),
     get: async (id, callOptions?) => (await apps.get({ identifier: { case: "appId", value: id } }, callOptions)).app,
   };
 }

@@ -15,9 +15,10 @@ export async function startDaemon(
   file: string,
   flags: Record<string, string | number>,
   isReady: () => Promise<boolean>,
+  subcommand: string[] = [],
 ): Promise<Daemon> {
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-  const child = spawn(file, args, { detached: true, env: {}, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(file, [...subcommand, ...args], { detached: true, env: {}, stdio: ["ignore", "ignore", "pipe"] });
   const { pid } = child;
   if (pid === undefined) throw (await once(child, "error"))[0];
   reaper.adopt(pid);
