@@ -58,7 +58,14 @@ test("finds what stock Knative lacks, prints fixes that run, and changes nothing
   expect(before.subjects("fail")).toEqual(["domain template", "domain"]);
   expect(before.subjects("ok")).toEqual(expect.arrayContaining(["RBAC", "deploying", "podspec-volumes-emptydir"]));
   expect(before.subjects("warn")).toEqual(
-    expect.arrayContaining(["zero initial scale", "podspec-affinity", "podspec-tolerations"]),
+    expect.arrayContaining([
+      "zero initial scale",
+      "podspec-affinity",
+      "podspec-tolerations",
+      "podspec-persistent-volume-claim",
+      "podspec-persistent-volume-write",
+      "multi-container-probing",
+    ]),
   );
   expect((await kube.request("GET", "/apis/serving.knative.dev/v1/services")).items).toEqual([]);
 
@@ -79,6 +86,34 @@ test.each([
   expect((await doctor(await knativeSettings(name, { domain }))).subjects(level)).toContain("domain");
 });
 
+test("warns of a gradual rollout and of scale to zero being off, and its fixes undo both", async () => {
+  const settings = { network: { "rollout-duration": "90" }, autoscaler: { "enable-scale-to-zero": "false" } };
+  const flags = await knativeSettings("gradual", settings);
+  const subjects = ["rollout duration", "scale to zero"];
+  const warnings = (await doctor(flags)).at("warn").filter(({ subject }) => subjects.includes(subject));
+  expect(warnings).toHaveLength(2);
+  await applyFixes(warnings);
+  expect((await doctor(flags)).subjects("ok")).toEqual(expect.arrayContaining(subjects));
+});
+
+test("fails a namespace whose Pod Security level refuses apps, and its fix meets the level", async () => {
+  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  await kube.request("POST", "/api/v1/namespaces", { metadata: { name: "restricted", labels } });
+  const env = { FLYTE_INTERNAL_APPS_NAMESPACE: "restricted" };
+  const failures = (await doctor([], env)).at("fail");
+  expect(failures).toMatchObject([{ subject: "pods", message: expect.stringContaining("violates PodSecurity") }]);
+  const [, context] = failures[0].fix.split("internalApps.securityContext to ");
+  const { subjects } = await doctor([], { ...env, FLYTE_INTERNAL_APPS_SECURITY_CONTEXT: context });
+  expect(subjects("ok")).toContain("pods");
+});
+
+test("blames the feature flag that the operator's pod security context needs", async () => {
+  const { at } = await doctor([], { FLYTE_INTERNAL_APPS_POD_SECURITY_CONTEXT: "{fsGroup: 2000}" });
+  expect(at("fail")).toMatchObject([
+    { fix: expect.stringContaining('"kubernetes.podspec-securitycontext":"enabled"') },
+  ]);
+});
+
 test("names each missing right, and its fixes grant them", async () => {
   const flags = ["--service-account", "system:flyte-apps-control-plane"];
   const missing = (await doctor(flags)).at("fail");
@@ -93,7 +128,7 @@ test("says what it could not check with only the data plane's rights", async () 
   const { code, subjects } = await doctor([], { KUBECONFIG: await release.kubeconfigOf("flyte-apps-data-plane") });
   expect(code).toBe(0);
   expect(subjects("ok")).toContain("RBAC");
-  expect(subjects("skip")).toEqual(["domain"]);
+  expect(subjects("skip")).toEqual(expect.arrayContaining(["domain", "scaling", "pods"]));
 });
 
 test("fails a default timeout over Knative's limit, and a missing namespace", async () => {

@@ -1,113 +1,77 @@
-import { randomUUID } from "node:crypto";
-import { ClusterError, KNATIVE } from "@flyte-apps/kube";
-import { type Finding, type Installation, patchCommand } from "./check.ts";
-
-interface Template {
-  metadata?: object;
-  spec?: object;
-}
-
-interface Probe {
-  subject: string;
-  template: Template;
-  /** What a refusal means for users. */
-  consequence: string;
-  level?: Finding["level"];
-  fix: string;
-}
-
-const container = { image: "example.com/doctor:1" };
-const anyNode = { nodeSelectorTerms: [{ matchExpressions: [{ key: "doctor", operator: "Exists" }] }] };
-
-/** Flag, a pod spec that needs it, and who sends such a spec. */
-const POD_FEATURES: [string, object, string][] = [
-  [
-    "affinity",
-    { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: anyNode } } },
-    "apps that name a GPU or TPU model",
-  ],
-  ["tolerations", { tolerations: [{ key: "doctor", operator: "Exists" }] }, "apps that name a GPU or TPU model"],
-  [
-    "volumes-emptydir",
-    {
-      volumes: [{ name: "shared", emptyDir: { medium: "Memory" } }],
-      containers: [{ ...container, volumeMounts: [{ name: "shared", mountPath: "/dev/shm" }] }],
-    },
-    "apps with shared memory",
-  ],
-  ["nodeselector", { nodeSelector: { doctor: "true" } }, "pod specs with a node selector"],
-  ["init-containers", { initContainers: [{ ...container, name: "init" }] }, "pod specs with init containers"],
-];
+import { create } from "@bufbuild/protobuf";
+import { ClusterError, type KService, type RevisionTemplate } from "@flyte-apps/kube";
+import { SpecSchema } from "@flyte-apps/shared/api";
+import { flagsNamedBy, podRefusalIn } from "../model/knative-refusals.ts";
+import { buildTemplate } from "../model/translate/template.ts";
+import { type AdmissionProbe, admissionProbes, enableCommand, IMAGE } from "./admission-probes.ts";
+import type { Finding, Installation } from "./check.ts";
+import { checkPods, explainPodRefusal } from "./check-pods.ts";
 
 /** Asks Knative's webhook with dry runs. Its ConfigMaps would not tell, as their defaults differ by version. */
 export async function checkAdmission(installation: Installation): Promise<Finding[]> {
-  const baseline = await refusalOf(installation, {});
-  if (baseline) return [explainBaseline(installation, baseline)];
-  const findings: Finding[] = [{ level: "ok", subject: "deploying", message: "a plain app is accepted" }];
-  for (const { subject, template, consequence, level = "warn", fix } of probes(installation)) {
-    const refusal = await refusalOf(installation, template);
-    if (!refusal) findings.push({ level: "ok", subject, message: "accepted" });
-    else if (refusal.status === 400) findings.push({ level, subject, message: consequence, fix });
-    else findings.push({ level: "skip", subject, message: refusal.message });
+  const plain = plainTemplate(installation);
+  const answer = await dryRun(installation, plain);
+  const findings: Finding[] = [];
+  if (answer instanceof ClusterError) {
+    const podRefusal = podRefusalIn(answer.message);
+    if (!podRefusal) return [explainRefusal(installation, answer)];
+    findings.push(explainPodRefusal(podRefusal));
+  } else {
+    findings.push({ level: "ok", subject: "deploying", message: "a plain app is accepted" });
+    findings.push(await checkPods(installation, (answer.spec?.template ?? plain).spec));
   }
+  for (const probe of admissionProbes(installation)) findings.push(await runProbe(installation, probe));
   return findings;
 }
 
-function probes(installation: Installation): Probe[] {
-  const { defaultRequestTimeout, maxRequestTimeout } = installation.settings;
-  const max = Math.ceil(maxRequestTimeout / 1000);
-  const usual = Math.min(Math.ceil(defaultRequestTimeout / 1000), max);
-  const raiseLimit = patchCommand(installation, "config-defaults", { "max-revision-timeout-seconds": String(max) });
-  return [
-    {
-      subject: `default timeout of ${usual}s`,
-      template: { spec: { timeoutSeconds: usual } },
-      level: "fail",
-      consequence: "it is over Knative's limit, so apps that set no timeout are refused",
-      fix: raiseLimit,
-    },
-    {
-      subject: `maximum timeout of ${max}s`,
-      template: { spec: { timeoutSeconds: max } },
-      consequence: "Knative's limit is lower, so apps that ask for long timeouts are refused rather than capped",
-      fix: raiseLimit,
-    },
-    {
-      subject: "zero initial scale",
-      template: { metadata: { annotations: { [KNATIVE.initialScale]: "0" } } },
-      consequence: "it is not allowed, so stopping an app runs one more pod for about a minute",
-      fix: patchCommand(installation, "config-autoscaler", { "allow-zero-initial-scale": "true" }),
-    },
-    ...POD_FEATURES.map(([feature, spec, users]) => ({
-      subject: `podspec-${feature}`,
-      template: { spec },
-      consequence: `it is off, so ${users} are refused`,
-      fix: patchCommand(installation, "config-features", { [`kubernetes.podspec-${feature}`]: "enabled" }),
-    })),
-  ];
+/** A container app with the operator's defaults, less the timeout, which has probes of its own. */
+function plainTemplate({ settings }: Installation): RevisionTemplate {
+  const app = create(SpecSchema, { appPayload: { case: "container", value: { image: IMAGE } } });
+  const { metadata, spec } = buildTemplate({ project: "doctor", domain: "doctor", name: "doctor" }, app, settings);
+  return { metadata, spec: { ...spec, timeoutSeconds: undefined, responseStartTimeoutSeconds: undefined } };
 }
 
-async function refusalOf({ cluster }: Installation, { metadata, spec }: Template): Promise<ClusterError | undefined> {
-  const template = { metadata, spec: { containers: [container], ...spec } };
+async function runProbe(installation: Installation, probe: AdmissionProbe): Promise<Finding> {
+  const { subject, annotations, spec, consequence, level = "warn", fix } = probe;
+  const template = { metadata: { annotations }, spec: { containers: [{ image: IMAGE }], ...spec } };
+  const answer = await dryRun(installation, template);
+  // Knative tries the pod only once its own settings allow the KService.
+  if (!(answer instanceof ClusterError) || podRefusalIn(answer.message))
+    return { level: "ok", subject, message: "accepted" };
+  if (probe.isCauseOf(answer.message)) return { level, subject, message: consequence, fix };
+  return { level: "skip", subject, message: `refused for another cause: ${answer.message}` };
+}
+
+/** The KService as Knative has filled it in, or the refusal. */
+async function dryRun({ cluster }: Installation, template: RevisionTemplate): Promise<KService | ClusterError> {
+  const metadata = { name: `doctor-${crypto.randomUUID()}` };
   try {
-    const name = `doctor-${randomUUID()}`;
-    await cluster.create("services", { metadata: { name }, spec: { template } }, { dryRun: true });
+    return await cluster.create("services", { metadata, spec: { template } }, { dryRun: true });
   } catch (error) {
-    if (error instanceof ClusterError) return error;
-    throw error;
+    // No answer, or a refusal of the caller, says nothing about Knative.
+    if (!(error instanceof ClusterError) || [0, 401, 429].includes(error.status)) throw error;
+    return error;
   }
 }
 
-function explainBaseline({ cluster, knativeNamespace }: Installation, { status, message }: ClusterError): Finding {
+function explainRefusal(installation: Installation, { status, message }: ClusterError): Finding {
+  const { cluster, knativeNamespace } = installation;
   const subject = "deploying";
   if (status === 404) return { level: "fail", subject, message, fix: `kubectl create namespace ${cluster.namespace}` };
   if (status === 403 && message.includes("cannot create resource")) {
     const fix = `run doctor as a user who can create Knative Services in ${cluster.namespace}; it makes only dry runs`;
     return { level: "skip", subject, message: "cannot ask Knative what it accepts", fix };
   }
-  const fix =
-    status >= 500
-      ? `see why the webhook is down: kubectl -n ${knativeNamespace} get pods`
-      : "if that policy refuses your own apps too, change it";
-  return { level: status >= 500 ? "fail" : "warn", subject, message: `a plain app is refused: ${message}`, fix };
+  const flags = flagsNamedBy(message);
+  if (flags.length > 0) {
+    const cause = `the security contexts under internalApps need ${flags.join(" and ")}, so every app is refused`;
+    return { level: "fail", subject, message: cause, fix: enableCommand(installation, flags) };
+  }
+  const refused = `a plain app is refused: ${message}`;
+  if (status < 500)
+    return { level: "warn", subject, message: refused, fix: "if that policy refuses your own apps too, change it" };
+  const fix = /failed calling webhook "[^"]*knative\.dev"/.test(message)
+    ? `see why Knative's webhook is down: kubectl -n ${knativeNamespace} get pods`
+    : undefined;
+  return { level: "fail", subject, message: refused, fix };
 }

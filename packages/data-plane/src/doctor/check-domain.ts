@@ -1,41 +1,26 @@
-import { hasStatus } from "@flyte-apps/kube";
 import { quote } from "@flyte-apps/shared";
 import { parse } from "yaml";
 import { type Finding, type Installation, patchCommand } from "./check.ts";
+import { judgeKnativeSettings, type KnativeSettings } from "./knative-settings.ts";
 
 const NEEDED_TEMPLATE = "{{.Name}}.{{.Domain}}";
 const STOCK_TEMPLATE = "{{.Name}}.{{.Namespace}}.{{.Domain}}";
 
-type Data = Record<string, string>;
-
 /** Whether the URLs that we report are those that Knative routes. */
 export async function checkDomain(installation: Installation): Promise<Finding[]> {
-  const { cluster, settings, knativeNamespace } = installation;
+  const { baseDomain } = installation.settings;
   const subject = "domain";
-  if (!settings.baseDomain) {
+  if (!baseDomain) {
     const fix = "set internalApps.baseDomain to a domain whose wildcard DNS record points at Knative's gateway";
     return [{ level: "warn", subject, message: "no base domain is set, so apps have no public URL", fix }];
   }
-  const read = async (name: string) => {
-    const path = `/api/v1/namespaces/${knativeNamespace}/configmaps/${name}`;
-    return (await cluster.request<{ data?: Data }>("get", "configmaps", { method: "GET", path })).data ?? {};
-  };
-  try {
-    return [
-      judgeTemplate(installation, await read("config-network")),
-      judgeDomain(installation, settings.baseDomain, await read("config-domain")),
-    ];
-  } catch (error) {
-    if (!hasStatus(error, 403, 404)) throw error;
-    const fix =
-      error.status === 403
-        ? `run doctor as a user who can get ConfigMaps in ${knativeNamespace}`
-        : "name Knative's namespace with --knative-namespace";
-    return [{ level: "skip", subject, message: `cannot read Knative's settings: ${error.message}`, fix }];
-  }
+  return judgeKnativeSettings(installation, subject, async (read) => [
+    judgeTemplate(installation, await read("config-network")),
+    judgeDomain(installation, baseDomain, await read("config-domain")),
+  ]);
 }
 
-function judgeTemplate(installation: Installation, network: Data): Finding {
+function judgeTemplate(installation: Installation, network: KnativeSettings): Finding {
   const subject = "domain template";
   const template = network["domain-template"] ?? network.domainTemplate ?? STOCK_TEMPLATE;
   if (template.replace(/\s/g, "") === NEEDED_TEMPLATE) return { level: "ok", subject, message: NEEDED_TEMPLATE };
@@ -47,7 +32,11 @@ function judgeTemplate(installation: Installation, network: Data): Finding {
   };
 }
 
-function judgeDomain(installation: Installation, baseDomain: string, { _example, ...domains }: Data): Finding {
+function judgeDomain(
+  installation: Installation,
+  baseDomain: string,
+  { _example, ...domains }: KnativeSettings,
+): Finding {
   const subject = "domain";
   const selectors = new Map(Object.entries(domains).map(([domain, rule]) => [domain, selectorOf(rule)]));
   const own = selectors.get(baseDomain);

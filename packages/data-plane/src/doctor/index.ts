@@ -4,6 +4,7 @@ import { checkBucket } from "./check-bucket.ts";
 import { checkCrds } from "./check-crds.ts";
 import { checkDomain } from "./check-domain.ts";
 import { checkRights } from "./check-rights.ts";
+import { checkScaling } from "./check-scaling.ts";
 
 export type { Finding, ServiceAccount } from "./check.ts";
 export { DATA_PLANE_RIGHTS } from "./rights.ts";
@@ -16,6 +17,7 @@ export async function examine(installation: Installation): Promise<Finding[]> {
     crds,
     ...rights,
     ...(await checkDomain(installation)),
+    ...(await checkScaling(installation)),
     ...(await checkAdmission(installation)),
     ...(await checkBucket(installation)),
   ];
