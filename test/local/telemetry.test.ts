@@ -17,16 +17,26 @@ const named = (name) => ({ project: "red", domain: "dev", name });
 let collector: Awaited<ReturnType<typeof startCollector>>;
 let dev: Awaited<ReturnType<typeof launchDev>>;
 let api: ReturnType<typeof connect>;
+/** A collector that refuses every trace, and a server that exports to it and logs only errors. */
+let broken: Awaited<ReturnType<typeof serveOnLoopback>>;
+let quiet: typeof dev;
 
 beforeAll(async () => {
   collector = await startCollector();
   const auth = { tokens: [{ subject: "alice", token: TOKEN, projects: ["red"] }] };
   const config = { apps: { auth, server: { logLevel: "debug" } }, internalApps: { defaultEnvVars: { KEY: SECRET } } };
-  dev = await launchDev({ config, env: collector.env });
+  broken = await serveOnLoopback((_, response) => response.writeHead(400).end());
+  [dev, quiet] = await Promise.all([
+    launchDev({ config, env: { ...collector.env, OTEL_RESOURCE_ATTRIBUTES: "team=ml,service.name=renamed" } }),
+    launchDev({
+      config: { apps: { server: { logLevel: "error" } } },
+      env: { OTEL_EXPORTER_OTLP_ENDPOINT: broken.url, OTEL_BSP_SCHEDULE_DELAY: "10" },
+    }),
+  ]);
   api = connect(dev.url, { token: TOKEN });
 });
 afterAll(async () => {
-  await dev.stop();
+  await Promise.all([dev.stop(), quiet.stop()]);
   collector.close();
 });
 
@@ -60,23 +70,7 @@ test("each write leaves one audit line in its trace, however it ends, and reads 
   const { span_id } = logLines(dev).find(({ audit }) => audit);
   await expect
     .poll(() => collector.spansOf(trace).find(({ spanId }) => spanId === span_id), PATIENCE)
-    .toMatchObject({ name: "flyteidl2.app.AppService/Create", parentSpanId: trace.spanId });
-});
-
-test("audit lines outlast a quiet log level, and a dead collector fails neither calls nor shutdown", async ({
-  onTestFinished,
-}) => {
-  using broken = await serveOnLoopback((_, response) => response.writeHead(400).end());
-  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: broken.url, OTEL_BSP_SCHEDULE_DELAY: "10" };
-  const quiet = await launchDev({ config: { apps: { server: { logLevel: "error" } } }, env });
-  onTestFinished(async () => void (await quiet.stop()));
-  await Promise.all([once(broken.server, "request"), connect(quiet.url).apps.delete({ appId: named("a") })]);
-  await connect(quiet.url).apps.delete({ appId: named("b") });
-  await expect.poll(() => logLines(quiet), PATIENCE).toMatchObject([{ app: "red/dev/a" }, { app: "red/dev/b" }]);
-  broken.close();
-  await connect(quiet.url).apps.list({});
-  expect(await quiet.stop()).toBe(0);
-  expect(logLines(quiet).at(-1)).toMatchObject({ msg: "cannot export the last traces" });
+    .toMatchObject({ name: "flyteidl2.app.AppService/Create", parentSpanId: trace.spanId, service: "renamed" });
 });
 
 test("a cache hit is counted and traced like any call", async () => {
@@ -124,7 +118,8 @@ test("no name, path or token that a client chooses adds a series", async () => {
     expect(after[callCount("control", "Get", code)]).toBe(6);
 });
 
-test("tokens, env values and specs reach no log, trace or metric, even in refusals", async () => {
+// These two each end a server, and wait for that together.
+test.concurrent("tokens, env values and specs reach no log, trace or metric, even in refusals", async ({ expect }) => {
   const trace = newTrace();
   const headers = { ...trace.headers, authorization: `Bearer ${TOKEN}`, baggage: `key=${SECRET}` };
   const crashing = nodeApp(named("crashing"), { version: SECRET, script: `throw "${SECRET}"` });
@@ -144,4 +139,16 @@ test("tokens, env values and specs reach no log, trace or metric, even in refusa
   await dev.stop();
   for (const text of [dev.output(), JSON.stringify(collector.exports), metrics]) expect(text).not.toContain(SECRET);
   for (const exported of collector.exports) expect(exported).toMatchObject({ path: "/v1/traces" });
+});
+
+test.concurrent("audit lines outlast a quiet log level, and a dead collector fails neither calls nor shutdown", async ({
+  expect,
+}) => {
+  await Promise.all([once(broken.server, "request"), connect(quiet.url).apps.delete({ appId: named("a") })]);
+  await connect(quiet.url).apps.delete({ appId: named("b") });
+  await expect.poll(() => logLines(quiet), PATIENCE).toMatchObject([{ app: "red/dev/a" }, { app: "red/dev/b" }]);
+  broken.close();
+  await connect(quiet.url).apps.list({});
+  expect(await quiet.stop()).toBe(0);
+  expect(logLines(quiet).at(-1)).toMatchObject({ msg: "cannot export the last traces" });
 });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { DescService } from "@bufbuild/protobuf";
 import { Health } from "@flyte-apps/shared/gen/grpc/health/v1/health_pb";
 import { ServerReflection } from "@flyte-apps/shared/gen/grpc/reflection/v1/reflection_pb";
+import { ServerReflection as AlphaReflection } from "@flyte-apps/shared/gen/grpc/reflection/v1alpha/reflection_pb";
 import { type HttpHandler, type HttpRequest, type HttpResponse, pathOf, send, sendText } from "./http/handler.ts";
 import { listen } from "./http/listener.ts";
 import { healthService } from "./rpc/health.ts";
@@ -39,7 +40,7 @@ export async function startServer(
   { port, planes, guard, requestTimeoutMs }: ServerOptions,
 ): Promise<Server> {
   const { logger, metrics, streams } = serverContext;
-  const { host, tls, metricsPort, shutdownDelay, shutdownTimeout } = serverContext.config.apps.server;
+  const { host, tls, metricsPort, keepAliveTimeout, shutdownDelay, shutdownTimeout } = serverContext.config.apps.server;
   let stopping = false;
   const unreadyReason = () => (stopping ? "shutting down" : planes.map((plane) => plane.unreadyReason()).find(Boolean));
 
@@ -55,7 +56,7 @@ export async function startServer(
     void metrics.registry.metrics().then((text) => send(response, 200, headers, text));
     return true;
   };
-  const services = [...planes.flatMap((plane) => plane.services), Health, ServerReflection];
+  const services = [...planes.flatMap((plane) => plane.services), Health, ServerReflection, AlphaReflection];
   const standard = createRpcHandler(serverContext, {
     plane: "server",
     routes(router) {
@@ -63,7 +64,8 @@ export async function startServer(
         Health,
         healthService(services, () => !unreadyReason()),
       );
-      router.service(ServerReflection, reflectionService(services));
+      const reflection = reflectionService(services);
+      router.service(ServerReflection, reflection).service(AlphaReflection, reflection);
     },
   });
 
@@ -72,9 +74,17 @@ export async function startServer(
     sendText(response, 404, "not found");
   };
   const handlers = [guard, ...planes.map((plane) => plane.handle), standard, probes, metricsPort ? undefined : scrape];
-  const api = await listen({ port, host, tls, requestTimeoutMs, logger, onRequest: firstOf(handlers) });
+  const api = await listen({
+    port,
+    host,
+    tls,
+    requestTimeoutMs,
+    keepAliveTimeout,
+    logger,
+    onRequest: firstOf(handlers),
+  });
   const side = metricsPort
-    ? await listen({ port: metricsPort, host, logger, onRequest: firstOf([guard, probes, scrape]) })
+    ? await listen({ port: metricsPort, host, keepAliveTimeout, logger, onRequest: firstOf([guard, probes, scrape]) })
     : undefined;
 
   return {

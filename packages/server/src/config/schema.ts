@@ -6,6 +6,8 @@ const server = section({
   metricsPort: port.default(0),
   logLevel: oneOf("debug", "info", "warn", "error", "silent").default("info"),
   maxStreams: integer(1, 1_000_000).default(10_000),
+  // Longer than common load balancers keep an idle connection, so that they close first.
+  keepAliveTimeout: duration.refine((ms) => ms >= 1000, "must be at least 1s").default(75_000),
   shutdownDelay: duration.default(0),
   shutdownTimeout: duration.default(20_000),
   tls: section({ certFile: text, keyFile: text }).optional(),

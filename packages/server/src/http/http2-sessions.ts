@@ -9,7 +9,7 @@ interface Activity {
   lastAt: number;
   /** Requests that wait for the session's GOAWAY. */
   held: (() => void)[];
-  probing?: boolean;
+  awaitsPing?: boolean;
 }
 
 /** Ends HTTP/2 connections, which Node.js would keep for ever, even one that never finished its greeting. */
@@ -49,8 +49,9 @@ export class Http2Sessions {
   }
 
   /**
-   * Call it repeatedly at shutdown. A request that crosses a GOAWAY is refused, and Node.js cannot announce one
-   * beforehand. So answers are held until the clients that wait for them fall quiet, and the GOAWAY goes then.
+   * Call it repeatedly at shutdown. A request that is on its way while we send GOAWAY is refused, and Node.js cannot
+   * warn a client beforehand. So new requests are held: a client that waits for their answers soon sends no more, and
+   * the GOAWAY goes then.
    */
   closeQuietOnes(): void {
     const now = performance.now();
@@ -64,12 +65,12 @@ export class Http2Sessions {
         for (const serve of held.splice(0)) serve();
       };
       if (isOverdue) close();
-      // A call in progress is about to prompt the next one.
-      if (isOverdue || activity.probing || streams > held.length || now - lastAt < QUIET_MS) continue;
-      // A starved client seems quiet too. What it had yet to send arrives before its answer to a ping.
-      activity.probing = true;
+      // While a call is being served, its answer may lead the client to send another at any moment.
+      if (isOverdue || activity.awaitsPing || streams > held.length || now - lastAt < QUIET_MS) continue;
+      // A client that is short of CPU seems quiet too. Any request that it has queued arrives before its answer to a ping.
+      activity.awaitsPing = true;
       session.ping(() => {
-        activity.probing = false;
+        activity.awaitsPing = false;
         if (activity.lastAt === lastAt) close();
       });
     }

@@ -15,6 +15,8 @@ export interface ListenOptions {
   tls?: { certFile: string; keyFile: string };
   /** How long an HTTP/1.1 request may take to arrive. */
   requestTimeoutMs?: number;
+  /** How long a connection with no request is kept open. */
+  keepAliveTimeout: number;
   logger: Logger;
   onRequest: (request: HttpRequest, response: HttpResponse) => void;
 }
@@ -28,9 +30,8 @@ export interface Listener {
 }
 
 const HTTP2_PREFACE = "PRI ";
-const SILENCE_MS = 10_000;
-/** Longer than common load balancers keep an idle connection, so that they close first. */
-const IDLE_MS = 75_000;
+/** How long a client may take over its handshake, its first bytes or a request's headers. */
+const GREETING_MS = 10_000;
 const CERTIFICATE_RELOAD_MS = 60_000;
 
 /** Serves HTTP/1.1 and HTTP/2 on one port, told apart by their first bytes. */
@@ -41,8 +42,8 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   let draining = false;
 
   const timeouts = {
-    keepAliveTimeout: IDLE_MS,
-    headersTimeout: SILENCE_MS,
+    keepAliveTimeout: options.keepAliveTimeout,
+    headersTimeout: GREETING_MS,
     requestTimeout: options.requestTimeoutMs ?? 60_000,
     connectionsCheckingInterval: 2000,
   };
@@ -56,7 +57,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     .createServer({ maxSessionMemory: 256 }, (request, response) =>
       sessions.admit(request, () => options.onRequest(request, response)),
     )
-    .on("session", (session) => sessions.adopt(session, SILENCE_MS, IDLE_MS));
+    .on("session", (session) => sessions.adopt(session, GREETING_MS, options.keepAliveTimeout));
 
   function route(socket: net.Socket): void {
     undecided.add(socket);
@@ -68,7 +69,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       socket.off("readable", decide).off("timeout", drop).setTimeout(0).unshift(head);
       (head.toString("latin1") === HTTP2_PREFACE ? h2 : h1).emit("connection", socket);
     };
-    socket.on("error", drop).on("readable", decide).setTimeout(SILENCE_MS, drop);
+    socket.on("error", drop).on("readable", decide).setTimeout(GREETING_MS, drop);
     socket.once("close", () => undecided.delete(socket));
   }
 
@@ -115,7 +116,7 @@ function secureServer(
   onSocket: (socket: net.Socket) => void,
 ): net.Server {
   const server = tls.createServer(
-    { ...tcp, ALPNProtocols: ["h2", "http/1.1"], handshakeTimeout: SILENCE_MS },
+    { ...tcp, ALPNProtocols: ["h2", "http/1.1"], handshakeTimeout: GREETING_MS },
     onSocket,
   );
   const load = () => server.setSecureContext({ cert: readFileSync(files.certFile), key: readFileSync(files.keyFile) });

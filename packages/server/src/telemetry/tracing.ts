@@ -23,9 +23,11 @@ export async function startTracing(serviceName: string): Promise<() => Promise<v
   const wanted = env.OTEL_TRACES_EXPORTER || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
   if (!wanted || env.OTEL_TRACES_EXPORTER === "none") return async () => {};
   const { NodeSDK } = await import("@opentelemetry/sdk-node");
-  // Metrics and logs have their own ways out, and the SDK would otherwise export both.
+  // The SDK reads both variables itself, but a name that we pass would override them.
+  const isNamed = env.OTEL_SERVICE_NAME || /(^|,)\s*service\.name\s*=/.test(env.OTEL_RESOURCE_ATTRIBUTES ?? "");
   const sdk = new NodeSDK({
-    serviceName: env.OTEL_SERVICE_NAME || serviceName,
+    serviceName: isNamed ? undefined : serviceName,
+    // Metrics are scraped and logs go to standard output. The SDK would otherwise export both.
     metricReaders: [],
     logRecordProcessors: [],
   });
