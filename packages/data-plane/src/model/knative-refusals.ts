@@ -53,7 +53,7 @@ export const LIMIT_SIGNS = {
   concurrency: /<= \d+: \S*containerConcurrency/,
 };
 
-/** In a dry run, Knative goes on from a KService that it accepts to try the pod. This is why Kubernetes forbade that. */
+/** In a dry run Knative also tries the pod of a KService that it accepts. This is why Kubernetes forbade it. */
 export function podRefusalIn(refusal: string): string | undefined {
   return /dry run failed with pods "[^"]*" is forbidden: (.*?)(: spec\.template)?$/s.exec(refusal)?.[1];
 }

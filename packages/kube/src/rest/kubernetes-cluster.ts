@@ -20,7 +20,7 @@ const PAGE_SIZE = 250;
 const READ_TIMEOUT_MS = 4000;
 /** Admission webhooks get 10 s by default, and a long list needs as much. */
 const SLOW_TIMEOUT_MS = 12_000;
-/** The API server ends each watch after this long. One that stays silent for longer shows that the connection has stalled. */
+/** The API server ends each watch after this long, so a longer silence means that the connection has stalled. */
 const WATCH_SECONDS = 10;
 
 type Call = Pick<ApiRequest, "method" | "path" | "query" | "body" | "signal">;

@@ -15,7 +15,8 @@ export class Login {
   constructor({ cluster, user }: KubeContext) {
     this.server = cluster.server.replace(/\/$/, "");
     this.proxyUrl = cluster.proxyUrl;
-    // The client refuses plain HTTP, as to `kubectl proxy`, unless told to skip TLS. Like kubectl, we use it without credentials.
+    // The client refuses plain HTTP, as to `kubectl proxy`, unless told to skip TLS.
+    // Like kubectl, we use such a server but send it no credentials.
     const isUnprotected = cluster.server.startsWith("http:") && !cluster.skipTLSVerify;
     this.#context = isUnprotected
       ? { cluster: { ...cluster, skipTLSVerify: true }, user: { name: user.name } }

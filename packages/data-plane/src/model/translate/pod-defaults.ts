@@ -37,7 +37,7 @@ function addPullSecrets({ pod }: Draft, { imagePullSecrets }: Settings): void {
 
 function setSecurityContexts({ pod }: Draft, settings: Settings): void {
   const ownOfPod = pod.securityContext ?? {};
-  // Kubernetes prefers a container's value to its pod's, so a default there would override what the app set for the pod.
+  // Kubernetes prefers a container's value, so a default there would override what the app set for its pod.
   const forContainers = Object.fromEntries(
     Object.entries(settings.securityContext).filter(([name]) => !Object.hasOwn(ownOfPod, name)),
   );

@@ -58,7 +58,7 @@ function hasValidNames({ group, key }: Secret, field: string, mistakes: Mistakes
   return isKey && isGroup;
 }
 
-/** A key that is not stored and cannot name a plain Secret either. The spec is not at fault, so this comes last. */
+/** Refuses a key that is neither stored nor a plain Secret's name. The spec is not at fault, so this comes last. */
 export function requireStoredSecrets(secrets: Secret[], stored: StoredSecrets): void {
   for (const [index, { group, key }] of secrets.entries()) {
     if (group || stored.has(key) || DNS_SUBDOMAIN.test(key)) continue;

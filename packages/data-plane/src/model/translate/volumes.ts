@@ -13,7 +13,7 @@ const MOUNT_PATH_RULE = `must be an absolute path other than ${RESERVED_PATHS.jo
 const clean = (path: string) => posix.resolve("/", path);
 const isMountPath = (path: string) => path.startsWith("/") && !RESERVED_PATHS.includes(clean(path));
 
-/** Adds a volume to the pod and mounts it in the primary container. `field` is what asked for it. Returns whether it could. */
+/** Mounts a new volume in the primary container, and returns whether it could. `field` is what asked for it. */
 export function mount(
   { pod, primary, mistakes }: Draft,
   volume: Volume,
