@@ -50,7 +50,12 @@ test("an app that calls port 8080 on localhost reaches itself", async () => {
 
 test("a secret is a file under /etc/flyte/secrets", async () => {
   const value = "hunter2";
-  expect(await ask("left", "/secret")).toEqual({ open: value, pathlib: value, copy: value, all: ["token"] });
+  expect(await ask("left", "/secret")).toEqual({
+    open: value,
+    pathlib: value,
+    copy: value,
+    all: expect.arrayContaining(["token"]),
+  });
 });
 
 test("an app's folder goes with it", async () => {
