@@ -118,7 +118,9 @@ test("the table has every RPC", () => {
 });
 
 describe.each(Object.keys(PROTOCOLS))("over %s", (protocol) => {
-  test.each(METHODS)("$name needs a token with the right to it", async (method) => {
+  // Under "connect get", a method with side effects is sent exactly as under "connect binary".
+  const methods = METHODS.filter(({ idempotency }) => protocol !== "connect get" || idempotency);
+  test.each(methods)("$name needs a token with the right to it", async (method) => {
     const { requests, needs = "read", noProject, gives = "ok" } = RPCS[method.name];
     const unknown = needs === "nothing" ? gives : "unauthenticated";
     const expected = {
