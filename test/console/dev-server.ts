@@ -5,8 +5,8 @@ import { launchDev } from "../support/servers.ts";
 export const idFor = (name: string) => ({ project: "shop", domain: "dev", name });
 
 /** A `dev` server for the tests of one file, and a client that has its first token. */
-export async function withDev(tokens = []) {
-  const server = await launchDev({ config: { apps: { auth: { tokens } } } });
+export async function withDev(tokens?) {
+  const server = await launchDev({ config: tokens && { apps: { auth: { tokens } } } });
   afterAll(() => server.stop());
-  return { server, api: connect(server.url, { token: tokens[0]?.token }) };
+  return { server, api: connect(server.url, { token: tokens?.[0].token }) };
 }

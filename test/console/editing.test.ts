@@ -164,7 +164,7 @@ test("showing and hiding env values keeps comments, and the value of a variable 
 });
 
 test("both editors leave alone what looks like a boolean, a number or a line end", async () => {
-  const podSpec = { hostname: "no", containers: [{ name: "app", image: "node:24", workingDir: "2024_01" }] };
+  const podSpec = { serviceAccountName: "no", containers: [{ name: "app", image: "node:24", workingDir: "2024_01" }] };
   await api.apps.create({ app: stoppedApp(idFor("strings"), { appPayload: { case: "pod", value: { podSpec } } }) });
   const page = await open(appUrl(server, idFor("strings"), "edit"));
   await button(page, "YAML").click();

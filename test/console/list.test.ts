@@ -1,4 +1,5 @@
-import { Status_DeploymentStatus as Phase } from "@flyte-apps/shared/api";
+import { create } from "@bufbuild/protobuf";
+import { IngressSchema, Status_DeploymentStatus as Phase } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
 import { button, crumb, eventually, field, link, listedNames, textOf, withBrowser } from "./browser.ts";
 import { listedApp, mockServer } from "./mock-server.ts";
@@ -177,3 +178,13 @@ test.each([1280, 360])(
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
   },
 );
+
+test("an app's page links to its own host name too", async () => {
+  const app = listedApp("web");
+  app.status.ingress = create(IngressSchema, {
+    publicUrl: "https://web.apps.example",
+    cnameUrl: "https://shop.example",
+  });
+  const page = await open(`${(await mockServer([app])).url}#/apps/demo/dev/web`);
+  await textOf(page.locator(".facts a")).toMatch(/web.apps.example.*shop.example/s);
+});

@@ -3,8 +3,9 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { toJsonString } from "@bufbuild/protobuf";
+import { connectNodeAdapter } from "@connectrpc/connect-node";
 import { freePort } from "@flyte-apps/local-cluster";
-import { AppSchema } from "@flyte-apps/shared/api";
+import { AppSchema, AppService } from "@flyte-apps/shared/api";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startLink } from "../cluster/faults/link.ts";
 import { stoppedApp } from "../support/access.ts";
@@ -156,6 +157,14 @@ test("get shows a pod's only container without a name if it has none", async () 
   const podSpec = { containers: [{ image: "node:24-alpine", env: [{ name: "A", value: "1" }] }] };
   await api.apps.create({ app: stoppedApp(idOf("unnamed"), { appPayload: { case: "pod", value: { podSpec } } }) });
   expect((await cli("get unnamed")).stdout).toMatch(/\nContainers: +node:24-alpine\nEnv: +A=\(hidden\)\n/);
+});
+
+test("get shows an app's own host name beside its URL", async () => {
+  const status = { ingress: { publicUrl: "https://web.apps.example", cnameUrl: "https://shop.example" } };
+  const get = () => ({ app: { metadata: { id: idOf("web") }, status } });
+  using mock = await serveOnLoopback(connectNodeAdapter({ routes: (router) => router.service(AppService, { get }) }));
+  const { stdout } = await cli("get p/d/web", { port: mock.port });
+  expect(stdout).toMatch(/\nURL: +https:\/\/web.apps.example\n +https:\/\/shop.example\n/);
 });
 
 test("sets secrets from standard input, a file and a prompt, and never prints a value", async () => {

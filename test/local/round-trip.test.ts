@@ -11,7 +11,7 @@ import { formatData } from "../../packages/cli/src/commands/output.ts";
 import { appOf, draftOf, withEnvShown } from "../../packages/console/src/browser/deploy/draft.ts";
 import { scratchFolder } from "../support/servers.ts";
 
-const RUNS = { seed: 12, numRuns: Number(process.env.ROUND_TRIPS ?? 40) };
+const RUNS = { seed: 12, numRuns: 40 };
 const ID = { project: "p", domain: "d", name: "n" };
 
 const words = fc.constantFrom("no", "ON", "2024_01", "1.10", "0o7", "1e3", "~", "null", "<<", "env", "<hidden A>", "");

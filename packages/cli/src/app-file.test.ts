@@ -160,6 +160,8 @@ test.each([
   ["spec:\n  container:\n    image: i\u00a0\n", "a no-break space at line 3, column 13"],
   ["spec:\n  links:\n    -\u00a0path: x", "a no-break space at line 3, column 6"],
   ["spec:\n  cluster:\u00a0a\n  container: {}", "a no-break space at line 2, column 11"],
+  [`\`\`\`yaml\n${WEB}\`\`\``, "line 1 begins with ```, which is not YAML"],
+  ['// For the shop\n{"spec": {}}', "line 1 begins with //, which is not YAML"],
   ["words", "app.yaml: the document: must be a map"],
   ["a: [", /app\.yaml: .* at line 1/],
   ["kind: Service", "kind: unknown field; use one of metadata, spec, status"],

@@ -48,7 +48,11 @@ export function checkSyntax(document: Document, text: string): void {
       throw new Error(`a no-break space at ${place}; type a plain space there, or put the text in quotes`);
     },
   });
-  if (document.errors[0]) throw new Error(messageOf(document.errors[0]).replace(/:?\n.*/s, ""));
+  const [error] = document.errors;
+  if (!error) return;
+  const [, stray] = /^(```|\/\/)/.exec(text.slice(error.pos[0])) ?? [];
+  if (stray) throw new Error(`line ${error.linePos?.[0].line} begins with ${stray}, which is not YAML; remove it`);
+  throw new Error(messageOf(error).replace(/:?\n.*/s, ""));
 }
 
 /** The library's own limit counts an anchor's uses, and so refuses many apps that share one. This counts their size. */

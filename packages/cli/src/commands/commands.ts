@@ -119,10 +119,13 @@ function addSecrets(program: Command): void {
       .default("project");
   clientCommand(group, "set", async () => (await secrets()).set)
     .description("create a secret or replace its value, from a hidden prompt, standard input or a file")
-    .usage("[options] <name>")
     .argument("<name>", "the secret's name")
     // Commander's own error for an extra argument would print it, and it may be the value.
-    .argument("[extra...]")
+    .allowExcessArguments()
+    .hook("preAction", (command) => {
+      if (command.args.length > 1 || command.args[0]?.includes("="))
+        command.error("error: give only the name; the value comes from a prompt, standard input or --from-file");
+    })
     .addOption(scopeOption())
     .option("--from-file <path>", "take this file's bytes as the value");
   clientCommand(group, "list", async () => (await secrets()).list)

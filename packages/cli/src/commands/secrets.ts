@@ -28,10 +28,7 @@ interface SecretFlags extends ClientFlags {
 
 const ONE_LINE_AND_ITS_END = /^([^\r\n]*)\r?\n$/;
 
-export async function set(api: Api, flags: SecretFlags, name: string, extra: string[]): Promise<void> {
-  // The message leaves out what was given, as it may be the value.
-  if (extra.length > 0 || name.includes("="))
-    throw new SetupError("give only the name; the value comes from a prompt, standard input or --from-file");
+export async function set(api: Api, flags: SecretFlags, name: string): Promise<void> {
   const id = secretNamed(name, flags);
   const bytes = await (flags.fromFile === undefined ? typedOrPiped(id) : fileContent(flags.fromFile));
   if (bytes.length === 0) throw new SetupError("the value is empty, so nothing was set");

@@ -1,3 +1,4 @@
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { type App, Status_DeploymentStatus as Phase, phaseOf, verdictOf } from "@flyte-apps/shared/api";
 import type { Api } from "../api.ts";
 import { idOf, keyOf, versionOf } from "../app-facts.ts";
@@ -15,6 +16,8 @@ const ENDINGS: Partial<Record<Phase, Rollout["ending"]>> = {
   [Phase.FAILED]: "failed",
   [Phase.STOPPED]: "stopped",
 };
+
+const updatedAt = ({ status }: App) => (status?.lastUpdatedAt ? timestampMs(status.lastUpdatedAt) : 0);
 
 /** Follows a stored change until the app serves or cannot. `onProgress` hears of what happens before that. */
 export async function awaitRollout(
@@ -34,10 +37,13 @@ export async function awaitRollout(
   onProgress({ type: "changed", app: stored });
   const known = new Map([[keyOf(stored), stored]]);
   for await (const event of watchApps(api, { target: { case: "appId", value: idOf(stored) } }, known, deadline)) {
-    // Behind a load balancer, another replica of the server may not have heard of the change yet.
-    if (event.type === "changed" && versionOf(event.app) < versionOf(stored)) continue;
-    const rollout = rolloutOf(known.get(keyOf(stored)));
-    if (rollout && "app" in event) return rollout;
+    if ("app" in event) {
+      // Behind a load balancer, the Watch may reach a replica of the server that has not yet heard of the change.
+      const app = event.type === "deleted" ? await api.find(idOf(stored)) : event.app;
+      if (app && updatedAt(app) < updatedAt(stored)) continue;
+      const rollout = rolloutOf(app);
+      if (rollout) return rollout;
+    }
     onProgress(event);
   }
   // Several apps can share a deadline, so it may have passed before this one was watched at all.

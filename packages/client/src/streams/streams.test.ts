@@ -1,14 +1,21 @@
 import { create } from "@bufbuild/protobuf";
 import { createRouterTransport } from "@connectrpc/connect";
 import { unavailable } from "@flyte-apps/shared";
-import { AppLogsService, AppSchema, AppService } from "@flyte-apps/shared/api";
+import { AppLogsService, AppSchema, AppService, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createApi } from "../api.ts";
 import { followLogs } from "./logs.ts";
+import { awaitRollout } from "./rollout.ts";
 import { watchApps } from "./watch.ts";
 
 const HEARTBEAT = {};
 const appId = { project: "p", domain: "d", name: "web" };
+const { ACTIVE, DEPLOYING, STOPPED } = Status_DeploymentStatus;
+const atSecond = (seconds, deploymentStatus) =>
+  create(AppSchema, {
+    metadata: { id: appId },
+    status: { lastUpdatedAt: { seconds: BigInt(seconds) }, conditions: [{ deploymentStatus }] },
+  });
 
 /** An API whose streams each send the next list of messages. An error among them is thrown, and silence follows them. */
 function scriptedApi(...streams) {
@@ -22,7 +29,9 @@ function scriptedApi(...streams) {
     await new Promise((resolve) => signal.addEventListener("abort", resolve));
   }
   const transport = createRouterTransport((router) =>
-    router.service(AppService, { watch: serve }).service(AppLogsService, { tailLogs: serve }),
+    router
+      .service(AppService, { watch: serve, get: () => ({ app: atSecond(2, DEPLOYING) }) })
+      .service(AppLogsService, { tailLogs: serve }),
   );
   return createApi(transport, 1000);
 }
@@ -74,4 +83,11 @@ test("a backlog sent again adds only what is new for each replica", async () => 
     ({ type, lines }) => lines?.[0].text ?? type,
   );
   expect(events).toEqual(["first", "same instant", "disconnected", "other replica", "new"]);
+});
+
+test("a rollout is not judged by a server that has yet to hear of it", async () => {
+  const updated = (updatedApp) => ({ event: { case: "updateEvent", value: { updatedApp } } });
+  const api = scriptedApi([HEARTBEAT, updated(atSecond(1, STOPPED)), updated(atSecond(2, ACTIVE))]);
+  const rollout = await awaitRollout(api, atSecond(2, DEPLOYING), new AbortController().signal, () => {});
+  expect(rollout).toEqual({ ending: "ready", app: atSecond(2, ACTIVE) });
 });

@@ -21,7 +21,7 @@ export function Replicas({ replicas, error }: { replicas: Replica[] | undefined;
             <Badge state={status?.deploymentStatus ?? ""} />
             <div>
               <code>{metadata?.id?.name}</code>
-              <small>{status?.reason}</small>
+              <small title={status?.reason}>{status?.reason}</small>
             </div>
             <Button
               icon="trash"

@@ -49,8 +49,7 @@ export function ChangedMeanwhile({ origin, current, draft, onCarryOver }: Props)
   return (
     <>
       <Notice tone="warn" title={title} actions={[carry("Keep mine", "mine"), carry("Keep theirs", "theirs")]}>
-        Both it (−) and your draft (+) change the fields below. Choose whose values to keep there. All other changes of
-        both are kept.
+        Their values (−) and yours (+) clash in these fields. Choose which to keep. All other changes are kept.
       </Notice>
       <Changes changes={conflicts} showEnv={draft.showEnv} />
     </>

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Entry } from "../data/app-feed.ts";
+import { visit } from "../data/session.ts";
 import { AppRow, ROW_HEIGHT } from "./app-row.tsx";
 
 const SPARE_ROWS = 6;
@@ -20,6 +21,9 @@ interface Cursor {
 
 /** Where the table was left, so that it opens there again if its filters are the same. */
 let lastPlace: { filters: string; top: number; cursor: Cursor } | undefined;
+visit.subscribe(() => {
+  lastPlace = undefined;
+});
 
 /** Draws only the rows in view. The table is one tab stop, and the arrow keys move within it. */
 export function AppTable({ entries, filters }: { entries: Entry[]; filters: string }) {

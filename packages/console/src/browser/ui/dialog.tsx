@@ -46,10 +46,16 @@ export function Dialog({
     if (!blocked) void run(() => onConfirm().then(onClose));
   }
 
-  const dismiss = busy ? undefined : onClose;
-  return (
+  function afterClosing({ currentTarget: dialog }: { currentTarget: HTMLDialogElement }) {
+    // Removing a dialog closes it too, and by now another may have taken its place.
+    if (!dialog.isConnected) return;
     // Browsers let a second Esc close a dialog whatever it says, so one that must stay opens again.
-    <dialog ref={ref} class={look} aria-labelledby={titleId} onClose={dismiss ?? (() => ref.current?.showModal())}>
+    if (onClose && !busy) onClose();
+    else dialog.showModal();
+  }
+
+  return (
+    <dialog ref={ref} class={look} aria-labelledby={titleId} onClose={afterClosing}>
       <form class="stack" onSubmit={submit}>
         {/* A wide dialog is read first, and its first button would show env values to a second Enter. */}
         <h2 id={titleId} tabIndex={look === "wide" ? -1 : undefined}>
