@@ -314,9 +314,6 @@ importers:
       shlex:
         specifier: 3.0.0
         version: 3.0.0
-      yaml:
-        specifier: 2.9.1
-        version: 2.9.1
 
   packages/control-plane:
     dependencies:
