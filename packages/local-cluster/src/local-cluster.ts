@@ -12,9 +12,8 @@ export interface LocalClusterOptions
   allowZeroInitialScale?: boolean;
 }
 
-export interface LocalCluster {
+export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith"> {
   cluster: Cluster;
-  gatewayPort: number;
   /** Resolves once every app's process has ended. */
   close(): Promise<void>;
 }
@@ -34,6 +33,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
     return {
       cluster,
       gatewayPort: simulator.gatewayPort,
+      guardWith: simulator.guardWith,
       close: () => (closed ??= simulator.close().finally(folder.close)),
     };
   } catch (error) {

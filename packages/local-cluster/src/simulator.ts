@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Cluster } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { Notifier } from "@flyte-apps/shared";
+import { byCheck, byHost, type Check } from "./gateway/entrance.ts";
 import { type Gateway, startGateway } from "./gateway/gateway.ts";
 import { Router } from "./gateway/router.ts";
 import { Reconciler } from "./knative/reconciler.ts";
@@ -23,6 +24,8 @@ export interface SimulatorOptions {
 
 export interface Simulator {
   gatewayPort: number;
+  /** From now on the gateway asks this check about each request. Until then it serves public apps only. */
+  guardWith(check: Check): void;
   /** The kubelet's end of `Cluster.logs`. Throws at once if there is no log to read. */
   logs: Cluster["logs"];
   close(): Promise<void>;
@@ -40,14 +43,18 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     usesFixedPort: (pod) => Boolean(kubelet.runnerOf(pod)?.fixedPort),
   });
   const router = new Router(reconciler, kubelet, changed);
-  const gateway = await startGateway(options.gatewayPort, "public", router);
-  const internalGateway: Gateway = await startGateway(0, "internal", router);
+  let entrance = byHost("public");
+  const gateway = await startGateway(options.gatewayPort, (request) => entrance(request), router);
+  const internalGateway: Gateway = await startGateway(0, byHost("internal"), router);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const running = Promise.all([kubelet.run(closing.signal), reconciler.run(closing.signal)]);
   let closed: Promise<unknown> | undefined;
   return {
     gatewayPort: gateway.port,
+    guardWith(check) {
+      entrance = byCheck(check);
+    },
     logs: (pod, logOptions) => kubelet.logs(pod, logOptions),
     async close() {
       closing.abort();

@@ -46,7 +46,8 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
       origin,
       maxMegabytes: uploads.maxMegabytes,
     });
-    const { planes, direct } = startBothPlanes(context, local.cluster, { uploadStore, ignoresImages: true });
+    const { planes, direct, gate } = startBothPlanes(context, local.cluster, { uploadStore, ignoresImages: true });
+    if (gate) local.guardWith(gate);
     const guard = loopbackGuard(config.apps.cors.allowedOrigins);
     const sdkConfig = writeSdkConfig(stateDir, origin);
     const server = await startServer(context, { port, planes, guard, requestTimeoutMs: UPLOAD_TIMEOUT_MS });

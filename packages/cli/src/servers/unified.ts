@@ -14,6 +14,7 @@ interface BothPlanes {
   planes: Plane[];
   /** Reaches the data plane from within the process, with no token. */
   direct: Transport;
+  gate: ReturnType<typeof startControlPlane>["gate"];
 }
 
 /** Both planes for one port. Nobody else learns their token, so /internal is no way around the control plane. */
@@ -25,7 +26,7 @@ export function startBothPlanes(
   const token = randomBytes(32).toString("base64url");
   const dataPlane = startDataPlane(serverContext, cluster, token, local);
   const controlPlane = startControlPlane(serverContext, dialInProcess(dataPlane.transport), token);
-  return { planes: [controlPlane, dataPlane], direct: dataPlane.transport };
+  return { planes: [controlPlane, dataPlane], direct: dataPlane.transport, gate: controlPlane.gate };
 }
 
 export function runServe(flags: ServerFlags): Promise<void> {

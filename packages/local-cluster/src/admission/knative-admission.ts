@@ -1,13 +1,11 @@
 import { ClusterError, type KService, type PodSpec, type RevisionTemplate } from "@flyte-apps/kube";
+import type { Admit } from "../store/memory-cluster.ts";
 import { featureFlagProblems, POD_SPEC } from "./feature-flags.ts";
 import { describeProblems, type FieldProblem, missingField } from "./field-problem.ts";
 import { podSpecProblems } from "./pod-rules.ts";
 import { quantityProblem, resourceNameProblem } from "./resource-rules.ts";
 import { scalingProblems } from "./scaling-rules.ts";
 import { checkSchema } from "./schema.ts";
-
-/** Returns the KService to store, or throws a `ClusterError`. */
-export type Admit = (service: KService, previous?: KService, options?: { dryRun?: boolean }) => KService;
 
 export const MUTATION_WEBHOOK = "webhook.serving.knative.dev";
 export const VALIDATION_WEBHOOK = `validation.${MUTATION_WEBHOOK}`;

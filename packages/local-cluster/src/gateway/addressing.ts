@@ -1,9 +1,12 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { GatewayError } from "./gateway-error.ts";
 
-const LOOPBACK = /^(?:(?:([a-z0-9-]+)\.)?localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/;
+const LOOPBACK = /^(?:(?:([a-z0-9.-]+)\.)?localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/;
 
-/** The KService that a request is for. Refusing other hosts and origins keeps web pages from reaching local apps. */
+/**
+ * The part of a request's host before `.localhost`, which names a KService unless a check says otherwise. Refusing
+ * other hosts and origins keeps web pages from reaching local apps.
+ */
 export function serviceNameOf({ host = "", origin }: IncomingHttpHeaders): string {
   const match = LOOPBACK.exec(host.toLowerCase());
   if (!match) throw new GatewayError(403, "The local gateway answers only to names under localhost.");

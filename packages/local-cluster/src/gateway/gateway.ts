@@ -3,10 +3,10 @@ import { createServer, type IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { SetupError } from "@flyte-apps/shared";
-import { serviceNameOf } from "./addressing.ts";
+import type { Entrance } from "./entrance.ts";
 import { GatewayError } from "./gateway-error.ts";
 import { acceptsUpgrade, forward, rawHead, withoutHopByHop } from "./proxy.ts";
-import type { Audience, Router } from "./router.ts";
+import type { Router } from "./router.ts";
 import { RequestTimeouts } from "./timeouts.ts";
 
 export interface Gateway {
@@ -14,11 +14,11 @@ export interface Gateway {
   close(): Promise<void>;
 }
 
-export async function startGateway(port: number, audience: Audience, router: Router): Promise<Gateway> {
+export async function startGateway(port: number, entrance: Entrance, router: Router): Promise<Gateway> {
   const sockets = new Set<Socket>();
   const server = createServer(
     { requestTimeout: 0, shouldUpgradeCallback: acceptsUpgrade },
-    (request, response) => void serve(router, audience, request, response),
+    (request, response) => void serve(router, entrance, request, response),
   );
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   server.on("upgrade", (request, _, head) => {
@@ -33,7 +33,7 @@ export async function startGateway(port: number, audience: Audience, router: Rou
       // The client sent this before its earlier request was answered.
       return socket.destroy();
     }
-    void serve(router, audience, request, response, socket);
+    void serve(router, entrance, request, response, socket);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((cause) => {
     throw new SetupError(`The gateway cannot listen on port ${port} (${cause.code}). Pass another --gateway-port.`, {
@@ -51,7 +51,7 @@ export async function startGateway(port: number, audience: Audience, router: Rou
 
 async function serve(
   router: Router,
-  audience: Audience,
+  entrance: Entrance,
   request: IncomingMessage,
   response: ServerResponse,
   upgraded?: Socket,
@@ -59,10 +59,17 @@ async function serve(
   const done = new AbortController();
   response.on("close", () => done.abort());
   try {
-    const name = serviceNameOf(request.headers);
+    const destination = await entrance(request);
+    if ("answer" in destination) {
+      const { status, headers, body } = destination.answer;
+      response.writeHead(status, headers).end(body);
+      return;
+    }
+    const { name, audience, headers, vary } = destination;
     const timeouts = new RequestTimeouts(router.limits(name, audience), done);
     const upstream = forward(
       request,
+      headers,
       await router.acquire(name, audience, done.signal),
       Boolean(upgraded),
       done.signal,
@@ -80,6 +87,7 @@ async function serve(
       const { signal } = done;
       await Promise.all([pipeline(upgraded, appSocket, { signal }), pipeline(appSocket, upgraded, { signal })]);
     } else {
+      if (vary) answer.headers.vary = [answer.headers.vary, vary].filter(Boolean).join(", ");
       response.writeHead(answer.statusCode ?? 502, withoutHopByHop(answer.headers)).flushHeaders();
       timeouts.noteProgress();
       await pipeline(

@@ -31,12 +31,13 @@ export function acceptsUpgrade({ headers }: IncomingMessage): boolean {
 /** Opens the same request to the app, on a connection of its own: the app could be closing a kept one just now. */
 export function forward(
   request: IncomingMessage,
+  sent: IncomingHttpHeaders,
   address: Address,
   upgrade: boolean,
   signal: AbortSignal,
 ): ClientRequest {
   const headers = {
-    ...(upgrade ? request.headers : withoutHopByHop(request.headers)),
+    ...(upgrade ? sent : withoutHopByHop(sent)),
     "x-forwarded-for": request.socket.remoteAddress ?? "",
     "x-forwarded-proto": "http",
   };

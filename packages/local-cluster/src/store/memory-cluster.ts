@@ -13,13 +13,15 @@ import {
   type WatchEvent,
   type WriteOptions,
 } from "@flyte-apps/kube";
-import type { Admit } from "../admission/knative-admission.ts";
 import { copyJson, mergePatch, sameJson } from "../json.ts";
 import { timestamp } from "../timestamp.ts";
 import { describeObject, type StoredObject } from "./kinds.ts";
 import { checkMetadata } from "./metadata-rules.ts";
 import { ObjectStore, type Storage } from "./object-store.ts";
 import { matches } from "./selector.ts";
+
+/** Returns the KService to store, or throws a `ClusterError`. */
+export type Admit = (service: KService, previous?: KService, options?: { dryRun?: boolean }) => KService;
 
 export interface MemoryClusterOptions {
   namespace: string;
