@@ -1,11 +1,15 @@
 import { delimiter, dirname } from "node:path";
 import { freePort } from "@flyte-apps/local-cluster";
+import { NO_APP_TEXT } from "@flyte-apps/server";
 import { beforeAll, expect, test } from "vitest";
+import { nodeApp } from "../support/apps.ts";
+import { connect } from "../support/client.ts";
 import { newRelease, type Release } from "../support/helm.ts";
 import { startKnativeStandIn } from "../support/knative-stand-in.ts";
 import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
+import { serveOnLoopback } from "../support/loopback.ts";
 import { outputOf, runToEnd } from "../support/run-to-end.ts";
-import { MAIN } from "../support/servers.ts";
+import { INTERNAL_TOKEN, launchDataPlane, MAIN } from "../support/servers.ts";
 import { ensureTools } from "../support/tools.ts";
 
 let kube: KubeApi;
@@ -69,7 +73,10 @@ test("finds what stock Knative lacks, prints fixes that run, and changes nothing
   );
   expect((await kube.request("GET", "/apis/serving.knative.dev/v1/services")).items).toEqual([]);
 
-  await applyFixes([...before.at("fail"), ...before.at("warn")]);
+  // These two are mended in the chart's values, and not by a command.
+  const inValues = ["bucket", "gate"];
+  expect(before.subjects("warn")).toEqual(expect.arrayContaining(inValues));
+  await applyFixes([...before.at("fail"), ...before.at("warn")].filter(({ subject }) => !inValues.includes(subject)));
   const { code, stdout } = await runDoctor(flags);
   expect(code).toBe(0);
   expect(stdout).toMatch(/^ok +domain: Knative serves apps under apps\.example\.com$/m);
@@ -158,4 +165,32 @@ test("says so when Knative is not installed", async () => {
   const { code, at } = await doctor([], { KUBECONFIG: bare.kubeconfig }).finally(() => bare.close());
   expect(code).toBe(1);
   expect(at("fail")).toMatchObject([{ subject: "Knative's CRDs", fix: expect.stringContaining("install Knative") }]);
+});
+
+test("with the gate on, it checks the way in, the gateway and that no protected app is public", async () => {
+  const gateOn = { FLYTE_APPS_GATE_ENABLED: "true", FLYTE_INTERNAL_APPS_SCHEME: "http" };
+  const withGate = await newRelease(kube, "gated");
+  await withGate.apply({ authTokens: { existingSecret: "tokens" }, config: { apps: { gate: { enabled: true } } } });
+  let page = "404 page not found";
+  using gateway = await serveOnLoopback((_, response) => response.writeHead(404).end(page));
+  const flags = ["--gateway", `127.0.0.1:${gateway.port}`, "--service-account", "gated:flyte-apps-data-plane"];
+  const SUBJECTS = ["gate", "gateway", "protected apps"];
+
+  const dataPlane = await launchDataPlane(kube.kubeconfig);
+  const apps = connect(`${dataPlane.url}/internal`, { token: INTERNAL_TOKEN }).apps;
+  await apps.create({ app: nodeApp({ project: "p", domain: "d", name: "web" }) });
+  await dataPlane.stop();
+  expect((await doctor(flags, gateOn)).subjects("fail")).toEqual(expect.arrayContaining(SUBJECTS));
+
+  page = NO_APP_TEXT;
+  await kube.request("POST", "/api/v1/namespaces", { metadata: { name: "kourier-system" } });
+  await kube.request("POST", "/api/v1/namespaces/kourier-system/services", {
+    metadata: { name: "kourier-internal" },
+    spec: { ports: [{ port: 80 }] },
+  });
+  const closing = await launchDataPlane(kube.kubeconfig, { env: gateOn });
+  await expect
+    .poll(async () => (await doctor(flags, gateOn)).subjects("ok"), { timeout: 60_000 })
+    .toEqual(expect.arrayContaining(SUBJECTS));
+  await closing.stop();
 });

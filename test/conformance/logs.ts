@@ -21,7 +21,13 @@ export function logScenarios(scenario: Scenario): void {
       app.spec.appPayload.value.command[2] += ';for (let n = 1; n <= 1200; n++) console.log("line " + n)';
       await api.apps.create({ app });
       const active = await api.reach(id, ACTIVE);
-      using tail = collect((options) => api.logs.tailLogs({ target: { case: "appId", value: id } }, options));
+      const openTail = () => collect((options) => api.logs.tailLogs({ target: { case: "appId", value: id } }, options));
+      // An app can be ready before its node has stored all that it printed.
+      {
+        using early = openTail();
+        await eventually(() => expect(textOf(early.messages)).toContain("listening as 1"));
+      }
+      using tail = openTail();
       await eventually(() => expect(textOf(tail.messages)).toContain("listening as 1"));
       expect(tail.messages[0].resp.value.replicas.map(({ name }) => name)).toEqual(
         (await api.replicas(id)).map(({ metadata }) => metadata.id.name),

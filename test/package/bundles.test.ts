@@ -56,7 +56,7 @@ test("the command tells an old Node.js which one it needs", async () => {
   expect(await runToEnd(process.execPath, ["--import", asNode20, join(folder, "flyte-apps.mjs"), "dev"])).toMatchObject(
     {
       code: 1,
-      stderr: expect.stringContaining("needs Node.js 24 or later"),
+      stderr: expect.stringContaining("needs Node.js 24.9 or later"),
     },
   );
 });

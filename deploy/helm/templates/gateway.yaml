@@ -23,6 +23,9 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- $metadata | nindent 2 }}
+  annotations:
+    # For `flyte-apps doctor`.
+    flyte.org/knative-local-gateway: {{ $gateway.knativeLocalGateway | quote }}
 spec:
   replicas: {{ $gateway.replicas }}
   strategy:

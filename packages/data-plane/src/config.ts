@@ -9,6 +9,7 @@ import {
   integer,
   listOf,
   matching,
+  neverEmpty,
   oneOf,
   port,
   section,
@@ -84,7 +85,7 @@ export const dataPlaneKeys = section({
   namespacedNameSuffixTemplate: suffixTemplate.default("{{ project }}-{{ domain }}"),
   rawOutputDataPrefix: text.optional(),
   secretMode: oneOf("kubernetes", "flyte").default("kubernetes"),
-  requireAllowAnonymous: flag.default(false),
+  requireAllowAnonymous: neverEmpty(flag.default(false)),
   accelerators: section({
     deviceLabel: labelKey.default("k8s.amazonaws.com/accelerator"),
     partitionLabel: labelKey.default("k8s.amazonaws.com/gpu-partition-size"),

@@ -12,6 +12,9 @@ export const INTERNAL_HEADER = {
   projects: "flyte-apps-projects",
 } as const;
 
+/** What the gate answers for a host with no app. Doctor knows the gate by it. */
+export const NO_APP_TEXT = "There is no app at this address.";
+
 export function bearerToken(authorization: string | null | undefined): string | undefined {
   return /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
 }

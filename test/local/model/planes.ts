@@ -7,7 +7,7 @@ import type { MemoryCluster } from "@flyte-apps/local-cluster";
 import { createServerContext } from "@flyte-apps/server";
 import { unavailable } from "@flyte-apps/shared";
 import { AppService } from "@flyte-apps/shared/api";
-import { callerKey } from "../../../packages/control-plane/src/access/caller.ts";
+import { ANYONE, callerKey } from "../../../packages/control-plane/src/access/caller.ts";
 import { AppReader } from "../../../packages/control-plane/src/cache/app-reader.ts";
 import { publicRoutes } from "../../../packages/control-plane/src/services/public-routes.ts";
 import { Feed } from "../../../packages/control-plane/src/upstream/feed.ts";
@@ -79,7 +79,7 @@ export function steeredControlPlane(replicas: { transport: Transport }[], signal
   const upstream = new Upstream(dialInProcess(transport), TOKEN);
   const feed = new Feed(upstream, serverContext);
   const reader = new AppReader(upstream, feed, serverContext);
-  const requestGate = ({ values }) => void values.set(callerKey, { subject: "", readOnly: false });
+  const requestGate = ({ values }) => void values.set(callerKey, ANYONE);
   const routes = createRouterTransport(publicRoutes({ upstream, reader, feed }, serverContext), {
     router: { requestGate },
   });

@@ -6,17 +6,23 @@ export function addDoctorCommand(program: Command): void {
   program
     .command("doctor")
     .helpGroup("Servers:")
-    .description("check a cluster's RBAC, CRDs and Knative settings, and print fixes; changes nothing")
+    .description("check a cluster's RBAC, Knative settings, bucket and gate, and print fixes; changes nothing")
     .option("--config <file>", "the data plane's YAML configuration; FLYTE_* variables override it")
     .option("--kubeconfig <file>", "in place of $KUBECONFIG or ~/.kube/config")
     .option("--service-account <namespace:name>", "check this account's rights, not your own", parseServiceAccount)
     .option("--knative-namespace <name>", "where Knative Serving runs", parseNamespace, "knative-serving")
+    .option("--gateway <host:port>", "where the gate's gateway is, if DNS does not lead there", parseAddress)
     .option("--json", "print the findings as JSON")
     .action(async (flags) => (await import("./doctor.ts")).runDoctor(flags));
 }
 
 function parseNamespace(text: string): string {
   if (!DNS_LABEL.test(text)) throw new InvalidArgumentError("It must be a Kubernetes namespace's name.");
+  return text;
+}
+
+function parseAddress(text: string): string {
+  if (!/^[\w.:[\]-]+:\d+$/.test(text)) throw new InvalidArgumentError("It must be a host and a port.");
   return text;
 }
 

@@ -10,6 +10,7 @@ export interface DoctorFlags {
   kubeconfig?: string;
   knativeNamespace: string;
   serviceAccount?: ServiceAccount;
+  gateway?: string;
   json?: boolean;
 }
 

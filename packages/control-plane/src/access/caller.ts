@@ -23,8 +23,7 @@ export interface Profile {
 export interface Caller {
   /** Empty on an open server. */
   subject: string;
-  /** Absent on an open server, where there are no limits. */
-  rights?: Rights;
+  rights: Rights;
   profile?: Profile;
   /** When its token runs out, in milliseconds since 1970. */
   expiresAt?: number;
@@ -48,7 +47,7 @@ export function rightsFrom(grants: Grant[]): Rights {
   return { call: union(grants), read: union(reading), write: union(reading.filter(({ readOnly }) => !readOnly)) };
 }
 
-export const ANYONE: Caller = { subject: "" };
+export const ANYONE: Caller = { subject: "", rights: rightsFrom([{ projects: ["*"] }]) };
 
 /** The default may do nothing, so a call that somehow missed authentication is refused. */
 export const callerKey = createContextKey<Caller>({ subject: "", rights: {} });
@@ -63,7 +62,7 @@ export function callerOf(context: HandlerContext): Caller {
 }
 
 export function projectsOf(caller: Caller, right: Right): Projects {
-  return caller.rights ? (caller.rights[right] ?? new Set()) : ALL_PROJECTS;
+  return caller.rights[right] ?? new Set();
 }
 
 export function may(caller: Caller, right: Right, project: string | typeof ALL_PROJECTS): boolean {

@@ -45,7 +45,7 @@ function authorize(caller: Caller, { needs }: Rule, target: Target): void {
   if (needs === "nothing") return;
   const who = quote(caller.subject);
   const { rights } = caller;
-  if (rights && !rights[needs]) throw denied(`${who} may only ${rights.read ? "read" : "call apps"}`);
+  if (!rights[needs]) throw denied(`${who} may only ${rights.read ? "read" : "call apps"}`);
   const project = target.project();
   if (project === undefined || may(caller, needs, project)) return;
   if (project === ALL_PROJECTS) throw denied(`${who} may not ${needs} in all projects, and this reaches beyond one`);

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+import { NO_APP_TEXT } from "@flyte-apps/server";
 
 /** A request for an app, without its body. Its parts are as Node.js gives them: `url` is a path and a query. */
 export interface GateRequest {
@@ -44,5 +45,5 @@ export function redirect(location: string, headers: OutgoingHttpHeaders = {}): A
 }
 
 /** The same for an app that is stopped, private or not there. */
-export const NO_APP = plainPage(404, "There is no app at this address.");
+export const NO_APP = plainPage(404, NO_APP_TEXT);
 export const NO_RIGHT = plainPage(403, "You have no access to this app.");

@@ -12,6 +12,8 @@ export interface Installation {
   knativeNamespace: string;
   /** Whose rights to check. Without it, the caller's own. */
   serviceAccount?: ServiceAccount;
+  /** Where the gate's gateway is, as host:port, if DNS does not lead there. */
+  gateway?: string;
 }
 
 export interface Finding {

@@ -3,6 +3,7 @@ import { checkAdmission } from "./check-admission.ts";
 import { checkBucket } from "./check-bucket.ts";
 import { checkCrds } from "./check-crds.ts";
 import { checkDomain } from "./check-domain.ts";
+import { checkGate } from "./check-gate.ts";
 import { checkRights } from "./check-rights.ts";
 import { checkScaling } from "./check-scaling.ts";
 
@@ -20,5 +21,6 @@ export async function examine(installation: Installation): Promise<Finding[]> {
     ...(await checkScaling(installation)),
     ...(await checkAdmission(installation)),
     ...(await checkBucket(installation)),
+    ...(await checkGate(installation)),
   ];
 }

@@ -26,6 +26,6 @@ def main():
     folder = flyte.remote.upload_dir(data)
     env.parameters = [
         flyte.app.Parameter(name="file", value=flyte.io.File(path=file), download=True, env_var="FILE"),
-        flyte.app.Parameter(name="folder", value=flyte.io.Dir(path=folder), download=True, env_var="FOLDER"),
+        flyte.app.Parameter(name="folder", value=flyte.io.Dir(path=folder), mount="downloaded", env_var="FOLDER"),
     ]
     flyte.serve(env)

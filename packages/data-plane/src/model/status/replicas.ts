@@ -22,6 +22,7 @@ export function replicasOf(appId: Identifier, workload: Workload): Replica[] {
 function stateOf(pod: Pod, { revisions, warnings }: Workload): [status: string, reason: string] {
   if (pod.metadata.deletionTimestamp) return ["Terminating", "Finishing its requests."];
   if (isServing(pod)) return ["Running", "Ready for requests."];
+  if (pod.status?.phase === "Succeeded") return ["Finished", "It has ended, and its log can still be read."];
   const failure = podFailure(pod, warnings);
   if (failure || isFinished(pod)) return ["Failed", evictionOf(pod) ?? failure?.message ?? "The pod has ended."];
   const wait = waitForNode(pod);

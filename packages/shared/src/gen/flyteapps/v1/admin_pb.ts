@@ -189,7 +189,7 @@ export const ListReplicasRequestSchema: GenMessage<ListReplicasRequest> = /*@__P
  */
 export type ListReplicasResponse = Message<"flyteapps.v1.ListReplicasResponse"> & {
   /**
-   * Each status is Running, Starting, Pending, Failed or Terminating.
+   * Each status is Running, Starting, Pending, Failed, Finished or Terminating.
    *
    * @generated from field: repeated flyteidl2.app.Replica replicas = 1;
    */

@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { get as getPlain, type IncomingMessage } from "node:http";
+import { get as getSecure } from "node:https";
+import { text } from "node:stream/consumers";
+import { hasStatus, type KubeObject, listAll } from "@flyte-apps/kube";
+import { NO_APP_TEXT } from "@flyte-apps/server";
+import { appKey, messageOf } from "@flyte-apps/shared";
+import { currentExposure, wantedExposure } from "../model/stored/exposure.ts";
+import { FLYTE_KEYS, urlAt } from "../model/stored/names.ts";
+import { storedId, tryReadContent } from "../model/stored/stored-app.ts";
+import type { Finding, Installation } from "./check.ts";
+
+const MAX_NAMED = 5;
+
+export async function checkGate(installation: Installation): Promise<Finding[]> {
+  if (!installation.settings.gate.enabled) {
+    const message = "it is off, so an app's URL asks for no login, even without allow_anonymous";
+    const isWanted = installation.settings.baseDomain && !installation.settings.requireAllowAnonymous;
+    return isWanted ? [{ level: "warn", subject: "gate", message, fix: "set it up as docs/gate.md describes" }] : [];
+  }
+  return [
+    await checkWayIn(installation),
+    await unlessForbidden("gateway", () => checkGateway(installation)),
+    await unlessForbidden("protected apps", () => checkClosed(installation)),
+  ];
+}
+
+async function unlessForbidden(subject: string, check: () => Promise<Omit<Finding, "subject">>): Promise<Finding> {
+  try {
+    return { subject, ...(await check()) };
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    return { level: "skip", subject, message: error.message };
+  }
+}
+
+/** Asks for an app that cannot exist. The gate's own answer shows that DNS, TLS, the gateway and its check all work. */
+async function checkWayIn({ settings, gateway }: Installation): Promise<Finding> {
+  const subject = "gate";
+  if (!settings.baseDomain)
+    return { level: "fail", subject, message: "it has no hosts", fix: "set internalApps.baseDomain" };
+  const url = new URL(urlAt(`doctor-${randomUUID()}.${settings.baseDomain}`, settings));
+  const target = gateway ? `${url.protocol}//${gateway}` : url;
+  const options = {
+    headers: { host: url.host },
+    servername: url.hostname,
+    agent: false,
+    signal: AbortSignal.timeout(10_000),
+  };
+  const where = gateway ?? `*.${settings.baseDomain}`;
+  try {
+    const request = (url.protocol === "https:" ? getSecure : getPlain)(target, options);
+    const [answer] = (await once(request, "response")) as [IncomingMessage];
+    if ((await text(answer)).trim() === NO_APP_TEXT) return { level: "ok", subject, message: `it answers at ${where}` };
+    const fix =
+      answer.statusCode === 502
+        ? "see that the gateway can reach the control plane"
+        : "point the domain at the chart's gateway, and remove gateway.fallback";
+    return {
+      level: "fail",
+      subject,
+      message: `something else answers at ${where}, with status ${answer.statusCode}`,
+      fix,
+    };
+  } catch (error) {
+    const fix = "check the domain's DNS and the gateway's certificate, or name the gateway with --gateway";
+    return { level: "fail", subject, message: `cannot reach ${where}: ${messageOf(error)}`, fix };
+  }
+}
+
+/** The gate's answers do not show whether the gateway can reach Knative, so this looks its Service up. */
+async function checkGateway({ cluster, serviceAccount }: Installation): Promise<Omit<Finding, "subject">> {
+  if (!serviceAccount) return { level: "skip", message: "its namespace is not known", fix: "give --service-account" };
+  const path = `/apis/apps/v1/namespaces/${serviceAccount.namespace}/deployments`;
+  const query = { labelSelector: "app.kubernetes.io/name=flyte-apps,app.kubernetes.io/component=gateway" };
+  const { items } = await cluster.request<{ items: KubeObject[] }>("list", "deployments", {
+    method: "GET",
+    path,
+    query,
+  });
+  const address = items[0]?.metadata.annotations?.["flyte.org/knative-local-gateway"];
+  if (!address)
+    return {
+      level: "warn",
+      message: `${serviceAccount.namespace} has no gateway of the chart`,
+      fix: "upgrade the release with the gate on",
+    };
+  const [, name, namespace] = /^([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b/.exec(address) ?? [];
+  if (!name) return { level: "skip", message: `it passes requests to ${address}, which is no Service's name` };
+  try {
+    await cluster.request("get", "services", {
+      method: "GET",
+      path: `/api/v1/namespaces/${namespace}/services/${name}`,
+    });
+    return { level: "ok", message: `it passes requests to ${address}` };
+  } catch (error) {
+    if (!hasStatus(error, 404)) throw error;
+    const fix = "set gateway.knativeLocalGateway to the cluster-local gateway of Knative's networking layer";
+    return { level: "fail", message: `it passes requests to ${address}, which does not exist`, fix };
+  }
+}
+
+async function checkClosed({ cluster, settings }: Installation): Promise<Omit<Finding, "subject">> {
+  const open: string[] = [];
+  for await (const service of listAll(cluster, "services", { labels: { [FLYTE_KEYS.managed]: "true" } })) {
+    const id = storedId(service);
+    const spec = id && tryReadContent(id, service.metadata)?.spec;
+    if (spec && currentExposure(service) === "public" && wantedExposure(spec, settings) !== "public")
+      open.push(appKey(id));
+  }
+  if (open.length === 0) return { level: "ok", message: "none has a route at Knative's public gateway" };
+  const message = `${open.length} can be reached without the gate, such as ${open.slice(0, MAX_NAMED).join(", ")}`;
+  return { level: "fail", message, fix: "run the data plane with apps.gate.enabled too; it then closes them" };
+}
