@@ -1,9 +1,11 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Status_DeploymentStatus as Phase, phaseOf, Spec_DesiredState } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { callApp, nodeApp } from "../support/apps.ts";
 import { connect } from "../support/client.ts";
-import { launch, launchDev } from "../support/servers.ts";
+import { launch, launchDev, scratchFolder } from "../support/servers.ts";
 
 const EXAMPLE = fileURLToPath(new URL("../../examples/hello.yaml", import.meta.url));
 const waitFor = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
@@ -28,6 +30,31 @@ test("dev deploys the example and prints where the API and the app answer", asyn
   const url = `http://hello-demo-dev.localhost:${gatewayPort}`;
   await waitFor(() => expect(output()).toContain(`http://localhost:${port}\nApp demo/dev/hello: ${url}\n`));
   expect(await callApp(url)).toEqual({ status: 200, body: "Hello from flyte-apps\n" });
+});
+
+test("dev deploys a file only when it is new or has changed, and says which", async () => {
+  const file = join(scratchFolder(), "app.yaml");
+  const stateDir = scratchFolder();
+  const id = { project: "demo", domain: "dev", name: "hello" };
+  const stopped = `${readFileSync(EXAMPLE, "utf8")}  desiredState: DESIRED_STATE_STOPPED\n`;
+  async function startWith(text, news) {
+    writeFileSync(file, text);
+    const server = await dev({ args: [file], stateDir });
+    await waitFor(() => expect(server.output()).toContain(news));
+    return { ...server, app: await server.get(id) };
+  }
+
+  const first = await startWith(stopped, "Deployed from its file.");
+  first.app.metadata.labels = { edited: "by-hand" };
+  await first.apps.update({ app: first.app });
+  await first.stop();
+
+  const second = await startWith(stopped, "Its file has not changed");
+  expect(second.app.metadata.labels).toEqual({ edited: "by-hand" });
+  await second.stop();
+
+  const third = await startWith(stopped.replace("Hello from", "Greetings from"), "Deployed from its file.");
+  expect(third.app.metadata.revision).toBe(3n);
 });
 
 test.each(["SIGTERM", "SIGKILL"])(

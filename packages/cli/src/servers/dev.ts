@@ -58,11 +58,8 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
     });
     while (planes.some((plane) => plane.unreadyReason())) await sleep(10);
     const lines = await Promise.all(apps.map((app) => deployFromFile(createClient(AppService, direct), app, stateDir)));
-    console.log(
-      [`API and console: ${origin}`, `For Flyte's SDK: flyte --config ${sdkConfig} serve FILE ENV`, ...lines].join(
-        "\n",
-      ),
-    );
+    const sdkHint = `For Flyte's SDK: flyte --config ${sdkConfig} serve FILE ENV`;
+    console.log([`API and console: ${origin}`, ...lines, sdkHint].join("\n"));
   } catch (error) {
     await local.close();
     throw error;

@@ -73,13 +73,13 @@ async function checkWayIn({ settings, gateway }: Installation): Promise<Finding>
 async function checkGateway({ cluster, serviceAccount }: Installation): Promise<Omit<Finding, "subject">> {
   if (!serviceAccount) return { level: "skip", message: "its namespace is not known", fix: "give --service-account" };
   const path = `/apis/apps/v1/namespaces/${serviceAccount.namespace}/deployments`;
-  const query = { labelSelector: "app.kubernetes.io/name=flyte-apps,app.kubernetes.io/component=gateway" };
+  const query = { labelSelector: "app.kubernetes.io/name=flyte-apps" };
   const { items } = await cluster.request<{ items: KubeObject[] }>("list", "deployments", {
     method: "GET",
     path,
     query,
   });
-  const address = items[0]?.metadata.annotations?.["flyte.org/knative-local-gateway"];
+  const address = items.map(({ metadata }) => metadata.annotations?.["flyte.org/knative-local-gateway"]).find(Boolean);
   if (!address)
     return {
       level: "warn",
