@@ -65,6 +65,10 @@ const RPCS = {
   Rollback: { needs: "write", gives: "not_found", requests: [{ appId: GONE }] },
   Restart: { needs: "write", gives: "not_found", requests: [{ appId: GONE }] },
   Deploy: { needs: "write", requests: [{ app: nodeApp(RED) }] },
+  GetRollout: { gives: "unimplemented", requests: [{ appId: GONE }] },
+  SetRolloutPolicy: { needs: "write", gives: "unimplemented", requests: [{ appId: GONE }] },
+  Promote: { needs: "write", gives: "unimplemented", requests: [{ appId: GONE }] },
+  Abort: { needs: "write", gives: "unimplemented", requests: [{ appId: GONE }] },
   ListSecretUses: { noProject: true, requests: [{}] },
   CreateSecret: { needs: "write", gives: "already_exists", requests: [SECRET] },
   UpdateSecret: { needs: "write", requests: [SECRET] },
@@ -128,7 +132,8 @@ describe.each(Object.keys(PROTOCOLS))("over %s", (protocol) => {
       stranger: unknown,
       blue: noProject ? gives : "permission_denied",
       nobody: noProject ? gives : "permission_denied",
-      caller: ["read", "write"].includes(needs) && gives !== "unimplemented" ? "permission_denied" : gives,
+      caller:
+        ["read", "write"].includes(needs) && !(noProject && gives === "unimplemented") ? "permission_denied" : gives,
       reader: needs === "write" ? "permission_denied" : gives,
       red: gives,
     };

@@ -88,10 +88,14 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
 
   reads(admin.listReplicas, inAppId),
   reads(admin.listVersions, inAppId),
-  preparesWrite(admin.plan, inApp),
+  reads(admin.getRollout, inAppId),
+  preparesWrite(admin.plan, (request) => (request.rollback ? inAppId(request.rollback) : inApp(request))),
   writes(admin.deploy, inApp),
   writes(admin.rollback, inAppId),
   writes(admin.restart, inAppId),
+  writes(admin.setRolloutPolicy, inAppId),
+  writes(admin.promote, inAppId),
+  writes(admin.abort, inAppId),
   writes(admin.deleteReplica, ({ replicaId }) => app(replicaId?.appId, "replica_id.app_id")),
   reads(admin.listSecretUses),
 

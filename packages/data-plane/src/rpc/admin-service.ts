@@ -17,7 +17,7 @@ import { actorOf, type Backend, catchUp, write } from "./call-context.ts";
 import { plan } from "./plan.ts";
 import { listSecretUses } from "./secret-service.ts";
 
-export function adminService(backend: Backend): ServiceImpl<typeof AppAdminService> {
+export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAdminService>> {
   const { cluster, index, history } = backend;
 
   async function workloadOf(id: Identifier, context: HandlerContext) {
@@ -120,6 +120,9 @@ export function adminService(backend: Backend): ServiceImpl<typeof AppAdminServi
 
     listSecretUses: (_, context) => listSecretUses(backend, context),
 
-    plan: ({ app }, context) => plan(backend, app, context),
+    plan({ app, rollback }, context) {
+      if (rollback) throw new ConnectError("a rollback cannot be planned yet", Code.Unimplemented);
+      return plan(backend, app, context);
+    },
   };
 }

@@ -10,15 +10,533 @@ import type { Replica, ReplicaIdentifier } from "../../flyteidl2/app/replica_pb.
 import { file_flyteidl2_app_replica } from "../../flyteidl2/app/replica_pb.ts";
 import type { Secret } from "../../flyteidl2/secret/service_pb.ts";
 import { file_flyteidl2_secret_service } from "../../flyteidl2/secret/service_pb.ts";
-import type { Timestamp } from "@bufbuild/protobuf/wkt";
-import { file_google_protobuf_struct, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
+import type { Duration, Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { JsonObject, Message, UnknownEnum } from "@bufbuild/protobuf";
 
 /**
  * Describes the file flyteapps/v1/admin.proto.
  */
 export const file_flyteapps_v1_admin: GenFile = /*@__PURE__*/
-  fileDesc("ChhmbHl0ZWFwcHMvdjEvYWRtaW4ucHJvdG8SDGZseXRlYXBwcy52MSJgCgxQcmVjb25kaXRpb24SEAoGYWJzZW50GAEgASgISAASNQoPbGFzdF91cGRhdGVkX2F0GAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEgAQgcKBXN0YXRlInIKDURlcGxveVJlcXVlc3QSHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHASDgoGcmVhc29uGAIgASgJEjAKDHByZWNvbmRpdGlvbhgDIAEoCzIaLmZseXRlYXBwcy52MS5QcmVjb25kaXRpb24iZAoORGVwbG95UmVzcG9uc2USHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHASMQoGYWN0aW9uGAIgASgOMiEuZmx5dGVhcHBzLnYxLlBsYW5SZXNwb25zZS5BY3Rpb24iFwoVTGlzdFNlY3JldFVzZXNSZXF1ZXN0IkIKFkxpc3RTZWNyZXRVc2VzUmVzcG9uc2USKAoHc2VjcmV0cxgBIAMoCzIXLmZseXRlYXBwcy52MS5TZWNyZXRVc2UiXgoJU2VjcmV0VXNlEigKBnNlY3JldBgBIAEoCzIYLmZseXRlaWRsMi5zZWNyZXQuU2VjcmV0EicKBGFwcHMYAiADKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiQAoTTGlzdFJlcGxpY2FzUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiQAoUTGlzdFJlcGxpY2FzUmVzcG9uc2USKAoIcmVwbGljYXMYASADKAsyFi5mbHl0ZWlkbDIuYXBwLlJlcGxpY2EiTAoURGVsZXRlUmVwbGljYVJlcXVlc3QSNAoKcmVwbGljYV9pZBgBIAEoCzIgLmZseXRlaWRsMi5hcHAuUmVwbGljYUlkZW50aWZpZXIiFwoVRGVsZXRlUmVwbGljYVJlc3BvbnNlIkAKE0xpc3RWZXJzaW9uc1JlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyIj8KFExpc3RWZXJzaW9uc1Jlc3BvbnNlEicKCHZlcnNpb25zGAEgAygLMhUuZmx5dGVhcHBzLnYxLlZlcnNpb24irAEKB1ZlcnNpb24SEAoIcmV2aXNpb24YASABKAQSKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFYWN0b3IYAyABKAkSDgoGcmVhc29uGAQgASgJEh8KA2FwcBgFIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwEiUKB2NoYW5nZXMYBiADKAsyFC5mbHl0ZWFwcHMudjEuQ2hhbmdlIkgKBkNoYW5nZRIMCgRwYXRoGAEgASgJEg4KBmJlZm9yZRgCIAEoCRINCgVhZnRlchgDIAEoCRIRCglzZW5zaXRpdmUYBCABKAgikAEKD1JvbGxiYWNrUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISEAoIcmV2aXNpb24YAiABKAQSDgoGcmVhc29uGAMgASgJEjAKDHByZWNvbmRpdGlvbhgEIAEoCzIaLmZseXRlYXBwcy52MS5QcmVjb25kaXRpb24iZgoQUm9sbGJhY2tSZXNwb25zZRIfCgNhcHAYASABKAsyEi5mbHl0ZWlkbDIuYXBwLkFwcBIxCgZhY3Rpb24YAiABKA4yIS5mbHl0ZWFwcHMudjEuUGxhblJlc3BvbnNlLkFjdGlvbiI7Cg5SZXN0YXJ0UmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiMgoPUmVzdGFydFJlc3BvbnNlEh8KA2FwcBgBIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwIi4KC1BsYW5SZXF1ZXN0Eh8KA2FwcBgBIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwIv0CCgxQbGFuUmVzcG9uc2USMQoGYWN0aW9uGAEgASgOMiEuZmx5dGVhcHBzLnYxLlBsYW5SZXNwb25zZS5BY3Rpb24SKQoIa3NlcnZpY2UYAiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EiUKB2NoYW5nZXMYAyADKAsyFC5mbHl0ZWFwcHMudjEuQ2hhbmdlEhIKCnJvbGxzX3BvZHMYBCABKAgSJgoHcmVmdXNhbBgFIAEoCzIVLmZseXRlYXBwcy52MS5SZWZ1c2FsEjAKDHByZWNvbmRpdGlvbhgGIAEoCzIaLmZseXRlYXBwcy52MS5QcmVjb25kaXRpb24iegoGQWN0aW9uEhYKEkFDVElPTl9VTlNQRUNJRklFRBAAEg8KC0FDVElPTl9OT05FEAESEQoNQUNUSU9OX0NSRUFURRACEhEKDUFDVElPTl9VUERBVEUQAxIQCgxBQ1RJT05fU1RBUlQQBBIPCgtBQ1RJT05fU1RPUBAFIigKB1JlZnVzYWwSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJMpwFCg9BcHBBZG1pblNlcnZpY2USWgoMTGlzdFJlcGxpY2FzEiEuZmx5dGVhcHBzLnYxLkxpc3RSZXBsaWNhc1JlcXVlc3QaIi5mbHl0ZWFwcHMudjEuTGlzdFJlcGxpY2FzUmVzcG9uc2UiA5ACARJYCg1EZWxldGVSZXBsaWNhEiIuZmx5dGVhcHBzLnYxLkRlbGV0ZVJlcGxpY2FSZXF1ZXN0GiMuZmx5dGVhcHBzLnYxLkRlbGV0ZVJlcGxpY2FSZXNwb25zZRJaCgxMaXN0VmVyc2lvbnMSIS5mbHl0ZWFwcHMudjEuTGlzdFZlcnNpb25zUmVxdWVzdBoiLmZseXRlYXBwcy52MS5MaXN0VmVyc2lvbnNSZXNwb25zZSIDkAIBEkkKCFJvbGxiYWNrEh0uZmx5dGVhcHBzLnYxLlJvbGxiYWNrUmVxdWVzdBoeLmZseXRlYXBwcy52MS5Sb2xsYmFja1Jlc3BvbnNlEkYKB1Jlc3RhcnQSHC5mbHl0ZWFwcHMudjEuUmVzdGFydFJlcXVlc3QaHS5mbHl0ZWFwcHMudjEuUmVzdGFydFJlc3BvbnNlEj0KBFBsYW4SGS5mbHl0ZWFwcHMudjEuUGxhblJlcXVlc3QaGi5mbHl0ZWFwcHMudjEuUGxhblJlc3BvbnNlEkMKBkRlcGxveRIbLmZseXRlYXBwcy52MS5EZXBsb3lSZXF1ZXN0GhwuZmx5dGVhcHBzLnYxLkRlcGxveVJlc3BvbnNlEmAKDkxpc3RTZWNyZXRVc2VzEiMuZmx5dGVhcHBzLnYxLkxpc3RTZWNyZXRVc2VzUmVxdWVzdBokLmZseXRlYXBwcy52MS5MaXN0U2VjcmV0VXNlc1Jlc3BvbnNlIgOQAgFiBnByb3RvMw", [file_flyteidl2_app_app, file_flyteidl2_app_replica, file_flyteidl2_secret_service, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+  fileDesc("ChhmbHl0ZWFwcHMvdjEvYWRtaW4ucHJvdG8SDGZseXRlYXBwcy52MSJUCg1Sb2xsb3V0UG9saWN5EgwKBGhvbGQYASABKAgSJAoGY2FuYXJ5GAIgASgLMhQuZmx5dGVhcHBzLnYxLkNhbmFyeRIPCgdyZXBsYWNlGAMgASgIIt0BCgZDYW5hcnkSDQoFc3RlcHMYASADKA0SLAoJc3RlcF90aW1lGAIgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEh4KEW1heF9lcnJvcl9wZXJjZW50GAMgASgBSACIAQESHgoRbWF4X2xhdGVuY3lfcmF0aW8YBCABKAFIAYgBARIZCgxtaW5fcmVxdWVzdHMYBSABKA1IAogBAUIUChJfbWF4X2Vycm9yX3BlcmNlbnRCFAoSX21heF9sYXRlbmN5X3JhdGlvQg8KDV9taW5fcmVxdWVzdHMijwQKB1JvbGxvdXQSKgoFcGhhc2UYASABKA4yGy5mbHl0ZWFwcHMudjEuUm9sbG91dC5QaGFzZRIrCgZwb2xpY3kYAiABKAsyGy5mbHl0ZWFwcHMudjEuUm9sbG91dFBvbGljeRIuCgtvbGRfdmVyc2lvbhgDIAEoCzIZLmZseXRlYXBwcy52MS5Sb2xsb3V0U2lkZRIuCgtuZXdfdmVyc2lvbhgEIAEoCzIZLmZseXRlYXBwcy52MS5Sb2xsb3V0U2lkZRIMCgRzdGVwGAUgASgNEi4KCnN0YXJ0ZWRfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEjAKDHN0ZXBfZW5kc19hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEwoLcHJldmlld191cmwYCCABKAkSDQoFbm90ZXMYCSADKAkSDQoFY2F1c2UYCiABKAkipwEKBVBoYXNlEhUKEVBIQVNFX1VOU1BFQ0lGSUVEEAASEgoOUEhBU0VfQ0xFQVJJTkcQARISCg5QSEFTRV9TVEFSVElORxACEhEKDVBIQVNFX1BSRVZJRVcQAxIQCgxQSEFTRV9DQU5BUlkQBBITCg9QSEFTRV9GSU5JU0hJTkcQBRISCg5QSEFTRV9BQk9SVElORxAGEhEKDVBIQVNFX0FCT1JURUQQByKkAQoLUm9sbG91dFNpZGUSEAoIcmV2aXNpb24YASABKAQSFwoPdHJhZmZpY19wZXJjZW50GAIgASgNEhYKDnJlYWR5X3JlcGxpY2FzGAMgASgNEiYKB2ZpZ3VyZXMYBCABKAsyFS5mbHl0ZWFwcHMudjEuRmlndXJlcxIqCgZzZXJpZXMYBSADKAsyGi5mbHl0ZWFwcHMudjEuRmlndXJlc1BvaW50IloKB0ZpZ3VyZXMSEAoIcmVxdWVzdHMYASABKAESFQoNZXJyb3JfcGVyY2VudBgCIAEoARIXCgpsYXRlbmN5X21zGAMgASgBSACIAQFCDQoLX2xhdGVuY3lfbXMiYAoMRmlndXJlc1BvaW50EigKBHRpbWUYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiYKB2ZpZ3VyZXMYAiABKAsyFS5mbHl0ZWFwcHMudjEuRmlndXJlcyJTChFHZXRSb2xsb3V0UmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISEwoLd2l0aF9zZXJpZXMYAiABKAgiaQoSR2V0Um9sbG91dFJlc3BvbnNlEiYKB3JvbGxvdXQYASABKAsyFS5mbHl0ZWFwcHMudjEuUm9sbG91dBIrCgZwb2xpY3kYAiABKAsyGy5mbHl0ZWFwcHMudjEuUm9sbG91dFBvbGljeSJxChdTZXRSb2xsb3V0UG9saWN5UmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISKwoGcG9saWN5GAIgASgLMhsuZmx5dGVhcHBzLnYxLlJvbGxvdXRQb2xpY3kiRwoYU2V0Um9sbG91dFBvbGljeVJlc3BvbnNlEisKBnBvbGljeRgBIAEoCzIbLmZseXRlYXBwcy52MS5Sb2xsb3V0UG9saWN5ImIKDlByb21vdGVSZXF1ZXN0EikKBmFwcF9pZBgBIAEoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllchIQCghyZXZpc2lvbhgCIAEoBBITCgtza2lwX2NhbmFyeRgDIAEoCCIyCg9Qcm9tb3RlUmVzcG9uc2USHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHAiWwoMQWJvcnRSZXF1ZXN0EikKBmFwcF9pZBgBIAEoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllchIQCghyZXZpc2lvbhgCIAEoBBIOCgZyZWFzb24YAyABKAkiMAoNQWJvcnRSZXNwb25zZRIfCgNhcHAYASABKAsyEi5mbHl0ZWlkbDIuYXBwLkFwcCJgCgxQcmVjb25kaXRpb24SEAoGYWJzZW50GAEgASgISAASNQoPbGFzdF91cGRhdGVkX2F0GAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEgAQgcKBXN0YXRlIqABCg1EZXBsb3lSZXF1ZXN0Eh8KA2FwcBgBIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwEg4KBnJlYXNvbhgCIAEoCRIwCgxwcmVjb25kaXRpb24YAyABKAsyGi5mbHl0ZWFwcHMudjEuUHJlY29uZGl0aW9uEiwKB3JvbGxvdXQYBCABKAsyGy5mbHl0ZWFwcHMudjEuUm9sbG91dFBvbGljeSKkAQoORGVwbG95UmVzcG9uc2USHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHASMQoGYWN0aW9uGAIgASgOMiEuZmx5dGVhcHBzLnYxLlBsYW5SZXNwb25zZS5BY3Rpb24SEAoId2FybmluZ3MYAyADKAkSLAoHcm9sbG91dBgEIAEoCzIbLmZseXRlYXBwcy52MS5Sb2xsb3V0UG9saWN5IhcKFUxpc3RTZWNyZXRVc2VzUmVxdWVzdCJCChZMaXN0U2VjcmV0VXNlc1Jlc3BvbnNlEigKB3NlY3JldHMYASADKAsyFy5mbHl0ZWFwcHMudjEuU2VjcmV0VXNlIl4KCVNlY3JldFVzZRIoCgZzZWNyZXQYASABKAsyGC5mbHl0ZWlkbDIuc2VjcmV0LlNlY3JldBInCgRhcHBzGAIgAygLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyIkAKE0xpc3RSZXBsaWNhc1JlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyIkAKFExpc3RSZXBsaWNhc1Jlc3BvbnNlEigKCHJlcGxpY2FzGAEgAygLMhYuZmx5dGVpZGwyLmFwcC5SZXBsaWNhIkwKFERlbGV0ZVJlcGxpY2FSZXF1ZXN0EjQKCnJlcGxpY2FfaWQYASABKAsyIC5mbHl0ZWlkbDIuYXBwLlJlcGxpY2FJZGVudGlmaWVyIhcKFURlbGV0ZVJlcGxpY2FSZXNwb25zZSJAChNMaXN0VmVyc2lvbnNSZXF1ZXN0EikKBmFwcF9pZBgBIAEoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllciJaChRMaXN0VmVyc2lvbnNSZXNwb25zZRInCgh2ZXJzaW9ucxgBIAMoCzIVLmZseXRlYXBwcy52MS5WZXJzaW9uEhkKEXJvbGxiYWNrX3JldmlzaW9uGAIgASgEIscDCgdWZXJzaW9uEhAKCHJldmlzaW9uGAEgASgEEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg0KBWFjdG9yGAMgASgJEg4KBnJlYXNvbhgEIAEoCRIfCgNhcHAYBSABKAsyEi5mbHl0ZWlkbDIuYXBwLkFwcBIlCgdjaGFuZ2VzGAYgAygLMhQuZmx5dGVhcHBzLnYxLkNoYW5nZRIXCg9vbWl0dGVkX2NoYW5nZXMYByABKA0SKAoEZmF0ZRgIIAEoDjIaLmZseXRlYXBwcy52MS5WZXJzaW9uLkZhdGUSDQoFY2F1c2UYCSABKAkSGAoQa25hdGl2ZV9yZXZpc2lvbhgKIAEoCRIVCg1pbWFnZV9kaWdlc3RzGAsgAygJEhcKD3RyYWZmaWNfcGVyY2VudBgMIAEoDRITCgtyb2xsZWRfYmFjaxgNIAEoCCJoCgRGYXRlEhQKEEZBVEVfVU5TUEVDSUZJRUQQABIUChBGQVRFX0lOX1BST0dSRVNTEAESDwoLRkFURV9TRVJWRUQQAhIPCgtGQVRFX0ZBSUxFRBADEhIKDkZBVEVfTkVWRVJfUkFOEAQiSAoGQ2hhbmdlEgwKBHBhdGgYASABKAkSDgoGYmVmb3JlGAIgASgJEg0KBWFmdGVyGAMgASgJEhEKCXNlbnNpdGl2ZRgEIAEoCCK+AQoPUm9sbGJhY2tSZXF1ZXN0EikKBmFwcF9pZBgBIAEoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllchIQCghyZXZpc2lvbhgCIAEoBBIOCgZyZWFzb24YAyABKAkSMAoMcHJlY29uZGl0aW9uGAQgASgLMhouZmx5dGVhcHBzLnYxLlByZWNvbmRpdGlvbhIsCgdyb2xsb3V0GAUgASgLMhsuZmx5dGVhcHBzLnYxLlJvbGxvdXRQb2xpY3kiuAEKEFJvbGxiYWNrUmVzcG9uc2USHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHASMQoGYWN0aW9uGAIgASgOMiEuZmx5dGVhcHBzLnYxLlBsYW5SZXNwb25zZS5BY3Rpb24SEAoId2FybmluZ3MYAyADKAkSLAoHcm9sbG91dBgEIAEoCzIbLmZseXRlYXBwcy52MS5Sb2xsb3V0UG9saWN5EhAKCHJldmlzaW9uGAUgASgEIjsKDlJlc3RhcnRSZXF1ZXN0EikKBmFwcF9pZBgBIAEoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllciIyCg9SZXN0YXJ0UmVzcG9uc2USHwoDYXBwGAEgASgLMhIuZmx5dGVpZGwyLmFwcC5BcHAijQEKC1BsYW5SZXF1ZXN0Eh8KA2FwcBgBIAEoCzISLmZseXRlaWRsMi5hcHAuQXBwEiwKB3JvbGxvdXQYAiABKAsyGy5mbHl0ZWFwcHMudjEuUm9sbG91dFBvbGljeRIvCghyb2xsYmFjaxgDIAEoCzIdLmZseXRlYXBwcy52MS5Sb2xsYmFja1JlcXVlc3QigAQKDFBsYW5SZXNwb25zZRIxCgZhY3Rpb24YASABKA4yIS5mbHl0ZWFwcHMudjEuUGxhblJlc3BvbnNlLkFjdGlvbhIpCghrc2VydmljZRgCIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSJQoHY2hhbmdlcxgDIAMoCzIULmZseXRlYXBwcy52MS5DaGFuZ2USEgoKcm9sbHNfcG9kcxgEIAEoCBImCgdyZWZ1c2FsGAUgASgLMhUuZmx5dGVhcHBzLnYxLlJlZnVzYWwSMAoMcHJlY29uZGl0aW9uGAYgASgLMhouZmx5dGVhcHBzLnYxLlByZWNvbmRpdGlvbhIXCg9vbWl0dGVkX2NoYW5nZXMYByABKA0SLAoHcm9sbG91dBgIIAEoCzIbLmZseXRlYXBwcy52MS5Sb2xsb3V0UG9saWN5Eg0KBXN0ZXBzGAkgAygJEhAKCHdhcm5pbmdzGAogAygJEhkKEXJvbGxiYWNrX3JldmlzaW9uGAsgASgEInoKBkFjdGlvbhIWChJBQ1RJT05fVU5TUEVDSUZJRUQQABIPCgtBQ1RJT05fTk9ORRABEhEKDUFDVElPTl9DUkVBVEUQAhIRCg1BQ1RJT05fVVBEQVRFEAMSEAoMQUNUSU9OX1NUQVJUEAQSDwoLQUNUSU9OX1NUT1AQBSIoCgdSZWZ1c2FsEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCTLfBwoPQXBwQWRtaW5TZXJ2aWNlEloKDExpc3RSZXBsaWNhcxIhLmZseXRlYXBwcy52MS5MaXN0UmVwbGljYXNSZXF1ZXN0GiIuZmx5dGVhcHBzLnYxLkxpc3RSZXBsaWNhc1Jlc3BvbnNlIgOQAgESWAoNRGVsZXRlUmVwbGljYRIiLmZseXRlYXBwcy52MS5EZWxldGVSZXBsaWNhUmVxdWVzdBojLmZseXRlYXBwcy52MS5EZWxldGVSZXBsaWNhUmVzcG9uc2USWgoMTGlzdFZlcnNpb25zEiEuZmx5dGVhcHBzLnYxLkxpc3RWZXJzaW9uc1JlcXVlc3QaIi5mbHl0ZWFwcHMudjEuTGlzdFZlcnNpb25zUmVzcG9uc2UiA5ACARJJCghSb2xsYmFjaxIdLmZseXRlYXBwcy52MS5Sb2xsYmFja1JlcXVlc3QaHi5mbHl0ZWFwcHMudjEuUm9sbGJhY2tSZXNwb25zZRJGCgdSZXN0YXJ0EhwuZmx5dGVhcHBzLnYxLlJlc3RhcnRSZXF1ZXN0Gh0uZmx5dGVhcHBzLnYxLlJlc3RhcnRSZXNwb25zZRI9CgRQbGFuEhkuZmx5dGVhcHBzLnYxLlBsYW5SZXF1ZXN0GhouZmx5dGVhcHBzLnYxLlBsYW5SZXNwb25zZRJDCgZEZXBsb3kSGy5mbHl0ZWFwcHMudjEuRGVwbG95UmVxdWVzdBocLmZseXRlYXBwcy52MS5EZXBsb3lSZXNwb25zZRJgCg5MaXN0U2VjcmV0VXNlcxIjLmZseXRlYXBwcy52MS5MaXN0U2VjcmV0VXNlc1JlcXVlc3QaJC5mbHl0ZWFwcHMudjEuTGlzdFNlY3JldFVzZXNSZXNwb25zZSIDkAIBElQKCkdldFJvbGxvdXQSHy5mbHl0ZWFwcHMudjEuR2V0Um9sbG91dFJlcXVlc3QaIC5mbHl0ZWFwcHMudjEuR2V0Um9sbG91dFJlc3BvbnNlIgOQAgESYQoQU2V0Um9sbG91dFBvbGljeRIlLmZseXRlYXBwcy52MS5TZXRSb2xsb3V0UG9saWN5UmVxdWVzdBomLmZseXRlYXBwcy52MS5TZXRSb2xsb3V0UG9saWN5UmVzcG9uc2USRgoHUHJvbW90ZRIcLmZseXRlYXBwcy52MS5Qcm9tb3RlUmVxdWVzdBodLmZseXRlYXBwcy52MS5Qcm9tb3RlUmVzcG9uc2USQAoFQWJvcnQSGi5mbHl0ZWFwcHMudjEuQWJvcnRSZXF1ZXN0GhsuZmx5dGVhcHBzLnYxLkFib3J0UmVzcG9uc2ViBnByb3RvMw", [file_flyteidl2_app_app, file_flyteidl2_app_replica, file_flyteidl2_secret_service, file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+
+/**
+ * How a new version takes the traffic. An empty one gives it all of it as soon as it is ready.
+ *
+ * @generated from message flyteapps.v1.RolloutPolicy
+ */
+export type RolloutPolicy = Message<"flyteapps.v1.RolloutPolicy"> & {
+  /**
+   * Starts it with no traffic, at a URL of its own, until Promote or Abort. A canary, if set, follows Promote.
+   *
+   * @generated from field: bool hold = 1;
+   */
+  hold: boolean;
+
+  /**
+   * @generated from field: flyteapps.v1.Canary canary = 2;
+   */
+  canary?: Canary | undefined;
+
+  /**
+   * Ends the old pods before the new ones start, and brings the old version back if the new one fails.
+   * The app answers no requests in between. It cannot be combined with hold or canary.
+   *
+   * @generated from field: bool replace = 3;
+   */
+  replace: boolean;
+};
+
+/**
+ * Describes the message flyteapps.v1.RolloutPolicy.
+ * Use `create(RolloutPolicySchema)` to create a new message.
+ */
+export const RolloutPolicySchema: GenMessage<RolloutPolicy> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 0);
+
+/**
+ * Answers have the defaults filled in.
+ *
+ * @generated from message flyteapps.v1.Canary
+ */
+export type Canary = Message<"flyteapps.v1.Canary"> & {
+  /**
+   * The new version's percentages of the traffic: 1 to 10 rising numbers from 1 to 99. 100 follows the last.
+   *
+   * @generated from field: repeated uint32 steps = 1;
+   */
+  steps: number[];
+
+  /**
+   * The least time at each step, from 1 s to 24 h. 2 min if not set.
+   *
+   * @generated from field: google.protobuf.Duration step_time = 2;
+   */
+  stepTime?: Duration | undefined;
+
+  /**
+   * By how many percentage points its share of 5xx answers may exceed the old version's, from 0 to 100. 5 if not set.
+   *
+   * @generated from field: optional double max_error_percent = 3;
+   */
+  maxErrorPercent?: number | undefined;
+
+  /**
+   * How many times the old version's latency its own may be, from 1 to 1000. 2 if not set.
+   *
+   * @generated from field: optional double max_latency_ratio = 4;
+   */
+  maxLatencyRatio?: number | undefined;
+
+  /**
+   * How many requests it must answer in a step before that is judged, at least 1. 20 if not set.
+   *
+   * @generated from field: optional uint32 min_requests = 5;
+   */
+  minRequests?: number | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.Canary.
+ * Use `create(CanarySchema)` to create a new message.
+ */
+export const CanarySchema: GenMessage<Canary> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 1);
+
+/**
+ * @generated from message flyteapps.v1.Rollout
+ */
+export type Rollout = Message<"flyteapps.v1.Rollout"> & {
+  /**
+   * @generated from field: flyteapps.v1.Rollout.Phase phase = 1;
+   */
+  phase: Rollout_Phase;
+
+  /**
+   * What this rollout follows, which need not be the app's policy.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy policy = 2;
+   */
+  policy?: RolloutPolicy | undefined;
+
+  /**
+   * Not set if no version served when a replace began.
+   *
+   * @generated from field: flyteapps.v1.RolloutSide old_version = 3;
+   */
+  oldVersion?: RolloutSide | undefined;
+
+  /**
+   * @generated from field: flyteapps.v1.RolloutSide new_version = 4;
+   */
+  newVersion?: RolloutSide | undefined;
+
+  /**
+   * The index into policy.canary.steps, once the canary has begun.
+   *
+   * @generated from field: uint32 step = 5;
+   */
+  step: number;
+
+  /**
+   * @generated from field: google.protobuf.Timestamp started_at = 6;
+   */
+  startedAt?: Timestamp | undefined;
+
+  /**
+   * The earliest end of this step. Set in PHASE_CANARY once Knative routes the step's share.
+   *
+   * @generated from field: google.protobuf.Timestamp step_ends_at = 7;
+   */
+  stepEndsAt?: Timestamp | undefined;
+
+  /**
+   * Set in PHASE_PREVIEW. For an app with no public URL it is an address inside the cluster.
+   *
+   * @generated from field: string preview_url = 8;
+   */
+  previewUrl: string;
+
+  /**
+   * Sentences for the user, such as that no Prometheus is set, that it does not answer, or that requests are too few.
+   *
+   * @generated from field: repeated string notes = 9;
+   */
+  notes: string[];
+
+  /**
+   * Why it was aborted, with the evidence.
+   *
+   * @generated from field: string cause = 10;
+   */
+  cause: string;
+};
+
+/**
+ * Describes the message flyteapps.v1.Rollout.
+ * Use `create(RolloutSchema)` to create a new message.
+ */
+export const RolloutSchema: GenMessage<Rollout> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 2);
+
+/**
+ * @generated from enum flyteapps.v1.Rollout.Phase
+ */
+export const Rollout_Phase = {
+  /**
+   * @generated from enum value: PHASE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED: 0,
+
+  /**
+   * Replace: the old pods are ending.
+   *
+   * @generated from enum value: PHASE_CLEARING = 1;
+   */
+  CLEARING: 1,
+
+  /**
+   * The new pods are starting, or Knative is setting up the preview's URL.
+   *
+   * @generated from enum value: PHASE_STARTING = 2;
+   */
+  STARTING: 2,
+
+  /**
+   * It answers at preview_url, and waits for Promote or Abort. The app's status stays DEPLOYING.
+   *
+   * @generated from enum value: PHASE_PREVIEW = 3;
+   */
+  PREVIEW: 3,
+
+  /**
+   * @generated from enum value: PHASE_CANARY = 4;
+   */
+  CANARY: 4,
+
+  /**
+   * All traffic is moving to the new version. Then the rollout is gone, and the app is ACTIVE.
+   *
+   * @generated from enum value: PHASE_FINISHING = 5;
+   */
+  FINISHING: 5,
+
+  /**
+   * Traffic is moving back, or after a replace the old version is starting again.
+   *
+   * @generated from enum value: PHASE_ABORTING = 6;
+   */
+  ABORTING: 6,
+
+  /**
+   * The app is FAILED until its next deploy, rollback, restart or stop.
+   *
+   * @generated from enum value: PHASE_ABORTED = 7;
+   */
+  ABORTED: 7,
+} as const;
+
+/**
+ * @generated from enum flyteapps.v1.Rollout.Phase
+ */
+export type Rollout_Phase = (typeof Rollout_Phase)[keyof typeof Rollout_Phase] | UnknownEnum;
+
+/**
+ * Describes the enum flyteapps.v1.Rollout.Phase.
+ */
+export const Rollout_PhaseSchema: GenEnum<Rollout_Phase> = /*@__PURE__*/
+  enumDesc(file_flyteapps_v1_admin, 2, 0);
+
+/**
+ * One of a rollout's two versions.
+ *
+ * @generated from message flyteapps.v1.RolloutSide
+ */
+export type RolloutSide = Message<"flyteapps.v1.RolloutSide"> & {
+  /**
+   * The version's number, or 0 if that is not known. After a restart both sides have the same.
+   *
+   * @generated from field: uint64 revision = 1;
+   */
+  revision: bigint;
+
+  /**
+   * Its share of the traffic as Knative routes it now.
+   *
+   * @generated from field: uint32 traffic_percent = 2;
+   */
+  trafficPercent: number;
+
+  /**
+   * @generated from field: uint32 ready_replicas = 3;
+   */
+  readyReplicas: number;
+
+  /**
+   * Over this step so far, or over the step that was aborted. Not set where there are none: see the notes.
+   *
+   * @generated from field: flyteapps.v1.Figures figures = 4;
+   */
+  figures?: Figures | undefined;
+
+  /**
+   * At most 60 points since the rollout began, oldest first. Times with no requests are left out.
+   *
+   * @generated from field: repeated flyteapps.v1.FiguresPoint series = 5;
+   */
+  series: FiguresPoint[];
+};
+
+/**
+ * Describes the message flyteapps.v1.RolloutSide.
+ * Use `create(RolloutSideSchema)` to create a new message.
+ */
+export const RolloutSideSchema: GenMessage<RolloutSide> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 3);
+
+/**
+ * @generated from message flyteapps.v1.Figures
+ */
+export type Figures = Message<"flyteapps.v1.Figures"> & {
+  /**
+   * Prometheus estimates counts, so they need not be whole.
+   *
+   * @generated from field: double requests = 1;
+   */
+  requests: number;
+
+  /**
+   * The share of 5xx answers, from 0 to 100.
+   *
+   * @generated from field: double error_percent = 2;
+   */
+  errorPercent: number;
+
+  /**
+   * The 95th percentile, unless the operator's query says otherwise.
+   *
+   * @generated from field: optional double latency_ms = 3;
+   */
+  latencyMs?: number | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.Figures.
+ * Use `create(FiguresSchema)` to create a new message.
+ */
+export const FiguresSchema: GenMessage<Figures> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 4);
+
+/**
+ * @generated from message flyteapps.v1.FiguresPoint
+ */
+export type FiguresPoint = Message<"flyteapps.v1.FiguresPoint"> & {
+  /**
+   * @generated from field: google.protobuf.Timestamp time = 1;
+   */
+  time?: Timestamp | undefined;
+
+  /**
+   * Over a short window that ends at this time, and is as long for every point.
+   *
+   * @generated from field: flyteapps.v1.Figures figures = 2;
+   */
+  figures?: Figures | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.FiguresPoint.
+ * Use `create(FiguresPointSchema)` to create a new message.
+ */
+export const FiguresPointSchema: GenMessage<FiguresPoint> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 5);
+
+/**
+ * @generated from message flyteapps.v1.GetRolloutRequest
+ */
+export type GetRolloutRequest = Message<"flyteapps.v1.GetRolloutRequest"> & {
+  /**
+   * @generated from field: flyteidl2.app.Identifier app_id = 1;
+   */
+  appId?: Identifier | undefined;
+
+  /**
+   * Whether to fill in each side's series.
+   *
+   * @generated from field: bool with_series = 2;
+   */
+  withSeries: boolean;
+};
+
+/**
+ * Describes the message flyteapps.v1.GetRolloutRequest.
+ * Use `create(GetRolloutRequestSchema)` to create a new message.
+ */
+export const GetRolloutRequestSchema: GenMessage<GetRolloutRequest> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 6);
+
+/**
+ * @generated from message flyteapps.v1.GetRolloutResponse
+ */
+export type GetRolloutResponse = Message<"flyteapps.v1.GetRolloutResponse"> & {
+  /**
+   * Not set if none is under way or aborted. A deploy with no policy has none, unless it follows an unfinished one.
+   *
+   * @generated from field: flyteapps.v1.Rollout rollout = 1;
+   */
+  rollout?: Rollout | undefined;
+
+  /**
+   * The app's kept policy, if it has one.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy policy = 2;
+   */
+  policy?: RolloutPolicy | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.GetRolloutResponse.
+ * Use `create(GetRolloutResponseSchema)` to create a new message.
+ */
+export const GetRolloutResponseSchema: GenMessage<GetRolloutResponse> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 7);
+
+/**
+ * @generated from message flyteapps.v1.SetRolloutPolicyRequest
+ */
+export type SetRolloutPolicyRequest = Message<"flyteapps.v1.SetRolloutPolicyRequest"> & {
+  /**
+   * @generated from field: flyteidl2.app.Identifier app_id = 1;
+   */
+  appId?: Identifier | undefined;
+
+  /**
+   * Not set, or empty, removes the policy.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy policy = 2;
+   */
+  policy?: RolloutPolicy | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.SetRolloutPolicyRequest.
+ * Use `create(SetRolloutPolicyRequestSchema)` to create a new message.
+ */
+export const SetRolloutPolicyRequestSchema: GenMessage<SetRolloutPolicyRequest> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 8);
+
+/**
+ * @generated from message flyteapps.v1.SetRolloutPolicyResponse
+ */
+export type SetRolloutPolicyResponse = Message<"flyteapps.v1.SetRolloutPolicyResponse"> & {
+  /**
+   * As stored.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy policy = 1;
+   */
+  policy?: RolloutPolicy | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.SetRolloutPolicyResponse.
+ * Use `create(SetRolloutPolicyResponseSchema)` to create a new message.
+ */
+export const SetRolloutPolicyResponseSchema: GenMessage<SetRolloutPolicyResponse> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 9);
+
+/**
+ * @generated from message flyteapps.v1.PromoteRequest
+ */
+export type PromoteRequest = Message<"flyteapps.v1.PromoteRequest"> & {
+  /**
+   * @generated from field: flyteidl2.app.Identifier app_id = 1;
+   */
+  appId?: Identifier | undefined;
+
+  /**
+   * The version that the caller means. The call gets Aborted if the app is at another. 0 is whichever is current.
+   *
+   * @generated from field: uint64 revision = 2;
+   */
+  revision: bigint;
+
+  /**
+   * Takes a preview straight to all the traffic, past its canary.
+   *
+   * @generated from field: bool skip_canary = 3;
+   */
+  skipCanary: boolean;
+};
+
+/**
+ * Describes the message flyteapps.v1.PromoteRequest.
+ * Use `create(PromoteRequestSchema)` to create a new message.
+ */
+export const PromoteRequestSchema: GenMessage<PromoteRequest> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 10);
+
+/**
+ * @generated from message flyteapps.v1.PromoteResponse
+ */
+export type PromoteResponse = Message<"flyteapps.v1.PromoteResponse"> & {
+  /**
+   * @generated from field: flyteidl2.app.App app = 1;
+   */
+  app?: App | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.PromoteResponse.
+ * Use `create(PromoteResponseSchema)` to create a new message.
+ */
+export const PromoteResponseSchema: GenMessage<PromoteResponse> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 11);
+
+/**
+ * @generated from message flyteapps.v1.AbortRequest
+ */
+export type AbortRequest = Message<"flyteapps.v1.AbortRequest"> & {
+  /**
+   * @generated from field: flyteidl2.app.Identifier app_id = 1;
+   */
+  appId?: Identifier | undefined;
+
+  /**
+   * As in PromoteRequest.
+   *
+   * @generated from field: uint64 revision = 2;
+   */
+  revision: bigint;
+
+  /**
+   * @generated from field: string reason = 3;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message flyteapps.v1.AbortRequest.
+ * Use `create(AbortRequestSchema)` to create a new message.
+ */
+export const AbortRequestSchema: GenMessage<AbortRequest> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 12);
+
+/**
+ * @generated from message flyteapps.v1.AbortResponse
+ */
+export type AbortResponse = Message<"flyteapps.v1.AbortResponse"> & {
+  /**
+   * @generated from field: flyteidl2.app.App app = 1;
+   */
+  app?: App | undefined;
+};
+
+/**
+ * Describes the message flyteapps.v1.AbortResponse.
+ * Use `create(AbortResponseSchema)` to create a new message.
+ */
+export const AbortResponseSchema: GenMessage<AbortResponse> = /*@__PURE__*/
+  messageDesc(file_flyteapps_v1_admin, 13);
 
 /**
  * The state that a caller saw, and based a write on. If the app is in another, nothing is written.
@@ -54,7 +572,7 @@ export type Precondition = Message<"flyteapps.v1.Precondition"> & {
  * Use `create(PreconditionSchema)` to create a new message.
  */
 export const PreconditionSchema: GenMessage<Precondition> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 0);
+  messageDesc(file_flyteapps_v1_admin, 14);
 
 /**
  * @generated from message flyteapps.v1.DeployRequest
@@ -78,6 +596,15 @@ export type DeployRequest = Message<"flyteapps.v1.DeployRequest"> & {
    * @generated from field: flyteapps.v1.Precondition precondition = 3;
    */
   precondition?: Precondition | undefined;
+
+  /**
+   * For this deploy alone. Not set follows the app's policy, and an empty one overrides that.
+   * If set, an unchanged app whose rollout was aborted is tried again. Where no version serves, a canary is
+   * skipped with a warning, and hold gets FailedPrecondition.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy rollout = 4;
+   */
+  rollout?: RolloutPolicy | undefined;
 };
 
 /**
@@ -85,7 +612,7 @@ export type DeployRequest = Message<"flyteapps.v1.DeployRequest"> & {
  * Use `create(DeployRequestSchema)` to create a new message.
  */
 export const DeployRequestSchema: GenMessage<DeployRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 1);
+  messageDesc(file_flyteapps_v1_admin, 15);
 
 /**
  * @generated from message flyteapps.v1.DeployResponse
@@ -102,6 +629,18 @@ export type DeployResponse = Message<"flyteapps.v1.DeployResponse"> & {
    * @generated from field: flyteapps.v1.PlanResponse.Action action = 2;
    */
   action: PlanResponse_Action;
+
+  /**
+   * As in PlanResponse.
+   *
+   * @generated from field: repeated string warnings = 3;
+   */
+  warnings: string[];
+
+  /**
+   * @generated from field: flyteapps.v1.RolloutPolicy rollout = 4;
+   */
+  rollout?: RolloutPolicy | undefined;
 };
 
 /**
@@ -109,7 +648,7 @@ export type DeployResponse = Message<"flyteapps.v1.DeployResponse"> & {
  * Use `create(DeployResponseSchema)` to create a new message.
  */
 export const DeployResponseSchema: GenMessage<DeployResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 2);
+  messageDesc(file_flyteapps_v1_admin, 16);
 
 /**
  * @generated from message flyteapps.v1.ListSecretUsesRequest
@@ -122,7 +661,7 @@ export type ListSecretUsesRequest = Message<"flyteapps.v1.ListSecretUsesRequest"
  * Use `create(ListSecretUsesRequestSchema)` to create a new message.
  */
 export const ListSecretUsesRequestSchema: GenMessage<ListSecretUsesRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 3);
+  messageDesc(file_flyteapps_v1_admin, 17);
 
 /**
  * @generated from message flyteapps.v1.ListSecretUsesResponse
@@ -141,7 +680,7 @@ export type ListSecretUsesResponse = Message<"flyteapps.v1.ListSecretUsesRespons
  * Use `create(ListSecretUsesResponseSchema)` to create a new message.
  */
 export const ListSecretUsesResponseSchema: GenMessage<ListSecretUsesResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 4);
+  messageDesc(file_flyteapps_v1_admin, 18);
 
 /**
  * @generated from message flyteapps.v1.SecretUse
@@ -165,7 +704,7 @@ export type SecretUse = Message<"flyteapps.v1.SecretUse"> & {
  * Use `create(SecretUseSchema)` to create a new message.
  */
 export const SecretUseSchema: GenMessage<SecretUse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 5);
+  messageDesc(file_flyteapps_v1_admin, 19);
 
 /**
  * @generated from message flyteapps.v1.ListReplicasRequest
@@ -182,7 +721,7 @@ export type ListReplicasRequest = Message<"flyteapps.v1.ListReplicasRequest"> & 
  * Use `create(ListReplicasRequestSchema)` to create a new message.
  */
 export const ListReplicasRequestSchema: GenMessage<ListReplicasRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 6);
+  messageDesc(file_flyteapps_v1_admin, 20);
 
 /**
  * @generated from message flyteapps.v1.ListReplicasResponse
@@ -201,7 +740,7 @@ export type ListReplicasResponse = Message<"flyteapps.v1.ListReplicasResponse"> 
  * Use `create(ListReplicasResponseSchema)` to create a new message.
  */
 export const ListReplicasResponseSchema: GenMessage<ListReplicasResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 7);
+  messageDesc(file_flyteapps_v1_admin, 21);
 
 /**
  * @generated from message flyteapps.v1.DeleteReplicaRequest
@@ -218,7 +757,7 @@ export type DeleteReplicaRequest = Message<"flyteapps.v1.DeleteReplicaRequest"> 
  * Use `create(DeleteReplicaRequestSchema)` to create a new message.
  */
 export const DeleteReplicaRequestSchema: GenMessage<DeleteReplicaRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 8);
+  messageDesc(file_flyteapps_v1_admin, 22);
 
 /**
  * @generated from message flyteapps.v1.DeleteReplicaResponse
@@ -231,7 +770,7 @@ export type DeleteReplicaResponse = Message<"flyteapps.v1.DeleteReplicaResponse"
  * Use `create(DeleteReplicaResponseSchema)` to create a new message.
  */
 export const DeleteReplicaResponseSchema: GenMessage<DeleteReplicaResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 9);
+  messageDesc(file_flyteapps_v1_admin, 23);
 
 /**
  * @generated from message flyteapps.v1.ListVersionsRequest
@@ -248,7 +787,7 @@ export type ListVersionsRequest = Message<"flyteapps.v1.ListVersionsRequest"> & 
  * Use `create(ListVersionsRequestSchema)` to create a new message.
  */
 export const ListVersionsRequestSchema: GenMessage<ListVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 10);
+  messageDesc(file_flyteapps_v1_admin, 24);
 
 /**
  * @generated from message flyteapps.v1.ListVersionsResponse
@@ -258,6 +797,13 @@ export type ListVersionsResponse = Message<"flyteapps.v1.ListVersionsResponse"> 
    * @generated from field: repeated flyteapps.v1.Version versions = 1;
    */
   versions: Version[];
+
+  /**
+   * Where a Rollback that names no version would go. 0 if it would be refused.
+   *
+   * @generated from field: uint64 rollback_revision = 2;
+   */
+  rollbackRevision: bigint;
 };
 
 /**
@@ -265,7 +811,7 @@ export type ListVersionsResponse = Message<"flyteapps.v1.ListVersionsResponse"> 
  * Use `create(ListVersionsResponseSchema)` to create a new message.
  */
 export const ListVersionsResponseSchema: GenMessage<ListVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 11);
+  messageDesc(file_flyteapps_v1_admin, 25);
 
 /**
  * One stored change to an app.
@@ -310,6 +856,53 @@ export type Version = Message<"flyteapps.v1.Version"> & {
    * @generated from field: repeated flyteapps.v1.Change changes = 6;
    */
   changes: Change[];
+
+  /**
+   * How many more changes there are. They are left out where the answer would pass 4 MiB, or 1,000 for one version.
+   *
+   * @generated from field: uint32 omitted_changes = 7;
+   */
+  omittedChanges: number;
+
+  /**
+   * @generated from field: flyteapps.v1.Version.Fate fate = 8;
+   */
+  fate: Version_Fate;
+
+  /**
+   * Why it failed.
+   *
+   * @generated from field: string cause = 9;
+   */
+  cause: string;
+
+  /**
+   * The Knative Revision that last ran it. Versions with the same pods share one.
+   *
+   * @generated from field: string knative_revision = 10;
+   */
+  knativeRevision: string;
+
+  /**
+   * Such as sha256:9f86d0..., for each container and then each init container. Empty where Knative resolved no tag.
+   *
+   * @generated from field: repeated string image_digests = 11;
+   */
+  imageDigests: string[];
+
+  /**
+   * Its share of the traffic now.
+   *
+   * @generated from field: uint32 traffic_percent = 12;
+   */
+  trafficPercent: number;
+
+  /**
+   * A Rollback replaced it, so one that names no version passes it over.
+   *
+   * @generated from field: bool rolled_back = 13;
+   */
+  rolledBack: boolean;
 };
 
 /**
@@ -317,7 +910,58 @@ export type Version = Message<"flyteapps.v1.Version"> & {
  * Use `create(VersionSchema)` to create a new message.
  */
 export const VersionSchema: GenMessage<Version> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 12);
+  messageDesc(file_flyteapps_v1_admin, 26);
+
+/**
+ * @generated from enum flyteapps.v1.Version.Fate
+ */
+export const Version_Fate = {
+  /**
+   * Not known: whatever replaced it kept no note.
+   *
+   * @generated from enum value: FATE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED: 0,
+
+  /**
+   * The current version, while it starts or rolls out.
+   *
+   * @generated from enum value: FATE_IN_PROGRESS = 1;
+   */
+  IN_PROGRESS: 1,
+
+  /**
+   * It has had all the traffic.
+   *
+   * @generated from enum value: FATE_SERVED = 2;
+   */
+  SERVED: 2,
+
+  /**
+   * Its pods failed, or its rollout was aborted.
+   *
+   * @generated from enum value: FATE_FAILED = 3;
+   */
+  FAILED: 3,
+
+  /**
+   * It was stopped or replaced before it had served or failed.
+   *
+   * @generated from enum value: FATE_NEVER_RAN = 4;
+   */
+  NEVER_RAN: 4,
+} as const;
+
+/**
+ * @generated from enum flyteapps.v1.Version.Fate
+ */
+export type Version_Fate = (typeof Version_Fate)[keyof typeof Version_Fate] | UnknownEnum;
+
+/**
+ * Describes the enum flyteapps.v1.Version.Fate.
+ */
+export const Version_FateSchema: GenEnum<Version_Fate> = /*@__PURE__*/
+  enumDesc(file_flyteapps_v1_admin, 26, 0);
 
 /**
  * One field that differs between two apps.
@@ -357,7 +1001,7 @@ export type Change = Message<"flyteapps.v1.Change"> & {
  * Use `create(ChangeSchema)` to create a new message.
  */
 export const ChangeSchema: GenMessage<Change> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 13);
+  messageDesc(file_flyteapps_v1_admin, 27);
 
 /**
  * @generated from message flyteapps.v1.RollbackRequest
@@ -369,7 +1013,8 @@ export type RollbackRequest = Message<"flyteapps.v1.RollbackRequest"> & {
   appId?: Identifier | undefined;
 
   /**
-   * The version to go back to. 0 is the one before the current.
+   * The version to go back to. 0 is the newest earlier one that served, differs from the current one and was not
+   * itself rolled back. If none served, it is the newest such one that did not fail.
    *
    * @generated from field: uint64 revision = 2;
    */
@@ -384,6 +1029,13 @@ export type RollbackRequest = Message<"flyteapps.v1.RollbackRequest"> & {
    * @generated from field: flyteapps.v1.Precondition precondition = 4;
    */
   precondition?: Precondition | undefined;
+
+  /**
+   * Not set goes back at once. Of the app's policy a rollback follows only replace.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy rollout = 5;
+   */
+  rollout?: RolloutPolicy | undefined;
 };
 
 /**
@@ -391,7 +1043,7 @@ export type RollbackRequest = Message<"flyteapps.v1.RollbackRequest"> & {
  * Use `create(RollbackRequestSchema)` to create a new message.
  */
 export const RollbackRequestSchema: GenMessage<RollbackRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 14);
+  messageDesc(file_flyteapps_v1_admin, 28);
 
 /**
  * @generated from message flyteapps.v1.RollbackResponse
@@ -408,6 +1060,25 @@ export type RollbackResponse = Message<"flyteapps.v1.RollbackResponse"> & {
    * @generated from field: flyteapps.v1.PlanResponse.Action action = 2;
    */
   action: PlanResponse_Action;
+
+  /**
+   * As in PlanResponse.
+   *
+   * @generated from field: repeated string warnings = 3;
+   */
+  warnings: string[];
+
+  /**
+   * @generated from field: flyteapps.v1.RolloutPolicy rollout = 4;
+   */
+  rollout?: RolloutPolicy | undefined;
+
+  /**
+   * The version that it went back to.
+   *
+   * @generated from field: uint64 revision = 5;
+   */
+  revision: bigint;
 };
 
 /**
@@ -415,7 +1086,7 @@ export type RollbackResponse = Message<"flyteapps.v1.RollbackResponse"> & {
  * Use `create(RollbackResponseSchema)` to create a new message.
  */
 export const RollbackResponseSchema: GenMessage<RollbackResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 15);
+  messageDesc(file_flyteapps_v1_admin, 29);
 
 /**
  * @generated from message flyteapps.v1.RestartRequest
@@ -432,7 +1103,7 @@ export type RestartRequest = Message<"flyteapps.v1.RestartRequest"> & {
  * Use `create(RestartRequestSchema)` to create a new message.
  */
 export const RestartRequestSchema: GenMessage<RestartRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 16);
+  messageDesc(file_flyteapps_v1_admin, 30);
 
 /**
  * @generated from message flyteapps.v1.RestartResponse
@@ -449,7 +1120,7 @@ export type RestartResponse = Message<"flyteapps.v1.RestartResponse"> & {
  * Use `create(RestartResponseSchema)` to create a new message.
  */
 export const RestartResponseSchema: GenMessage<RestartResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 17);
+  messageDesc(file_flyteapps_v1_admin, 31);
 
 /**
  * @generated from message flyteapps.v1.PlanRequest
@@ -459,6 +1130,20 @@ export type PlanRequest = Message<"flyteapps.v1.PlanRequest"> & {
    * @generated from field: flyteidl2.app.App app = 1;
    */
   app?: App | undefined;
+
+  /**
+   * As in DeployRequest.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy rollout = 2;
+   */
+  rollout?: RolloutPolicy | undefined;
+
+  /**
+   * Plans this rollback, in place of app and rollout.
+   *
+   * @generated from field: flyteapps.v1.RollbackRequest rollback = 3;
+   */
+  rollback?: RollbackRequest | undefined;
 };
 
 /**
@@ -466,7 +1151,7 @@ export type PlanRequest = Message<"flyteapps.v1.PlanRequest"> & {
  * Use `create(PlanRequestSchema)` to create a new message.
  */
 export const PlanRequestSchema: GenMessage<PlanRequest> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 18);
+  messageDesc(file_flyteapps_v1_admin, 32);
 
 /**
  * @generated from message flyteapps.v1.PlanResponse
@@ -509,6 +1194,41 @@ export type PlanResponse = Message<"flyteapps.v1.PlanResponse"> & {
    * @generated from field: flyteapps.v1.Precondition precondition = 6;
    */
   precondition?: Precondition | undefined;
+
+  /**
+   * How many more changes there are, past 1,000 or 1 MiB of them.
+   *
+   * @generated from field: uint32 omitted_changes = 7;
+   */
+  omittedChanges: number;
+
+  /**
+   * The policy that the write would follow. Not set if the new pods would simply take over once they are ready.
+   *
+   * @generated from field: flyteapps.v1.RolloutPolicy rollout = 8;
+   */
+  rollout?: RolloutPolicy | undefined;
+
+  /**
+   * What that policy would do, as a sentence for each step.
+   *
+   * @generated from field: repeated string steps = 9;
+   */
+  steps: string[];
+
+  /**
+   * Sentences to show before the user goes on, such as that the version named for a rollback has failed.
+   *
+   * @generated from field: repeated string warnings = 10;
+   */
+  warnings: string[];
+
+  /**
+   * For a rollback, the version that it would go back to.
+   *
+   * @generated from field: uint64 rollback_revision = 11;
+   */
+  rollbackRevision: bigint;
 };
 
 /**
@@ -516,7 +1236,7 @@ export type PlanResponse = Message<"flyteapps.v1.PlanResponse"> & {
  * Use `create(PlanResponseSchema)` to create a new message.
  */
 export const PlanResponseSchema: GenMessage<PlanResponse> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 19);
+  messageDesc(file_flyteapps_v1_admin, 33);
 
 /**
  * @generated from enum flyteapps.v1.PlanResponse.Action
@@ -564,7 +1284,7 @@ export type PlanResponse_Action = (typeof PlanResponse_Action)[keyof typeof Plan
  * Describes the enum flyteapps.v1.PlanResponse.Action.
  */
 export const PlanResponse_ActionSchema: GenEnum<PlanResponse_Action> = /*@__PURE__*/
-  enumDesc(file_flyteapps_v1_admin, 19, 0);
+  enumDesc(file_flyteapps_v1_admin, 33, 0);
 
 /**
  * @generated from message flyteapps.v1.Refusal
@@ -588,7 +1308,7 @@ export type Refusal = Message<"flyteapps.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_flyteapps_v1_admin, 20);
+  messageDesc(file_flyteapps_v1_admin, 34);
 
 /**
  * What flyte-apps offers beyond Flyte's own API.
@@ -627,7 +1347,7 @@ export const AppAdminService: GenService<{
     output: typeof ListVersionsResponseSchema;
   },
   /**
-   * Deploys an earlier version as a new one. A stopped app stays stopped.
+   * Deploys an earlier version as a new one, on the image digests that it ran. A stopped app stays stopped.
    *
    * @generated from rpc flyteapps.v1.AppAdminService.Rollback
    */
@@ -638,6 +1358,7 @@ export const AppAdminService: GenService<{
   },
   /**
    * Rolls out new pods of the same spec, with today's defaults and the image's tag resolved again.
+   * It follows the app's rollout policy. After an abort it tries the current version again.
    *
    * @generated from rpc flyteapps.v1.AppAdminService.Restart
    */
@@ -675,6 +1396,48 @@ export const AppAdminService: GenService<{
     methodKind: "unary";
     input: typeof ListSecretUsesRequestSchema;
     output: typeof ListSecretUsesResponseSchema;
+  },
+  /**
+   * Reads the rollout that is under way or was aborted, and the app's policy. Poll it every second or two.
+   *
+   * @generated from rpc flyteapps.v1.AppAdminService.GetRollout
+   */
+  getRollout: {
+    methodKind: "unary";
+    input: typeof GetRolloutRequestSchema;
+    output: typeof GetRolloutResponseSchema;
+  },
+  /**
+   * Keeps a policy for the app's later deploys, or removes it. It makes no version, and leaves a rollout as it is.
+   *
+   * @generated from rpc flyteapps.v1.AppAdminService.SetRolloutPolicy
+   */
+  setRolloutPolicy: {
+    methodKind: "unary";
+    input: typeof SetRolloutPolicyRequestSchema;
+    output: typeof SetRolloutPolicyResponseSchema;
+  },
+  /**
+   * Ends a preview, which goes on to its canary if it has one. Gives a canary all the traffic, unjudged.
+   * FailedPrecondition unless the rollout is in PHASE_PREVIEW, PHASE_CANARY or PHASE_FINISHING.
+   *
+   * @generated from rpc flyteapps.v1.AppAdminService.Promote
+   */
+  promote: {
+    methodKind: "unary";
+    input: typeof PromoteRequestSchema;
+    output: typeof PromoteResponseSchema;
+  },
+  /**
+   * Gives the old version all the traffic and ends the new one's pods. The app is DEPLOYING until the traffic is back,
+   * and then FAILED. FailedPrecondition with no rollout, and in PHASE_FINISHING. Aborting twice changes nothing.
+   *
+   * @generated from rpc flyteapps.v1.AppAdminService.Abort
+   */
+  abort: {
+    methodKind: "unary";
+    input: typeof AbortRequestSchema;
+    output: typeof AbortResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_flyteapps_v1_admin, 0);

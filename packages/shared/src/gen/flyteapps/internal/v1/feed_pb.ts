@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file flyteapps/internal/v1/feed.proto.
  */
 export const file_flyteapps_internal_v1_feed: GenFile = /*@__PURE__*/
-  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkigQEKCUZlZWRFbnRyeRIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2FwcBgEIAEoDBILCgN1aWQYBSABKAkSKwoFcm91dGUYBiABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUm91dGUiPgoFUm91dGUSDQoFaG9zdHMYASADKAkSFQoNdXBzdHJlYW1faG9zdBgCIAEoCRIPCgdpc19vcGVuGAMgASgIMmYKC0ZlZWRTZXJ2aWNlElcKBkZvbGxvdxIkLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXF1ZXN0GiUuZmx5dGVhcHBzLmludGVybmFsLnYxLkZvbGxvd1Jlc3BvbnNlMAFiBnByb3RvMw");
+  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkigQEKCUZlZWRFbnRyeRIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2FwcBgEIAEoDBILCgN1aWQYBSABKAkSKwoFcm91dGUYBiABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUm91dGUibwoFUm91dGUSDQoFaG9zdHMYASADKAkSFQoNdXBzdHJlYW1faG9zdBgCIAEoCRIPCgdpc19vcGVuGAMgASgIEi8KB3ByZXZpZXcYBCABKAsyHi5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUHJldmlldyIuCgdQcmV2aWV3EgwKBGhvc3QYASABKAkSFQoNdXBzdHJlYW1faG9zdBgCIAEoCTJmCgtGZWVkU2VydmljZRJXCgZGb2xsb3cSJC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuRm9sbG93UmVxdWVzdBolLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXNwb25zZTABYgZwcm90bzM");
 
 /**
  * @generated from message flyteapps.internal.v1.FollowRequest
@@ -126,6 +126,13 @@ export type Route = Message<"flyteapps.internal.v1.Route"> & {
    * @generated from field: bool is_open = 3;
    */
   isOpen: boolean;
+
+  /**
+   * Set while a new version is held at a host of its own, which admits the same callers.
+   *
+   * @generated from field: flyteapps.internal.v1.Preview preview = 4;
+   */
+  preview?: Preview | undefined;
 };
 
 /**
@@ -134,6 +141,28 @@ export type Route = Message<"flyteapps.internal.v1.Route"> & {
  */
 export const RouteSchema: GenMessage<Route> = /*@__PURE__*/
   messageDesc(file_flyteapps_internal_v1_feed, 3);
+
+/**
+ * @generated from message flyteapps.internal.v1.Preview
+ */
+export type Preview = Message<"flyteapps.internal.v1.Preview"> & {
+  /**
+   * @generated from field: string host = 1;
+   */
+  host: string;
+
+  /**
+   * @generated from field: string upstream_host = 2;
+   */
+  upstreamHost: string;
+};
+
+/**
+ * Describes the message flyteapps.internal.v1.Preview.
+ * Use `create(PreviewSchema)` to create a new message.
+ */
+export const PreviewSchema: GenMessage<Preview> = /*@__PURE__*/
+  messageDesc(file_flyteapps_internal_v1_feed, 4);
 
 /**
  * Served by the data plane to control planes only.
