@@ -58,10 +58,10 @@ export function startDataPlane(
   const { logger, metrics } = serverContext;
   const settings = settingsOf(serverContext.config);
   const index = new AppIndex(cluster, serverContext);
-  const history = new History(cluster);
+  const history = new History(cluster, logger);
   const uploads = new Uploads(settings.uploads, logger, uploadStore);
   const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster) : undefined;
-  const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings, logger });
+  const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings });
   const backend = { cluster, index, writer, history, secrets, settings };
   const digest = tokenDigest(token);
   metrics.gauge("data_plane_watchers", "Watches and control planes' feeds", [], (gauge) =>
@@ -106,7 +106,7 @@ export function startDataPlane(
     unreadyReason: () => index.view.problem && messageOf(index.view.problem),
     async close() {
       stop.abort();
-      await background;
+      await Promise.all([background, history.close()]);
     },
   };
 }

@@ -5,7 +5,6 @@ import { appKey, checkId } from "@flyte-apps/shared";
 import type { AppAdminService, Identifier } from "@flyte-apps/shared/api";
 import { noSuchReplica } from "../logs/tail-logs.ts";
 import { notFound } from "../model/app-errors.ts";
-import { diffContent } from "../model/decide/diff.ts";
 import { checkedPrecondition, checkReason, createIntent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { timestampOf } from "../model/status/read-app.ts";
@@ -16,6 +15,7 @@ import { VERSIONS_KEPT } from "../write/history.ts";
 import { actorOf, type Backend, catchUp, write } from "./call-context.ts";
 import { plan } from "./plan.ts";
 import { listSecretUses } from "./secret-service.ts";
+import { withChanges } from "./versions.ts";
 
 export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAdminService>> {
   const { cluster, index, history } = backend;
@@ -71,12 +71,7 @@ export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAd
 
     async listVersions({ appId }, context) {
       const versions = await versionsOf(checkId(appId, "app_id"), context);
-      return {
-        versions: versions.map((version, at) => {
-          const before = versions[at + 1];
-          return { ...version, changes: before ? diffContent(before.app, version.app) : [] };
-        }),
-      };
+      return { versions: withChanges(versions) };
     },
 
     async rollback({ appId, revision, reason, precondition: given }, context) {

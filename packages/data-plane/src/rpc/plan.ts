@@ -4,7 +4,6 @@ import type { KService } from "@flyte-apps/kube";
 import { codeName } from "@flyte-apps/server";
 import {
   type App,
-  ChangeSchema,
   type PlanResponse,
   PlanResponseSchema,
   PreconditionSchema,
@@ -16,6 +15,8 @@ import { preconditionOf } from "../model/decide/precondition.ts";
 import { readContent, tryReadContent } from "../model/stored/stored-app.ts";
 import { ACTIONS, actorOf, type Backend } from "./call-context.ts";
 
+const MAX_CHANGES_BYTES = 1024 * 1024;
+
 /** Takes Create's own path with the cluster in dry-run mode, so the two cannot disagree. */
 export async function plan({ writer }: Backend, app: App | undefined, context: HandlerContext): Promise<PlanResponse> {
   const response = create(PlanResponseSchema);
@@ -25,14 +26,15 @@ export async function plan({ writer }: Backend, app: App | undefined, context: H
       signal: context.signal,
       dryRun: true,
       onDecided({ action, result, rollsPods }, current) {
-        const changes = diffContent(
+        const diff = diffContent(
           current && tryReadContent(intent.id, current.metadata),
           readContent(intent.id, result.metadata),
+          MAX_CHANGES_BYTES,
         );
         response.action = ACTIONS[action];
         response.precondition = create(PreconditionSchema, { state: preconditionOf(current) });
         response.rollsPods = rollsPods;
-        response.changes = changes.map((change) => create(ChangeSchema, change));
+        Object.assign(response, diff);
         response.kservice = manifestOf(result);
       },
     });

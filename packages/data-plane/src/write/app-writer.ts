@@ -1,6 +1,6 @@
+import { Code, ConnectError } from "@connectrpc/connect";
 import { type Cluster, hasStatus, type KService, type WriteOptions } from "@flyte-apps/kube";
-import type { Logger } from "@flyte-apps/server";
-import { type AppName, Backoff, messageOf } from "@flyte-apps/shared";
+import { type AppName, Backoff } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import type { ClusterView } from "../index/cluster-view.ts";
 import { decide, editOf, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
@@ -21,7 +21,6 @@ export interface WriterOptions {
   secrets: SecretStore | undefined;
   uploads: Uploads;
   settings: Settings;
-  logger: Logger;
 }
 
 export interface ApplyOptions extends WriteOptions {
@@ -39,7 +38,7 @@ export interface Applied {
 const MAX_TRIES = 15;
 const RETRY = { firstMs: 5, maxMs: 100, jitter: true };
 
-/** Carries decisions out. Each try starts from the API server's copy, never the index's, which may be behind. */
+/** Carries decisions out. A change starts from the API server's copy, never the index's, which may be behind. */
 export class AppWriter {
   readonly #options: WriterOptions;
   readonly #hosts: HostClaims;
@@ -53,7 +52,11 @@ export class AppWriter {
   apply(intent: Intent, options: ApplyOptions): Promise<Applied> {
     const { cluster, view } = this.#options;
     const name = kserviceName(intent.id);
+    let seemsNew = intent.mayCreate && !options.dryRun;
     return this.#retrying(name, options.signal, async () => {
+      const created = seemsNew && !view.service(name) && (await this.#tryCreate(intent, options));
+      if (created) return created;
+      seemsNew = false;
       const current = await cluster.get("services", name, options);
       // Even a refusal tells the caller something of this state, so later reads must not predate it.
       if (current && stores(current, intent.id)) view.noteWritten(current);
@@ -73,13 +76,23 @@ export class AppWriter {
       if (!current || !stores(current, id)) return seen && stores(seen, id) ? seen : undefined;
       view.noteWritten(current);
       await cluster.delete("services", name, { uid: current.metadata.uid, signal });
-      await this.#tidy(name, history.remove(current));
+      await history.remove(current);
       return current;
     });
     if (!doomed) return;
     // Kubernetes does not say at which version it deleted, so only the view can tell when reads are safe.
     await view.catchUp([], signal);
     await view.until(() => view.service(name)?.metadata.uid !== doomed.metadata.uid, signal);
+  }
+
+  /** Creates an app without asking whether it is there. A refusal may stem from that guess, so it is not passed on. */
+  async #tryCreate(intent: Intent, options: ApplyOptions): Promise<Applied | undefined> {
+    try {
+      return await this.#attempt(undefined, intent, await this.#contextFor(undefined, intent, options.signal), options);
+    } catch (error) {
+      if (hasStatus(error, 409) || (error instanceof ConnectError && error.code !== Code.Unavailable)) return undefined;
+      throw error;
+    }
   }
 
   async #contextFor(current: KService | undefined, intent: Intent, signal: AbortSignal): Promise<WriteContext> {
@@ -137,7 +150,7 @@ export class AppWriter {
     if (isNewVersion && current) await history.ensureSaved(current, options.signal);
     const written = await this.#hosts.taking(newHosts, name, options.signal, () => this.#write(decision, options));
     view.noteWritten(written);
-    if (isNewVersion) await this.#tidy(name, history.save(written));
+    if (isNewVersion) history.save(written);
     return written;
   }
 
@@ -150,13 +163,6 @@ export class AppWriter {
       await cluster.createNamespace().catch(() => Promise.reject(error));
       return cluster.create("services", result, options);
     });
-  }
-
-  /** The write that the caller asked for has happened, so a failure here must not read as its failure. */
-  async #tidy(kservice: string, work: Promise<void>): Promise<void> {
-    await work.catch((error) =>
-      this.#options.logger.warn({ kservice, error: messageOf(error) }, "cannot update an app's history"),
-    );
   }
 
   /** One app's writes take turns within this process, which leaves only conflicts with others to retry. */

@@ -9,10 +9,12 @@ import {
   type Selector,
   type StringMap,
 } from "@flyte-apps/kube";
-import { type AppName, appKey } from "@flyte-apps/shared";
+import type { Logger } from "@flyte-apps/server";
+import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
+import { LRUCache } from "lru-cache";
 import { patched } from "../model/stored/key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../model/stored/names.ts";
-import { storedRevision } from "../model/stored/stored-app.ts";
+import { versionOf } from "../model/stored/stored-app.ts";
 
 export const VERSIONS_KEPT = 20;
 const VERSION_KEYS = [
@@ -26,19 +28,24 @@ const VERSION_KEYS = [
 
 /**
  * An app's versions, one ControllerRevision each, owned by its KService. The KService always holds the current
- * version too, so a crash between the two writes loses nothing: the next change saves it before replacing it.
+ * version too, so no caller waits for its record, and a crash loses nothing: a change saves the version it replaces.
  * Records are found by the app's name, since a KService that is restored from a backup has a new uid.
  */
 export class History {
   readonly #cluster: Cluster;
+  readonly #logger: Logger;
+  /** By KService name, the last record that this process has sent, and whether it arrived. */
+  readonly #lastSent = new LRUCache<string, { record: string; isSaved: Promise<boolean> }>({ max: 10_000 });
+  readonly #background = new Set<Promise<unknown>>();
 
-  constructor(cluster: Cluster) {
+  constructor(cluster: Cluster, logger: Logger) {
     this.#cluster = cluster;
+    this.#logger = logger;
   }
 
   /** The annotations of each kept version, newest first. */
   async versions(service: KService, signal: AbortSignal): Promise<StringMap[]> {
-    const current = Number(storedRevision(service.metadata));
+    const current = versionOf(service);
     const isEarlier = ({ revision }: ControllerRevision) => revision < current && revision > current - VERSIONS_KEPT;
     const byRevision = (records: ControllerRevision[]) =>
       new Map(records.filter(isEarlier).map((record) => [record.revision, record]));
@@ -58,23 +65,50 @@ export class History {
     return BigInt(Math.max(0, ...records.map(({ revision }) => revision)));
   }
 
-  /** Makes sure that the KService's current version is saved. */
+  /** Makes sure that the KService's current version is saved. That takes no request if this process wrote it. */
   async ensureSaved(service: KService, signal: AbortSignal): Promise<void> {
-    const record = recordOf(service);
-    if (!(await this.#cluster.get("controllerrevisions", record.metadata.name, { signal })))
-      await this.#create(record, signal);
+    const sent = this.#lastSent.get(service.metadata.name);
+    if (sent?.record === recordName(service, versionOf(service)) && (await sent.isSaved)) return;
+    await this.#create(recordOf(service), signal);
   }
 
-  /** Saves a version that was just written, and drops those that it pushes out. */
-  async save(service: KService): Promise<void> {
+  /** In the background, saves a version that was just written and drops those that it pushes out. */
+  save(service: KService): void {
     const record = recordOf(service);
-    await this.#create(record);
-    if (record.revision > VERSIONS_KEPT) await this.#drop(service, record.revision - VERSIONS_KEPT);
+    const isSaved = this.#tidy(service, this.#create(record));
+    this.#lastSent.set(service.metadata.name, { record: record.metadata.name, isSaved });
+    if (record.revision > VERSIONS_KEPT) void this.#tidy(service, this.#prune(service));
   }
 
   /** Kubernetes' garbage collector does this too, in its own time. Later versions are a new app's, and stay. */
-  remove(service: KService): Promise<void> {
-    return this.#drop(service, Number(storedRevision(service.metadata)));
+  async remove(service: KService): Promise<void> {
+    await this.#lastSent.get(service.metadata.name)?.isSaved;
+    this.#lastSent.delete(service.metadata.name);
+    await this.#tidy(service, this.#drop(service, versionOf(service)));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#background);
+  }
+
+  /** The write that the caller asked for has happened, so a failure here is only logged. */
+  #tidy({ metadata }: KService, work: Promise<void>): Promise<boolean> {
+    const succeeded = work
+      .then(() => true)
+      .catch((error) => {
+        this.#logger.warn({ kservice: metadata.name, error: messageOf(error) }, "cannot update an app's history");
+        return false;
+      })
+      .finally(() => this.#background.delete(succeeded));
+    this.#background.add(succeeded);
+    return succeeded;
+  }
+
+  /** One record goes by its name. Now and then a list finds those that a crash or a restore has left behind. */
+  async #prune(service: KService): Promise<void> {
+    const pushedOut = versionOf(service) - VERSIONS_KEPT;
+    if (pushedOut % VERSIONS_KEPT === 0) await this.#drop(service, pushedOut);
+    else await this.#cluster.delete("controllerrevisions", recordName(service, pushedOut));
   }
 
   async #drop(service: KService, upTo: number): Promise<void> {
@@ -115,13 +149,17 @@ function keyOf({ metadata }: KService): string | undefined {
   return metadata.annotations?.[FLYTE_KEYS.id];
 }
 
-function recordOf({ metadata }: KService): ControllerRevision {
-  const { name, uid = "", annotations } = metadata;
-  const revision = Number(storedRevision(metadata));
+function recordName({ metadata: { name, uid = "" } }: KService, revision: number): string {
+  return `${name}-${uid.slice(0, 8)}-v${revision}`;
+}
+
+function recordOf(service: KService): ControllerRevision {
+  const { name, uid = "", annotations } = service.metadata;
+  const revision = versionOf(service);
   const kept = Object.fromEntries(VERSION_KEYS.map((key) => [key, annotations?.[key] ?? null]));
   return {
     metadata: {
-      name: `${name}-${uid.slice(0, 8)}-v${revision}`,
+      name: recordName(service, revision),
       labels: { [FLYTE_APPS_KEYS.historyOf]: uid, [KNATIVE.service]: name },
       ownerReferences: [{ ...KINDS.services, name, uid }],
     },

@@ -67,6 +67,11 @@ export function storedRevision({ annotations }: Keys): bigint {
   return /^[1-9]\d{0,14}$/.test(revision) ? BigInt(revision) : 1n;
 }
 
+/** The number of the KService's current version. */
+export function versionOf({ metadata }: KService): number {
+  return Number(storedRevision(metadata));
+}
+
 export function readContent(id: AppName, keys: Keys): Content {
   const annotations = keys.annotations ?? {};
   const decode = <D extends typeof SpecSchema | typeof MetaSchema>(schema: D, key: string) => {

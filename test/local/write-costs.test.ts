@@ -1,0 +1,93 @@
+import { toBinary } from "@bufbuild/protobuf";
+import { Code } from "@connectrpc/connect";
+import { ListVersionsResponseSchema } from "@flyte-apps/shared/api";
+import { expect, test, vi } from "vitest";
+import { nodeApp } from "../support/apps.ts";
+import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
+
+const ID = { project: "p", domain: "d", name: "web" };
+const MIB = 1024 * 1024;
+
+/** A data plane whose writes to the history wait for `release`, so a call that returns has not waited for them. */
+async function countingPlane(store = newStore()) {
+  const requests: string[] = [];
+  let held = Promise.withResolvers<void>();
+  const counted =
+    (verb) =>
+    async (resource, ...rest) => {
+      if (resource === "controllerrevisions" && verb !== "list") await held.promise;
+      requests.push(`${verb} ${resource}`);
+      return store[verb](resource, ...rest);
+    };
+  const verbs = ["get", "list", "create", "update", "patch", "delete"];
+  const overrides = Object.fromEntries(verbs.map((verb) => [verb, counted(verb)]));
+  const { apps, get } = await dataPlaneInProcess({ store, overrides });
+  return async (version) => {
+    held = Promise.withResolvers();
+    requests.length = 0;
+    await apps.create({ app: nodeApp(ID, { version: String(version) }) });
+    const awaited = requests.splice(0);
+    held.resolve();
+    await get(ID);
+    return { awaited, later: requests.splice(0) };
+  };
+}
+
+test("a deploy waits for two requests, and an unchanged one for one", async () => {
+  const deploy = await countingPlane();
+  const update = { awaited: ["get services", "update services"], later: ["create controllerrevisions"] };
+  expect(await deploy(1)).toEqual({ ...update, awaited: ["list controllerrevisions", "create services"] });
+  expect(await deploy(1)).toEqual({ awaited: ["get services"], later: [] });
+  for (let version = 2; version <= 20; version++) expect(await deploy(version)).toEqual(update);
+  expect(await deploy(21)).toEqual({ ...update, later: [...update.later, "delete controllerrevisions"] });
+});
+
+test("another data plane saves the version that a dead one acknowledged, and drops what that one left", async () => {
+  const store = newStore();
+  const overrides = { delete: async () => {} };
+  const careless = await dataPlaneInProcess({ store, overrides });
+  for (let version = 1; version < 40; version++)
+    await careless.apps.create({ app: nodeApp(ID, { version: `${version}` }) });
+  const recorded = async () => (await store.list("controllerrevisions", {})).items;
+  await store.delete("controllerrevisions", (await recorded()).find(({ revision }) => revision === 39).metadata.name);
+
+  const { apps } = await dataPlaneInProcess({ store });
+  await apps.create({ app: nodeApp(ID, { version: "40" }) });
+  await vi.waitFor(async () =>
+    expect((await recorded()).map(({ revision }) => revision)).toEqual(Array.from({ length: 20 }, (_, at) => 21 + at)),
+  );
+});
+
+test("a data plane that has not yet heard of an app judges a deploy by what is stored", async () => {
+  const store = newStore();
+  async function* watch(_resource, _selector, _version, signal) {
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    yield* [];
+  }
+  const behind = await dataPlaneInProcess({ store, overrides: { watch } });
+  const { app } = await (await dataPlaneInProcess({ store })).apps.create({ app: nodeApp(ID) });
+  const deploy = (version, state) => behind.admin.deploy({ app: nodeApp(ID, { version }), precondition: { state } });
+  await expect(deploy("2", { case: "absent", value: true })).rejects.toMatchObject({ code: Code.AlreadyExists });
+  const updated = await deploy("2", { case: "lastUpdatedAt", value: app.status.lastUpdatedAt });
+  expect(updated.app.metadata.revision).toBe(2n);
+});
+
+test("a plan of very many changes says how many it leaves out", async () => {
+  const { admin } = await dataPlaneInProcess();
+  const env = Array.from({ length: 1500 }, (_, at) => ({ key: `K${at}`, value: "v" }));
+  const appPayload = { case: "container", value: { image: "app:1", env } };
+  const plan = await admin.plan({ app: { metadata: { id: ID }, spec: { appPayload } } });
+  expect([plan.changes.length, plan.omittedChanges]).toEqual([1000, 501]);
+});
+
+test("twenty versions of the largest size fit in 4 MiB, with the changes that there is room for", async () => {
+  const { apps, admin } = await dataPlaneInProcess();
+  for (let version = 1; version <= 20; version++) {
+    const profile = { shortDescription: String(version % 10).repeat(195_000) };
+    await apps.create({ app: nodeApp(ID, { version: String(version), profile }) });
+  }
+  const answer = await admin.listVersions({ appId: ID });
+  expect(toBinary(ListVersionsResponseSchema, answer).length).toBeLessThan(4 * MIB);
+  expect(answer.versions.map(({ app }) => app.spec.profile.shortDescription.length)).toEqual(Array(20).fill(195_000));
+  expect(answer.versions[0]).toMatchObject({ changes: [{ before: '"19"', after: '"20"' }], omittedChanges: 1 });
+});
