@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
 const PATIENCE = { timeout: 60_000 };
 
-function findChromium(): string {
+export function findChromium(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const candidates = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
   const path = process.env.CHROMIUM ?? candidates.find((candidate) => existsSync(candidate));

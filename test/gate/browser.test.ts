@@ -1,9 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { hash, X509Certificate } from "node:crypto";
 import { dirname } from "node:path";
 import { freePort } from "@flyte-apps/local-cluster";
 import { chromium, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
+import { findChromium } from "../console/browser.ts";
 import { fakeDataPlane, startControlPlaneOn } from "../support/fake-data-plane.ts";
 import { ACCOUNTS, gateConfig, putApp } from "../support/gate.ts";
 import { startProvider } from "../support/oidc-provider.ts";
@@ -32,9 +32,7 @@ const caddy = await startCaddy((await renderGateway({ gateway })).ConfigMap.data
 
 const publicKey = new X509Certificate(ca).publicKey.export({ type: "spki", format: "der" });
 const browser = await chromium.launch({
-  executablePath:
-    process.env.CHROMIUM ??
-    execFileSync("sh", ["-c", "command -v chromium || command -v chromium-browser"]).toString().trim(),
+  executablePath: findChromium(),
   args: [
     "--disable-gpu",
     "--no-proxy-server",

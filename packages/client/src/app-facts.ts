@@ -1,6 +1,8 @@
 import { type AppName, appKey, isRecord } from "@flyte-apps/shared";
 import { type App, type K8sPod, Spec_DesiredState } from "@flyte-apps/shared/api";
 
+const AUTOSCALING = "autoscaling.knative.dev";
+
 export function idOf(app: App): AppName {
   const { project = "", domain = "", name = "" } = app.metadata?.id ?? {};
   return { project, domain, name };
@@ -15,9 +17,12 @@ export function urlOf({ status }: App): string {
   return status?.ingress?.publicUrl || status?.ingress?.vpcUrl || "";
 }
 
-/** Such as "min 0, max 5". */
+/** Such as "min 0, max 5". Where the spec sets none, a pod's annotations may, in either of Knative's spellings. */
 export function replicaBoundsOf({ spec }: App): string {
-  const { min = 0, max = 0 } = spec?.autoscaling?.replicas ?? {};
+  const annotations = spec?.appPayload.case === "pod" ? spec.appPayload.value.metadata?.annotations : undefined;
+  const annotated = (bound: "min" | "max") =>
+    Number(annotations?.[`${AUTOSCALING}/${bound}-scale`] ?? annotations?.[`${AUTOSCALING}/${bound}Scale`] ?? 0);
+  const { min, max } = spec?.autoscaling?.replicas ?? { min: annotated("min"), max: annotated("max") };
   return `min ${min}, ${max ? `max ${max}` : "no max"}`;
 }
 

@@ -10,8 +10,7 @@ export interface SecretName {
 }
 
 export const WHEN_APPS_SEE_A_SECRET =
-  "Replicas that are running keep the value that they started with, though on a cluster a mounted file follows " +
-  "within about a minute. Restart an app to apply the change at once.";
+  "Replicas that are running keep the value that they started with. Restart an app to apply the change.";
 export const WHEN_APPS_MISS_A_SECRET =
   "Replicas that are running keep its value, but new ones cannot start without it. Restart an app to have it " +
   "read a secret of this name from a wider scope.";

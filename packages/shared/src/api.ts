@@ -1,7 +1,7 @@
 // The public API's messages and services. Imports nothing from Node.js, so browsers can load it.
 
 export { type AppName, appKey } from "./app-id.ts";
-export { phaseOf, verdictOf } from "./app-status.ts";
+export * from "./app-status.ts";
 export * from "./gen/flyteapps/v1/admin_pb.ts";
 export * from "./gen/flyteidl2/app/app_pb.ts";
 export * from "./gen/flyteidl2/app/logs_pb.ts";

@@ -1,6 +1,5 @@
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
-import type { App } from "@flyte-apps/shared/api";
-import { type State, stateOf, statusOf } from "@flyte-apps/shared/app-document";
+import { type App, type State, stateOf, statusOf } from "@flyte-apps/shared/api";
 import type { TableCell } from "./table.ts";
 import type { Style } from "./terminal.ts";
 

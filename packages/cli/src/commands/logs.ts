@@ -12,7 +12,7 @@ import {
   withoutTerminalCodes,
 } from "@flyte-apps/client";
 import { appKey } from "@flyte-apps/shared";
-import { statusOf } from "@flyte-apps/shared/app-document";
+import { statusOf } from "@flyte-apps/shared/api";
 import { safeLine } from "../terminal-text.ts";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags } from "./flags.ts";

@@ -1,7 +1,6 @@
 import { type Api, awaitRollout, keyOf, newestReplicaLogs, type Rollout, versionOf } from "@flyte-apps/client";
 import { messageOf } from "@flyte-apps/shared";
-import { type App, verdictOf } from "@flyte-apps/shared/api";
-import { statusOf } from "@flyte-apps/shared/app-document";
+import { type App, statusOf, verdictOf } from "@flyte-apps/shared/api";
 import { plainText } from "./logs.ts";
 import { Progress } from "./progress.ts";
 import { connectionNews, fail, indent, note } from "./terminal.ts";

@@ -1,7 +1,6 @@
 import { Code } from "@connectrpc/connect";
 import { hasCode, idOf, versionOf } from "@flyte-apps/client";
-import { type App, type AppName, appKey, verdictOf } from "@flyte-apps/shared/api";
-import { stateOf, substateOf } from "@flyte-apps/shared/app-document";
+import { type App, type AppName, appKey, stateOf, substateOf, verdictOf } from "@flyte-apps/shared/api";
 import { useRef, useState } from "preact/hooks";
 import { api, explain } from "../data/api.ts";
 import { listedApp } from "../data/app-feed.ts";

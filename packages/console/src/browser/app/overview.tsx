@@ -1,6 +1,5 @@
 import { idOf, imageOf, replicaBoundsOf } from "@flyte-apps/client";
-import { type App, type Link, verdictOf } from "@flyte-apps/shared/api";
-import { stateOf } from "@flyte-apps/shared/app-document";
+import { type App, type Link, stateOf, verdictOf } from "@flyte-apps/shared/api";
 import type { ComponentChildren } from "preact";
 import { api } from "../data/api.ts";
 import { useRead } from "../data/use-task.ts";

@@ -1,6 +1,5 @@
 import { idOf, imageOf, keyOf, watchApps } from "@flyte-apps/client";
-import { type App, type AppName, appKey } from "@flyte-apps/shared/api";
-import { type State, stateOf } from "@flyte-apps/shared/app-document";
+import { type App, type AppName, appKey, type State, stateOf } from "@flyte-apps/shared/api";
 import { signal } from "@preact/signals";
 import { api, explain, noteRefusal } from "./api.ts";
 import { batched } from "./batched.ts";

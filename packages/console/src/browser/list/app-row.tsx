@@ -1,5 +1,5 @@
 import { imageOf } from "@flyte-apps/client";
-import { substateOf } from "@flyte-apps/shared/app-document";
+import { substateOf } from "@flyte-apps/shared/api";
 import type { Entry } from "../data/app-feed.ts";
 import { appHref } from "../data/route.ts";
 import { Ago, Badge } from "../ui/values.tsx";

@@ -1,4 +1,4 @@
-import { STATES } from "@flyte-apps/shared/app-document";
+import { STATES } from "@flyte-apps/shared/api";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type Entry, feed } from "../data/app-feed.ts";
 import { route, setFilters } from "../data/route.ts";
