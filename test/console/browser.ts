@@ -13,6 +13,12 @@ export function findChromium(): string {
   return path;
 }
 
+interface PageOptions extends BrowserContextOptions {
+  initScript?: () => void;
+  /** One more origin that the page may go to. */
+  issuer?: string;
+}
+
 /** Returns a function that opens a page. Its test fails on any script error, CSP violation or outside request. */
 export function withBrowser() {
   let browser: Browser;
@@ -26,7 +32,7 @@ export function withBrowser() {
   });
   afterAll(() => browser?.close());
 
-  return async (url: string, { initScript, ...options }: BrowserContextOptions & { initScript?: () => void } = {}) => {
+  return async (url: string, { initScript, issuer, ...options }: PageOptions = {}) => {
     const context = await browser.newContext(options);
     context.setDefaultTimeout(PATIENCE.timeout);
     const offences: string[] = [];
@@ -37,7 +43,8 @@ export function withBrowser() {
     if (initScript) await context.addInitScript(initScript);
     context.on("weberror", (error) => offences.push(String(error.error().stack)));
     context.on("request", (request) => {
-      if (new URL(request.url()).origin !== new URL(url).origin) offences.push(`request to ${request.url()}`);
+      if (![new URL(url).origin, issuer].includes(new URL(request.url()).origin))
+        offences.push(`request to ${request.url()}`);
     });
     onTestFinished(async () => {
       await context.close();

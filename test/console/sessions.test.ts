@@ -1,4 +1,4 @@
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { connect } from "../support/client.ts";
 import { AUDIENCE, PUBLIC_CLIENT, startProvider } from "../support/oidc-provider.ts";
@@ -37,10 +37,9 @@ async function tokenOf(subject, secondsLeft = 600) {
   };
   const { device_code, verification_uri_complete } = await post("/device/auth", { scope: "openid" });
   await provider.signIn(verification_uri_complete, subject);
-  // The server allows for 30 s of clock skew, so a token that it will soon refuse must be issued in the past.
-  vi.setSystemTime(Date.now() - (provider.state.tokenSeconds + 30 - secondsLeft) * 1000);
+  provider.state.secondsLeft = secondsLeft;
   const grant_type = "urn:ietf:params:oauth:grant-type:device_code";
-  return (await post("/token", { grant_type, device_code }).finally(vi.useRealTimers)).access_token;
+  return (await post("/token", { grant_type, device_code })).access_token;
 }
 
 const ada = await tokenOf("ada");
@@ -154,6 +153,7 @@ test("signing out clears the page though the server hangs", async () => {
 
 test("a token that is refused gets plain words", async () => {
   const page = await open(server.url);
+  await textOf(dialog(page)).toContain("has not set apps.auth.oidc.clientId");
   for (const [token, words] of [
     [await tokenOf("ada", -5), "This token has expired. Get a new one."],
     [ada.slice(0, -20), /^The server does not accept this token\. Check that you copied all of it/],

@@ -6,7 +6,7 @@ import { toJsonString } from "@bufbuild/protobuf";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
 import { freePort } from "@flyte-apps/local-cluster";
 import { AppSchema, AppService } from "@flyte-apps/shared/api";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { startLink } from "../cluster/faults/link.ts";
 import { stoppedApp } from "../support/access.ts";
 import { callApp, nodeApp } from "../support/apps.ts";
@@ -63,9 +63,8 @@ test("deploys, breaks the app, says why, and rolls back", { timeout: 120_000 }, 
 
 test("what get prints deploys as unchanged, also after the app has moved on", async () => {
   await api.apps.create({ app: nodeApp(idOf("saved")) });
-  // As in a shell's pipeline, the input comes while deploy already runs.
-  const input = cli("get p/d/saved -o yaml").then(({ stdout }) => sleep(500, stdout));
-  expect(await cli("deploy -", { input, start: spawnCli })).toMatchObject({
+  const input = (await cli("get p/d/saved -o yaml")).stdout;
+  expect(await cli("deploy -", { input })).toMatchObject({
     code: 0,
     stderr: expect.stringContaining("is unchanged"),
   });
@@ -119,11 +118,16 @@ test("the timeout also ends the wait for a frozen server", async () => {
   onTestFinished(link.close);
   link.stall();
   const options = { port: link.port, input: fileOf(stoppedApp(idOf("frozen"))) };
-  const results = await Promise.all(
-    ["-", "p/d/frozen -e A=1"].map((what) => cli(`deploy ${what} --timeout 2s`, options)),
-  );
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const results = [];
+  for (const what of ["-", "p/d/frozen -e A=1"])
+    void cli(`deploy ${what} --timeout 2s`, options).then((result) => results.push(result));
+  // Thirty seconds of the commands' time pass, in steps that leave room for their real work.
+  for (let steps = 0; steps < 150 && results.length < 2; steps++)
+    await sleep(5).then(() => vi.advanceTimersByTime(200));
   expect(results).toMatchObject([failure("did not answer in time"), failure("did not answer in time")]);
-}, 30_000);
+});
 
 test("deploys from flags at the same time each keep their change, and a stopped app stopped", async () => {
   await api.apps.create({ app: stoppedApp(idOf("busy")) });
@@ -249,9 +253,14 @@ test("a name that two apps have needs its project, and their text stays text", a
 
 test("says what to change when it cannot reach the server or is not let in", async () => {
   const closed = `127.0.0.1:${await freePort()}`;
-  const unreachable = await cli(`--endpoint ${closed} watch`, { start: spawnCli });
+  const unreachable = await cli(`--endpoint ${closed} watch`);
   expect(unreachable).toMatchObject(failure(`cannot reach the control plane at http://${closed}`));
   expect(unreachable.stderr).toContain("FLYTE_APPS_ENDPOINT");
   expect(await cli("list --token wrong")).toMatchObject(failure("FLYTE_APPS_TOKEN"));
   expect(await cli("data-plane --token x")).toMatchObject(failure("data-plane does not take --token"));
+});
+
+test("a real process waits for input that comes late through a pipe, and exits with 1 after an error", async () => {
+  const input = sleep(500, fileOf(stoppedApp(idOf("piped"))));
+  expect(await cli("deploy - --token wrong", { input, start: spawnCli })).toMatchObject(failure("is not valid"));
 });

@@ -5,12 +5,21 @@ import { withHost } from "@flyte-apps/cli/host";
 import { createProgram } from "@flyte-apps/cli/program";
 import { runProgram } from "@flyte-apps/cli/run-program";
 import { onTestFinished, vi } from "vitest";
-import { MAIN } from "./servers.ts";
+import { MAIN, scratchFolder } from "./servers.ts";
 
-const VARIABLES = ["FLYTE_APPS_TOKEN", "FLYTE_APPS_PROJECT", "FLYTE_APPS_DOMAIN", "FORCE_COLOR"];
+/** Keeps the logins of whoever runs the tests out of them. */
+const NO_LOGINS = scratchFolder();
+const VARIABLES = [
+  "FLYTE_APPS_TOKEN",
+  "FLYTE_APPS_CLIENT_SECRET",
+  "FLYTE_APPS_PROJECT",
+  "FLYTE_APPS_DOMAIN",
+  "FORCE_COLOR",
+];
 const environmentFor = (endpoint, env) => ({
   ...Object.fromEntries(VARIABLES.map((name) => [name, undefined])),
   FLYTE_APPS_ENDPOINT: endpoint,
+  XDG_CONFIG_HOME: NO_LOGINS,
   ...env,
 });
 
@@ -31,7 +40,8 @@ export function startCli(endpoint: string, args: string[], { input = "", env = {
   );
   const stdin = Object.assign(new PassThrough(), { isTTY });
   void Promise.resolve(input).then((text) => (isTTY ? stdin.write(text) : stdin.end(text)));
-  const host = { argv: ["node", "flyte-apps", ...args], stdin, stdout, stderr, exitCode: 0 };
+  const variables = environmentFor(endpoint, env);
+  const host = { argv: ["node", "flyte-apps", ...args], env: variables, stdin, stdout, stderr, exitCode: 0 };
   // A command that follows a stream ends when its reader leaves.
   onTestFinished(() => void stdout.on("error", () => {}).destroy(Object.assign(new Error(), { code: "EPIPE" })));
 
@@ -44,7 +54,7 @@ export function startCli(endpoint: string, args: string[], { input = "", env = {
   };
   keepProcess(program);
   // Commander reads the environment before it first waits for anything.
-  for (const [name, value] of Object.entries(environmentFor(endpoint, env))) vi.stubEnv(name, value);
+  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   const running = withHost(host, () => runProgram(program));
   vi.unstubAllEnvs();
   const done = running.then(

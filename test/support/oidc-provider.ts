@@ -30,6 +30,8 @@ export interface ProviderOptions {
   /** Where the browser flows may return to, for either client. */
   redirectUris?: string[];
   tokenSeconds?: number;
+  /** Access tokens that only the issuer can read, as Google's are. */
+  opaque?: boolean;
 }
 
 export type OidcProvider = Awaited<ReturnType<typeof startProvider>>;
@@ -45,10 +47,12 @@ const textPage = (words: string) => (ctx) => {
 
 /**
  * npm's oidc-provider on loopback, issuing JWT access tokens for AUDIENCE. Its login page has one field, `login`, and
- * it asks for no consent. Changes to `state` apply to the next token.
+ * it asks for no consent. Changes to `state` apply to the next token. With `state.secondsLeft`, the server takes
+ * an access token for only that long.
  */
-export async function startProvider({ accounts = {}, redirectUris = [], tokenSeconds = 600 }: ProviderOptions = {}) {
-  const state = { accounts, tokenSeconds, grants: [] as string[] };
+export async function startProvider(options: ProviderOptions = {}) {
+  const { accounts = {}, redirectUris = [], tokenSeconds = 600, opaque = false } = options;
+  const state = { accounts, tokenSeconds, secondsLeft: 0, grants: [] as string[] };
   const server = await serveOnLoopback((request, response) => {
     if (!request.url?.startsWith("/interaction/")) return void handle(request, response);
     interact(request, response).catch((error) => response.writeHead(400).end(String(error)));
@@ -95,6 +99,15 @@ export async function startProvider({ accounts = {}, redirectUris = [], tokenSec
       IdToken: lifetime,
       ...Object.fromEntries(["DeviceCode", "Grant", "Interaction", "RefreshToken", "Session"].map((it) => [it, 3600])),
     },
+    formats: {
+      customizers: {
+        jwt(_, __, jwt) {
+          // The server allows for 30 s of clock skew, so a token that it will soon refuse has expired already.
+          if (state.secondsLeft) jwt.payload.exp = Date.now() / 1000 - 30 + state.secondsLeft;
+          return jwt;
+        },
+      },
+    },
     features: {
       devInteractions: { enabled: false },
       clientCredentials: { enabled: true },
@@ -112,7 +125,7 @@ export async function startProvider({ accounts = {}, redirectUris = [], tokenSec
       resourceIndicators: {
         defaultResource: () => `urn:${AUDIENCE}`,
         useGrantedResource: () => true,
-        getResourceServerInfo: () => ({ audience: AUDIENCE, scope: "", accessTokenFormat: "jwt" }),
+        getResourceServerInfo: () => ({ audience: AUDIENCE, scope: "", accessTokenFormat: opaque ? "opaque" : "jwt" }),
       },
     },
   });

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 
 /** What a command uses of its process. */
-export type Host = Pick<NodeJS.Process, "argv" | "stdin" | "stdout" | "stderr" | "exitCode">;
+export type Host = Pick<NodeJS.Process, "argv" | "env" | "stdin" | "stdout" | "stderr" | "exitCode">;
 
 const hosts = new AsyncLocalStorage<Host>();
 

@@ -1,6 +1,14 @@
 import { type CallOptions, Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import type { AppName } from "@flyte-apps/shared";
-import { type App, AppAdminService, AppLogsService, AppService, SecretService } from "@flyte-apps/shared/api";
+import {
+  type App,
+  AppAdminService,
+  AppLogsService,
+  AppService,
+  AuthMetadataService,
+  IdentityService,
+  SecretService,
+} from "@flyte-apps/shared/api";
 
 export type Api = ReturnType<typeof createApi>;
 
@@ -31,6 +39,8 @@ export function createApi({ unary, stream }: Transport, callTimeoutMs: number) {
     logs: createClient(AppLogsService, transport),
     admin: createClient(AppAdminService, transport),
     secrets: createClient(SecretService, transport),
+    auth: createClient(AuthMetadataService, transport),
+    identity: createClient(IdentityService, transport),
     get,
     /** Like `get`, with undefined for an app that does not exist. */
     find: (id: AppName, options?: CallOptions) => get(id, options).catch(ifNotFound),

@@ -5,6 +5,7 @@ export * from "./edit/app-text.ts";
 export * from "./edit/apply-edits.ts";
 export * from "./edit/hidden-env.ts";
 export * from "./edit/merge.ts";
+export * from "./login/bearer.ts";
 export * from "./secrets.ts";
 export * from "./streams/logs.ts";
 export * from "./streams/rollout.ts";

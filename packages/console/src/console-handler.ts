@@ -17,7 +17,6 @@ const POLICY = [
   "script-src 'self'",
   "style-src 'self'",
   "img-src 'self'",
-  "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
@@ -26,13 +25,23 @@ const POLICY = [
 ];
 
 const HEADERS = {
-  "content-security-policy": POLICY.join("; "),
   "x-content-type-options": "nosniff",
   "referrer-policy": "same-origin",
   "cross-origin-opener-policy": "same-origin",
   "cache-control": "no-cache",
   vary: "accept-encoding",
 };
+
+interface Issuer {
+  discover(): Promise<{ token_endpoint?: string }>;
+}
+
+/** The page gets its tokens from the issuer itself. While that is down the page is still served, for other tokens. */
+async function policyWith(issuer: Issuer | undefined): Promise<string> {
+  const found = await issuer?.discover().catch(() => undefined);
+  const sources = ["'self'", URL.parse(found?.token_endpoint ?? "")?.origin ?? []].flat();
+  return [...POLICY, `connect-src ${sources.join(" ")}`].join("; ");
+}
 
 /** Where Flyte's own console shows an app. Its SDK prints this link after a deploy. */
 const FLYTE_APP_PAGE = /^\/v2\/domain\/([\w-]+)\/project\/([\w-]+)\/apps\/([\w-]+)$/;
@@ -51,15 +60,16 @@ async function loadFiles() {
 }
 
 /** Serves the web console's page at `/` and its files under `/assets/`. They hold no data, so they need no token. */
-export function consoleHandler({ logger }: Pick<ServerContext, "logger">): HttpHandler {
+export function consoleHandler({ logger }: Pick<ServerContext, "logger">, issuer?: Issuer): HttpHandler {
   let files: ReturnType<typeof loadFiles> | undefined;
 
   async function serve(path: string, request: HttpRequest, response: HttpResponse) {
     files ??= loadFiles();
     const file = (await files).get(path);
     if (!file) return sendText(response, 404, "not found");
+    const policy = await policyWith(path === "/" ? issuer : undefined);
     // Weak, because it names both encodings.
-    const headers = { ...HEADERS, etag: `W/${file.tag}` };
+    const headers = { ...HEADERS, "content-security-policy": policy, etag: `W/${file.tag}` };
     if (request.headers["if-none-match"]?.includes(file.tag)) return send(response, 304, headers);
     const zipped = /\bgzip\b(?!\s*;\s*q=0(?![.\d]*[1-9]))/.test(String(request.headers["accept-encoding"]));
     const body = zipped ? file.gzip : file.plain;

@@ -46,7 +46,7 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
     },
   });
   const fast = fastGet(reader, authenticator, ordinary, serverContext);
-  const page = config.apps.console.enabled ? consoleHandler(serverContext) : () => false;
+  const page = config.apps.console.enabled ? consoleHandler(serverContext, authenticator.issuer) : () => false;
 
   // The check is served before the gate is enabled too. While a rollout enables it, a new data plane may close an app
   // and send its route to a control plane that has not been replaced yet.

@@ -1,7 +1,7 @@
 import type { Api } from "@flyte-apps/client";
 import { type Command, Option } from "commander";
 import { CONTROL_PLANE_PORT } from "../servers/lifecycle.ts";
-import { type ClientFlags, parseTimeout } from "./flags.ts";
+import { type ClientFlags, parseTimeout, type ServerAccessFlags } from "./flags.ts";
 
 /** Gets the command's arguments after its flags, as commander parsed them. */
 type Handler<Flags, Args extends unknown[]> = (api: Api, flags: Flags, ...args: Args) => Promise<void>;
@@ -15,7 +15,7 @@ export function addConnectionOptions(program: Command): void {
     new Option("--endpoint <url>", "the control plane, as a URL or host:port")
       .env("FLYTE_APPS_ENDPOINT")
       .default(`http://localhost:${CONTROL_PLANE_PORT}`),
-    new Option("--token <token>", "bearer token for the control plane").env("FLYTE_APPS_TOKEN"),
+    new Option("--token <token>", "bearer token for the control plane, in place of a login").env("FLYTE_APPS_TOKEN"),
   ];
   for (const option of options) program.addOption(option);
   // Were it ignored, `serve --token` would look like a protected server.
@@ -44,6 +44,23 @@ export function clientCommand<Flags extends ClientFlags, Args extends unknown[]>
       const typedScope = { project: typed("project"), domain: typed("domain") };
       const flags = { ...this.optsWithGlobals<Flags>(), typedScope };
       await withApi(flags, (api) => handler(api, flags, ...(this.processedArgs as Args)));
+    });
+}
+
+/** A command that makes or ends a login, and so must work while the stored one does not. */
+export function loginCommand<Flags extends ServerAccessFlags>(
+  program: Command,
+  name: string,
+  load: () => Promise<(api: Api, serverUrl: string, flags: Flags) => Promise<void>>,
+): Command {
+  return program
+    .command(name)
+    .helpGroup(CLIENT_GROUP)
+    .configureHelp({ showGlobalOptions: true })
+    .action(async function () {
+      const [{ withoutToken }, handler] = await Promise.all([import("./connection.ts"), load()]);
+      const flags = this.optsWithGlobals<Flags>();
+      await withoutToken(flags, (api, serverUrl) => handler(api, serverUrl, flags));
     });
 }
 

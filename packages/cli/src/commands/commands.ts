@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { parsePort } from "../servers/lifecycle.ts";
-import { addConnectionOptions, CLIENT_GROUP, clientCommand, withWaitOptions } from "./client-command.ts";
+import { addConnectionOptions, CLIENT_GROUP, clientCommand, loginCommand, withWaitOptions } from "./client-command.ts";
 import { outputOption, parseCount, parseVersion, repeated, showEnvOption } from "./flags.ts";
 
 const APP = "project/domain/name, or a name";
@@ -19,6 +19,7 @@ export function addClientCommands(program: Command): void {
   addReads(program);
   addChanges(program);
   addSecrets(program);
+  addLogin(program);
 }
 
 function addDeploy(program: Command): void {
@@ -137,4 +138,15 @@ function addSecrets(program: Command): void {
     .argument("<name>", "the secret's name")
     .addOption(scopeOption())
     .option("-y, --yes", "do not ask first, as it does at a terminal");
+}
+
+function addLogin(program: Command): void {
+  const logins = () => import("./login/login.ts");
+  const secret = new Option("--client-secret <secret>", "for an issuer that wants one from public clients too");
+  loginCommand(program, "login", async () => (await logins()).login)
+    .description("log in through the server's issuer, and keep the login for later commands")
+    .option("--device", "log in on another device, where this one has no browser")
+    .option("--no-open", "print the address, and start no browser")
+    .addOption(secret.env("FLYTE_APPS_CLIENT_SECRET"));
+  loginCommand(program, "logout", async () => (await logins()).logout).description("end the login to the server");
 }

@@ -1,8 +1,9 @@
-import { Code, ConnectError, type Interceptor } from "@connectrpc/connect";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-node";
-import { type Api, createApi, isTokenShaped } from "@flyte-apps/client";
+import { type Api, bearer, type Credentials, createApi, ownerOf } from "@flyte-apps/client";
 import { DECODE_OPTIONS, quote, SetupError } from "@flyte-apps/shared";
-import type { ClientFlags, WaitFlags } from "./flags.ts";
+import type { ServerAccessFlags, WaitFlags } from "./flags.ts";
+import { fixedToken, storedLogin } from "./login/credentials.ts";
 import { fail, tolerateClosedPipes } from "./terminal.ts";
 
 /** A call gets --timeout within these bounds. The lower lets a change be stored however short the wait for it. */
@@ -10,13 +11,24 @@ const MIN_CALL_TIMEOUT_MS = 3000;
 const MAX_CALL_TIMEOUT_MS = 60_000;
 const CHANGE_ENDPOINT = "Choose another with --endpoint or FLYTE_APPS_ENDPOINT";
 
-/** Runs a client command, and turns what goes wrong into a message and exit code 1. */
-export async function withApi(flags: ClientFlags & Partial<WaitFlags>, run: (api: Api) => Promise<void>) {
+type Run = (api: Api, serverUrl: string) => Promise<void>;
+
+/** Runs a client command with the token that was given, or else with the stored login. */
+export function withApi(flags: ServerAccessFlags & Partial<WaitFlags>, run: Run): Promise<void> {
+  return withoutToken(flags, async (anonymous, serverUrl) => {
+    const given = flags.token?.trim();
+    const credentials = given ? fixedToken(given) : await storedLogin(serverUrl, (token) => ownerOf(anonymous, token));
+    await run(createApi(transportTo(serverUrl, credentials), anonymous.callTimeoutMs), serverUrl);
+  });
+}
+
+/** Turns what goes wrong into a message and exit code 1. */
+export async function withoutToken(flags: ServerAccessFlags & Partial<WaitFlags>, run: Run): Promise<void> {
   tolerateClosedPipes();
   const baseUrl = endpointUrl(flags.endpoint);
   const callTimeoutMs = Math.max(MIN_CALL_TIMEOUT_MS, Math.min(flags.timeout || Infinity, MAX_CALL_TIMEOUT_MS));
   try {
-    await run(createApi(transportTo(baseUrl, flags.token?.trim()), callTimeoutMs));
+    await run(createApi(transportTo(baseUrl), callTimeoutMs), baseUrl);
   } catch (error) {
     if (!(error instanceof ConnectError)) throw error;
     fail(explain(error, baseUrl));
@@ -35,27 +47,21 @@ export function endpointUrl(endpoint: string): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
-function transportTo(baseUrl: string, token: string | undefined) {
-  if (token && !isTokenShaped(token)) throw new SetupError("the token must be ASCII characters, without spaces");
-  const authorize: Interceptor = (next) => (request) => {
-    if (token) request.header.set("authorization", `Bearer ${token}`);
-    return next(request);
-  };
-  return createConnectTransport({
-    baseUrl,
-    httpVersion: "1.1",
-    interceptors: [authorize],
-    binaryOptions: DECODE_OPTIONS,
-  });
+function transportTo(baseUrl: string, credentials?: Credentials) {
+  const interceptors = credentials ? [bearer(credentials)] : [];
+  return createConnectTransport({ baseUrl, httpVersion: "1.1", interceptors, binaryOptions: DECODE_OPTIONS });
 }
 
 function explain({ code, rawMessage, cause }: ConnectError, baseUrl: string): string {
+  // Connect wraps whatever the renewal of a login throws.
+  if (cause instanceof SetupError) return cause.message;
   // Only an error of this machine's network has a cause. The server's own errors arrive without one.
   if (cause instanceof Error && "code" in cause) {
     const hint = cause.code === "ECONNREFUSED" ? ", or start one with `flyte-apps dev`" : "";
     return `cannot reach the control plane at ${baseUrl} (${cause.code}).\n${CHANGE_ENDPOINT}${hint}.`;
   }
-  if (code === Code.Unauthenticated) return `${rawMessage}\nGive a valid token with --token or FLYTE_APPS_TOKEN.`;
+  if (code === Code.Unauthenticated)
+    return `${rawMessage}\nRun \`flyte-apps login\`, or give a valid token with --token or FLYTE_APPS_TOKEN.`;
   if (code === Code.DeadlineExceeded) return `the control plane at ${baseUrl} did not answer in time`;
   if (code === Code.Unimplemented || code === Code.Unknown || /^HTTP \d+$/.test(rawMessage))
     return `${baseUrl} does not serve this call (${rawMessage}).\n${CHANGE_ENDPOINT}.`;

@@ -3,10 +3,13 @@ import { InvalidArgumentError, Option } from "commander";
 
 export type Format = "table" | "json" | "yaml" | "url";
 
-/** What every client command takes. */
-export interface ClientFlags {
+export interface ServerAccessFlags {
   endpoint: string;
   token?: string;
+}
+
+/** What every command about apps or secrets takes. */
+export interface ClientFlags extends ServerAccessFlags {
   project?: string;
   domain?: string;
   /** Those of the two that were given as flags, and do not come from the environment. */

@@ -1,6 +1,7 @@
 import { ConnectError } from "@connectrpc/connect";
 import { Backoff, unavailable } from "@flyte-apps/shared";
 import { isRefusal } from "../api.ts";
+import { TokenRenewedError } from "../login/bearer.ts";
 
 const RETRY = { firstMs: 250, maxMs: 5000, jitter: true };
 
@@ -29,6 +30,7 @@ export async function* reconnecting<T>(
       return;
     } catch (error) {
       if (signal.aborted) return;
+      if (error instanceof TokenRenewedError) continue;
       if (!(error instanceof ConnectError) || isRefusal(error)) throw error;
       yield { type: "disconnected", error };
     }

@@ -1,8 +1,8 @@
 import { render } from "preact";
 import { resumeSession, suspendSession } from "./data/session.ts";
+import { finishSignOn, isBackFromIssuer } from "./data/single-sign-on.ts";
 import { Shell } from "./shell.tsx";
-
-render(<Shell />, document.body);
+import { Loading } from "./ui/notices.tsx";
 
 // The browser may freeze the page and show it again after Back. Frozen, it must hold no token, data or connection.
 addEventListener("pagehide", () => {
@@ -14,3 +14,9 @@ addEventListener("pageshow", ({ persisted }) => {
   resumeSession();
   render(<Shell />, document.body);
 });
+
+if (isBackFromIssuer()) {
+  render(<Loading what="your session" />, document.body);
+  await finishSignOn();
+}
+render(<Shell />, document.body);

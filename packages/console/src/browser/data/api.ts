@@ -1,8 +1,8 @@
-import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
+import { Code, ConnectError, type Interceptor } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import { createApi, hasCode, isTokenShaped } from "@flyte-apps/client";
+import { bearer, createApi, hasCode, isTokenShaped, ownerOf } from "@flyte-apps/client";
+import { renewLogin } from "@flyte-apps/client/issuer";
 import { DECODE_OPTIONS } from "@flyte-apps/shared";
-import { IdentityService } from "@flyte-apps/shared/api";
 import { noteTokenRefused, session, startSession, visit } from "./session.ts";
 
 const CALL_TIMEOUT_MS = 30_000;
@@ -15,7 +15,6 @@ export function noteRefusal(error: unknown): boolean {
 
 const inSession: Interceptor = (next) => async (request) => {
   const { token } = session.value;
-  if (token && !request.header.has("authorization")) request.header.set("authorization", `Bearer ${token}`);
   try {
     return await next({ ...request, signal: AbortSignal.any([request.signal, visit.value.calls.signal]) });
   } catch (error) {
@@ -24,13 +23,38 @@ const inSession: Interceptor = (next) => async (request) => {
   }
 };
 
+let renewal: Promise<void> | undefined;
+
+async function renew(refused: string): Promise<boolean> {
+  if (session.value.token === refused) {
+    // Several calls are refused at once, and a refresh token works only once.
+    renewal ??= renewSession().finally(() => {
+      renewal = undefined;
+    });
+    // Whatever went wrong, the sign-in screen is the way on.
+    await renewal.catch(() => {});
+  }
+  return !session.value.refused && session.value.token !== refused;
+}
+
+async function renewSession(): Promise<void> {
+  const { calls } = visit.value;
+  const login = session.value.login && (await renewLogin(session.value.login));
+  if (!login) return;
+  const { subject } = await ownerOf(api, login.token);
+  // A sign-out while the issuer was answering stands.
+  if (!calls.signal.aborted) startSession(login.token, subject, login);
+}
+
+/** The console's own address, without the page. A proxy may serve both it and the API under a path. */
+export const BASE_URL = new URL(".", location.href).href;
+
 export const api = createApi(
   createConnectTransport({
-    // Relative to the page, so that a proxy can serve both under a path.
-    baseUrl: new URL(".", location.href).href,
+    baseUrl: BASE_URL,
     useBinaryFormat: true,
     binaryOptions: DECODE_OPTIONS,
-    interceptors: [inSession],
+    interceptors: [inSession, bearer({ token: () => session.value.token, renew })],
   }),
   CALL_TIMEOUT_MS,
 );
@@ -40,8 +64,7 @@ export async function signIn(typed: string): Promise<void> {
   const token = typed.trim().replace(/^bearer +/i, "");
   if (!isTokenShaped(token)) throw new Error("A token has only ASCII letters, digits and punctuation, and no spaces.");
   try {
-    const headers = { authorization: `Bearer ${token}` };
-    startSession(token, (await createClient(IdentityService, api.transport).userInfo({}, { headers })).subject);
+    startSession(token, (await ownerOf(api, token)).subject);
   } catch (error) {
     if (!hasCode(error, Code.Unauthenticated)) throw error;
     throw new Error(

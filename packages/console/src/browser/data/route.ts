@@ -60,7 +60,11 @@ export function go(href: string): void {
 /** Changes the list's filters without adding to the browser's history. */
 export function setFilters(changes: Record<string, string>): void {
   const filters = Object.entries({ ...Object.fromEntries(route.value.query), ...changes });
-  history.replaceState(null, "", listHrefWith(new URLSearchParams(filters.filter(([, value]) => value))));
+  replaceAddress(listHrefWith(new URLSearchParams(filters.filter(([, value]) => value))));
+}
+
+export function replaceAddress(href: string): void {
+  history.replaceState(null, "", href);
   route.value = parse();
 }
 

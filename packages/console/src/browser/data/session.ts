@@ -1,3 +1,4 @@
+import type { Login } from "@flyte-apps/client/issuer";
 import { batch, signal } from "@preact/signals";
 import { storedText } from "./storage.ts";
 
@@ -5,6 +6,8 @@ interface Session {
   token: string;
   /** Whose token it is. */
   subject: string;
+  /** Renews a token that came from the issuer. */
+  login?: Login;
   /** Set once the server has answered Unauthenticated to this token, or to having none. */
   refused: boolean;
 }
@@ -13,11 +16,12 @@ const SIGNED_OUT: Session = { token: "", subject: "", refused: true };
 
 const storedToken = storedText("sessionStorage", "token");
 const storedSubject = storedText("sessionStorage", "subject");
+const storedLogin = storedText("sessionStorage", "login");
 /**
  * Duplicated tabs, and pages that come back from the history, can have their own copy of sessionStorage. So all tabs
  * share the time of the last sign-out, and a token counts only if that has not changed since it was entered.
  */
-const lastSignOut = storedText("localStorage", "signed-out-at");
+export const lastSignOut = storedText("localStorage", "signed-out-at");
 const lastSignOutAtSignIn = storedText("sessionStorage", "signed-out-at");
 
 export const session = signal(storedSession());
@@ -30,12 +34,14 @@ export const visit = signal({ number: 0, calls: new AbortController() });
 
 function storedSession(): Session {
   if (lastSignOutAtSignIn.get() !== lastSignOut.get()) store(SIGNED_OUT);
-  return { token: storedToken.get(), subject: storedSubject.get(), refused: false };
+  const login = storedLogin.get() ? JSON.parse(storedLogin.get()) : undefined;
+  return { token: storedToken.get(), subject: storedSubject.get(), login, refused: false };
 }
 
-function store({ token, subject }: Session): void {
+function store({ token, subject, login }: Session): void {
   storedToken.set(token);
   storedSubject.set(subject);
+  storedLogin.set(login ? JSON.stringify(login) : "");
   lastSignOutAtSignIn.set(token && lastSignOut.get());
 }
 
@@ -48,8 +54,8 @@ function beginVisit(next: Session): void {
 }
 
 /** Takes a token that the server has accepted. Only the same person gets back the page as it was left. */
-export function startSession(token: string, subject: string): void {
-  const next = { token, subject, refused: false };
+export function startSession(token: string, subject: string, login?: Login): void {
+  const next = { token, subject, login, refused: false };
   store(next);
   if (subject === session.value.subject) session.value = next;
   else beginVisit(next);

@@ -18,14 +18,14 @@ setTimeout(noteVisibility, RELEASE_MS);
 
 /** Runs a task while the component is shown and the token is good, and again when the inputs change. */
 export function useTask(task: (signal: AbortSignal) => Promise<void>, inputs: unknown[]): void {
-  const { token, refused } = session.value;
+  const { refused } = session.value;
   const runs = isInForeground.value && !refused;
   const { calls } = visit.value;
   useEffect(() => {
     const abort = new AbortController();
     if (runs) void task(AbortSignal.any([abort.signal, calls.signal]));
     return () => abort.abort();
-  }, [runs, token, calls, ...inputs]);
+  }, [runs, calls, ...inputs]);
 }
 
 interface Loaded<T> {

@@ -1,0 +1,69 @@
+import { Code } from "@connectrpc/connect";
+import { hasCode, ownerOf } from "@flyte-apps/client";
+import {
+  beginCodeFlow,
+  type Challenge,
+  finishCodeFlow,
+  type LoginSettings,
+  loginSettingsOf,
+} from "@flyte-apps/client/issuer";
+import { signal } from "@preact/signals";
+import { api, BASE_URL } from "./api.ts";
+import { replaceAddress } from "./route.ts";
+import { lastSignOut, startSession, visit } from "./session.ts";
+import { storedText } from "./storage.ts";
+
+/** What the tab remembers while it is at the issuer. */
+interface Attempt {
+  settings: LoginSettings;
+  challenge: Challenge;
+  page: string;
+  lastSignOut: string;
+}
+
+const storedAttempt = storedText("sessionStorage", "sign-in");
+/** The issuer's own session outlives a sign-out here. Until someone has proved who they are again, it must not count. */
+const lastSignOutAtLogin = storedText("localStorage", "signed-out-at-last-login");
+
+/** Why the last return from the issuer signed nobody in. */
+export const signOnProblem = signal<unknown>();
+
+export async function leaveForIssuer(): Promise<void> {
+  signOnProblem.value = undefined;
+  if (!isSecureContext) throw new Error("Browsers allow this sign-in only where the console is served over HTTPS.");
+  const settings = { ...(await loginSettingsOf(api)), redirectUri: BASE_URL };
+  const { url, challenge } = await beginCodeFlow(settings, {
+    asksAgain: lastSignOutAtLogin.get() !== lastSignOut.get(),
+  });
+  const attempt: Attempt = { settings, challenge, page: location.hash, lastSignOut: lastSignOut.get() };
+  storedAttempt.set(JSON.stringify(attempt));
+  if (!storedAttempt.get()) throw new Error("This sign-in needs the browser's storage, which is blocked here.");
+  location.assign(url);
+}
+
+export function isBackFromIssuer(): boolean {
+  return new URLSearchParams(location.search).has("state");
+}
+
+export async function finishSignOn(): Promise<void> {
+  const reply = new URLSearchParams(location.search);
+  const attempt: Attempt | null = JSON.parse(storedAttempt.get() || "null");
+  // An attempt counts once, and its code stays out of the history.
+  storedAttempt.set("");
+  replaceAddress(BASE_URL + (attempt?.page ?? ""));
+  const { calls } = visit.value;
+  try {
+    if (attempt?.challenge.state !== reply.get("state"))
+      throw new Error("This sign-in is used up, or began in another tab. Try again.");
+    const login = await finishCodeFlow(attempt.settings, attempt.challenge, reply);
+    const { subject } = await ownerOf(api, login.token);
+    if (calls.signal.aborted || attempt.lastSignOut !== lastSignOut.get())
+      throw new Error("You signed out meanwhile. Try again.");
+    lastSignOutAtLogin.set(attempt.lastSignOut);
+    startSession(login.token, subject, login);
+  } catch (error) {
+    signOnProblem.value = hasCode(error, Code.Unauthenticated)
+      ? new Error(`The issuer let you in, but the server refuses its token: ${error.rawMessage}`)
+      : error;
+  }
+}
