@@ -109,3 +109,11 @@ test.each([
 ])("refuses %j", async (values, message) => {
   await expect(render(values)).rejects.toThrow(message);
 });
+
+test("leaves the user and group ids to OpenShift, and to no other cluster", async () => {
+  const values = { ...EVERYTHING, gateway: { enabled: true } };
+  const idsWith = async (...flags) =>
+    (await helm(["template", "flyte-apps", CHART, "-n", "system", ...flags], { values })).match(/runAs(User|Group)/g);
+  expect(await idsWith()).toContain("runAsUser");
+  expect(await idsWith("--api-versions", "security.openshift.io/v1")).toBeNull();
+});
