@@ -61,7 +61,8 @@ test("the service accounts can do nothing else", async () => {
   };
   await expect.poll(() => may("data-plane", "least-apps", "create", "services", "serving.knative.dev")).toBe(true);
   expect(await may("data-plane", "least", "create", "services", "serving.knative.dev")).toBe(false);
-  expect(await may("data-plane", "least-apps", "get", "secrets")).toBe(false);
+  expect(await may("data-plane", "least", "get", "secrets")).toBe(false);
+  expect(await may("control-plane", "least-apps", "get", "secrets")).toBe(false);
   expect(await may("data-plane", "least-apps", "create", "pods")).toBe(false);
   expect(await may("data-plane", "", "create", "namespaces")).toBe(false);
   expect(await may("control-plane", "least-apps", "list", "services", "serving.knative.dev")).toBe(false);

@@ -42,7 +42,8 @@ test("missing rights and missing CRDs are named, and mending them needs no resta
   await kube.request("POST", accounts, { metadata: { name: "planes" } });
   const { status } = await kube.request("POST", `${accounts}/planes/token`, { spec: {} });
   const api = await startPlanes(kube.kubeconfigFor({ token: status.token }));
-  await expectEveryCallToName(/RBAC.*cannot (list|get) resource "services" in API group "serving\.knative\.dev"/, api);
+  // A deploy reads the KService and the history at once, and reports the first refusal.
+  await expectEveryCallToName(/RBAC.*cannot (list|get) resource "(services|controllerrevisions)" in API group/, api);
 
   await kube.request("POST", "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", {
     metadata: { name: "planes" },
