@@ -16,6 +16,7 @@ import {
   text,
 } from "@flyte-apps/server/config";
 import { z } from "zod";
+import { prometheusKeys } from "./prometheus-config.ts";
 
 const labelKey = text.refine(isLabelKey, "must be a Kubernetes label key");
 const timeout = duration.refine((ms) => ms >= 1000, "must be at least 1s");
@@ -72,6 +73,7 @@ export const dataPlaneKeys = section({
   reservedHosts: listOf(hostName).default([]),
   apiUrl: httpUrl.optional(),
   uploads: uploads.prefault({}),
+  prometheus: prometheusKeys.prefault({}),
   scheme: oneOf("https", "http").default("https"),
   ingressAppsPort: port.default(0),
   defaultRequestTimeout: timeout.default(300_000),

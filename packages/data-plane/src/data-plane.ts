@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { Code, ConnectError, createRouterTransport, type Interceptor, type Transport } from "@connectrpc/connect";
-import type { Cluster } from "@flyte-apps/kube";
+import type { Cluster, FigureSource } from "@flyte-apps/kube";
 import {
   bearerToken,
   createRpcHandler,
@@ -23,6 +23,7 @@ import {
 } from "@flyte-apps/shared/api";
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { type DataPlaneContext, settingsOf } from "./config.ts";
+import { prometheusSource } from "./figures/prometheus.ts";
 import { AppIndex } from "./index/app-index.ts";
 import type { ClusterView } from "./index/cluster-view.ts";
 import { runReconciler } from "./reconcile/reconciler.ts";
@@ -47,13 +48,15 @@ export interface DataPlane extends Plane {
 export interface LocalOptions {
   uploadStore?: UploadStore;
   ignoresImages?: boolean;
+  /** In place of Prometheus. */
+  figures?: FigureSource;
 }
 
 export function startDataPlane(
   serverContext: DataPlaneContext,
   cluster: Cluster,
   token: string,
-  { uploadStore, ignoresImages = false }: LocalOptions = {},
+  { uploadStore, ignoresImages = false, figures: localFigures }: LocalOptions = {},
 ): DataPlane {
   const { logger, metrics } = serverContext;
   const settings = settingsOf(serverContext.config);
@@ -61,8 +64,10 @@ export function startDataPlane(
   const history = new History(cluster, logger);
   const uploads = new Uploads(settings.uploads, logger, uploadStore);
   const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster) : undefined;
-  const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings });
-  const backend = { cluster, index, writer, history, secrets, settings };
+  const figures = localFigures ?? prometheusSource(settings);
+  const hasFigures = figures !== undefined;
+  const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings, hasFigures });
+  const backend = { cluster, index, writer, history, secrets, settings, figures };
   const digest = tokenDigest(token);
   metrics.gauge("data_plane_watchers", "Watches and control planes' feeds", [], (gauge) =>
     gauge.set(index.mirror.subscriberCount),
@@ -91,10 +96,7 @@ export function startDataPlane(
   cluster.createNamespace().catch((error) => logger.debug({ error: messageOf(error) }, "did not create the namespace"));
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const background = Promise.all([
-    index.view.run(stop.signal),
-    runReconciler(cluster, index, serverContext, stop.signal),
-  ]);
+  const background = Promise.all([index.view.run(stop.signal), runReconciler(backend, logger, stop.signal)]);
   const handleRpc = createRpcHandler(serverContext, rpc);
   return {
     handle: (request, response) => handleRpc(request, response) || (uploadStore?.handle?.(request, response) ?? false),

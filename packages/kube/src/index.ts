@@ -4,4 +4,5 @@ export * from "./kinds.ts";
 export * from "./knative-keys.ts";
 export * from "./names.ts";
 export * from "./objects.ts";
+export * from "./request-figures.ts";
 export { WorkQueue } from "./work-queue.ts";

@@ -135,6 +135,10 @@ export interface TrafficTarget {
   revisionName?: string;
   percent?: number;
   latestRevision?: boolean;
+  /** Gives the Revision a host of its own. */
+  tag?: string;
+  /** In a status, that host's URL. */
+  url?: string;
 }
 
 export interface KService extends KubeObject {
@@ -152,7 +156,14 @@ export interface KService extends KubeObject {
 
 export interface Revision extends KubeObject {
   spec?: PodSpec;
-  status?: { conditions?: KubeCondition[]; actualReplicas?: number; desiredReplicas?: number };
+  status?: {
+    conditions?: KubeCondition[];
+    actualReplicas?: number;
+    desiredReplicas?: number;
+    /** Each digest is a whole reference, as in `registry/image@sha256:...`, or missing where no tag is resolved. */
+    containerStatuses?: { imageDigest?: string }[];
+    initContainerStatuses?: { imageDigest?: string }[];
+  };
 }
 
 export interface Termination {

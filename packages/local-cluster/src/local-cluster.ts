@@ -12,7 +12,7 @@ export interface LocalClusterOptions
   allowZeroInitialScale?: boolean;
 }
 
-export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith"> {
+export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith" | "figures"> {
   cluster: Cluster;
   /** Resolves once every app's process has ended. */
   close(): Promise<void>;
@@ -34,6 +34,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       cluster,
       gatewayPort: simulator.gatewayPort,
       guardWith: simulator.guardWith,
+      figures: simulator.figures,
       close: () => (closed ??= simulator.close().finally(folder.close)),
     };
   } catch (error) {

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Cluster } from "@flyte-apps/kube";
+import type { Cluster, FigureSource } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { Notifier } from "@flyte-apps/shared";
 import { byCheck, byHost, type Check } from "./gateway/entrance.ts";
@@ -26,6 +26,8 @@ export interface Simulator {
   gatewayPort: number;
   /** From now on the gateway asks this check about each request. Until then it serves public apps only. */
   guardWith(check: Check): void;
+  /** What the gateways have counted. */
+  figures: FigureSource;
   /** The kubelet's end of `Cluster.logs`. Throws at once if there is no log to read. */
   logs: Cluster["logs"];
   close(): Promise<void>;
@@ -55,6 +57,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     guardWith(check) {
       entrance = byCheck(check);
     },
+    figures: router.requests.figures,
     logs: (pod, logOptions) => kubelet.logs(pod, logOptions),
     async close() {
       closing.abort();

@@ -46,7 +46,11 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
       origin,
       maxMegabytes: uploads.maxMegabytes,
     });
-    const { planes, direct, gate } = startBothPlanes(context, local.cluster, { uploadStore, ignoresImages: true });
+    const { planes, direct, gate } = startBothPlanes(context, local.cluster, {
+      uploadStore,
+      ignoresImages: true,
+      figures: local.figures,
+    });
     if (gate) local.guardWith(gate);
     const guard = loopbackGuard(config.apps.cors.allowedOrigins);
     const sdkConfig = writeSdkConfig(stateDir, origin);

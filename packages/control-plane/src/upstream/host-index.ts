@@ -27,7 +27,8 @@ export class HostIndex {
       if (others.length > 0) this.#keysByHost.set(host, others);
       else this.#keysByHost.delete(host);
     }
-    const hosts = [...new Set(this.#mirror.records.get(key)?.route?.hosts)];
+    const { hosts: own = [], preview } = this.#mirror.records.get(key)?.route ?? {};
+    const hosts = [...new Set(preview ? [...own, preview.host] : own)];
     for (const host of hosts) this.#keysByHost.set(host, [...(this.#keysByHost.get(host) ?? []), key]);
     if (hosts.length > 0) this.#hostsByKey.set(key, hosts);
     else this.#hostsByKey.delete(key);
@@ -38,7 +39,8 @@ export class HostIndex {
     const [key, rival] = this.#keysByHost.get(host) ?? [];
     const record = key && !rival ? this.#mirror.records.get(key) : undefined;
     if (!record?.route?.upstreamHost) return undefined;
-    const { upstreamHost, isOpen } = record.route;
+    const { preview, isOpen } = record.route;
+    const { upstreamHost } = preview?.host === host ? preview : record.route;
     return { host, project: record.project, uid: record.uid, upstreamHost, isOpen };
   }
 }

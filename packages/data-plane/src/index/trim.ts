@@ -13,7 +13,8 @@ import { KNATIVE } from "@flyte-apps/kube";
 import { servingContainerOf } from "../model/status/workload.ts";
 import { HOST_LABEL_PREFIX } from "../model/stored/hosts.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
-import { isOfStop } from "../model/stored/stop-template.ts";
+import { hasRolloutKey } from "../model/stored/rollout-state.ts";
+import { stopsAll } from "../model/stored/stop-template.ts";
 import { isStopped } from "../model/stored/stored-app.ts";
 
 // The index holds every object for as long as it lives, so each keeps only what status and the reconciler read.
@@ -23,6 +24,7 @@ const SERVICE_ANNOTATIONS = [
   FLYTE_KEYS.id,
   FLYTE_KEYS.org,
   FLYTE_KEYS.spec,
+  FLYTE_KEYS.specSha,
   FLYTE_APPS_KEYS.metadata,
   FLYTE_APPS_KEYS.revision,
   FLYTE_APPS_KEYS.updatedAt,
@@ -30,9 +32,19 @@ const SERVICE_ANNOTATIONS = [
   FLYTE_APPS_KEYS.opening,
   FLYTE_APPS_KEYS.openedAt,
   FLYTE_APPS_KEYS.pinned,
+  FLYTE_APPS_KEYS.fates,
+  FLYTE_APPS_KEYS.digests,
+  FLYTE_APPS_KEYS.rollout,
+  FLYTE_APPS_KEYS.rolloutPolicy,
 ];
 const CHILD_LABELS = [KNATIVE.service, KNATIVE.serviceUid, KNATIVE.revision, KNATIVE.generation, FLYTE_KEYS.stopped];
-const REVISION_ANNOTATIONS = [KNATIVE.minScale, KNATIVE.initialScale, KNATIVE.progressDeadline];
+const REVISION_ANNOTATIONS = [
+  KNATIVE.minScale,
+  KNATIVE.initialScale,
+  KNATIVE.progressDeadline,
+  FLYTE_APPS_KEYS.spares,
+  FLYTE_APPS_KEYS.secrets,
+];
 const POD_CONDITIONS = ["Ready", "PodScheduled", "PodReadyToStartContainers"];
 const NO_POD = { containers: [] };
 
@@ -87,9 +99,10 @@ function trimContainer({
   return { name, ready, restartCount, image, imageID, state: trimState(state), lastState: trimState(lastState) };
 }
 
-/** A template is kept whole only while the reconciler has yet to make it a stop's. */
-function trimSpec({ metadata, spec }: KService): KService["spec"] {
-  if (!spec || (isStopped(metadata) && !isOfStop(spec.template))) return spec;
+/** A template is kept whole only while the reconciler may have to make it a stop's. */
+function trimSpec(service: KService): KService["spec"] {
+  const { metadata, spec } = service;
+  if (!spec || hasRolloutKey(service) || (isStopped(metadata) && !stopsAll(spec.template))) return spec;
   const { labels, annotations } = spec.template.metadata ?? {};
   const keys = {
     labels: pick(labels, [FLYTE_KEYS.stopped]),
@@ -118,12 +131,21 @@ export function trimService(service: KService): KService {
   };
 }
 
+function trimDigest({ imageDigest }: { imageDigest?: string }) {
+  return { imageDigest };
+}
+
 export function trimRevision({ metadata, spec, status }: Revision): Revision {
   const { ports, readinessProbe } = servingContainerOf(spec) ?? {};
   return {
     metadata: trimMeta(metadata, CHILD_LABELS, REVISION_ANNOTATIONS),
     spec: spec && { containers: [{ ports, readinessProbe }] },
-    status: status && { conditions: trimConditions(status.conditions), desiredReplicas: status.desiredReplicas },
+    status: status && {
+      conditions: trimConditions(status.conditions),
+      desiredReplicas: status.desiredReplicas,
+      containerStatuses: status.containerStatuses?.map(trimDigest),
+      initContainerStatuses: status.initContainerStatuses?.map(trimDigest),
+    },
   };
 }
 

@@ -12,6 +12,7 @@ import {
 } from "../model/stored/exposure.ts";
 import { combined } from "../model/stored/key-patch.ts";
 import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
+import { hasRolloutKey } from "../model/stored/rollout-state.ts";
 import { firstTime, storedId, tryReadContent } from "../model/stored/stored-app.ts";
 import { patchOf, type Step } from "./step.ts";
 
@@ -35,7 +36,8 @@ export const closeBehindGate: Step = ({ service }, { settings }) => {
 /** Widens exposure as a write asked, once no older Revision can get a request. */
 export const open: Step = ({ service }, { settings, now }) => {
   const awaited = awaitedExposure(service);
-  if (!awaited || !isFullyRouted(service)) return undefined;
+  // After an abort the newest Revision can be an older version's.
+  if (!awaited || !isFullyRouted(service) || hasRolloutKey(service)) return undefined;
   // Another service may have changed the spec since, and the operator the settings.
   const exposure = narrower(awaited, exposureOfSpec(service, settings));
   const openedAt = exposure === "public" && settings.baseDomain ? new Date(now).toISOString() : null;

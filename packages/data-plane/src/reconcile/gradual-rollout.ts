@@ -1,6 +1,7 @@
 import { conditionOf } from "@flyte-apps/kube";
 import { isObserved } from "../model/status/workload.ts";
 import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
+import { hasRolloutKey } from "../model/stored/rollout-state.ts";
 import { isOfStop } from "../model/stored/stop-template.ts";
 import { patchOf, type Step } from "./step.ts";
 
@@ -12,6 +13,8 @@ export const pinTraffic: Step = ({ service, revisions }) => {
   const { traffic = [], latestReadyRevisionName: revisionName } = service.status ?? {};
   const following = traffic.filter(({ latestRevision }) => latestRevision);
   if (following.length < 2 || !revisionName || service.metadata.annotations?.[FLYTE_APPS_KEYS.pinned]) return undefined;
+  // A rollout of ours has just named Revisions, which ends it too.
+  if (hasRolloutKey(service) && service.spec?.traffic?.some((target) => target.revisionName)) return undefined;
   const canServe = (name: string | undefined) =>
     revisions.some(
       (revision) => revision.metadata.name === name && !isOfStop(revision) && !revision.metadata.deletionTimestamp,

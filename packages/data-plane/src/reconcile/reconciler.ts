@@ -1,28 +1,47 @@
 import { once } from "node:events";
-import { type Cluster, WorkQueue } from "@flyte-apps/kube";
-import { type DataPlaneContext, settingsOf } from "../config.ts";
+import { type FigureSource, WorkQueue } from "@flyte-apps/kube";
+import type { Logger } from "@flyte-apps/server";
+import { compare, type Question, type Reading } from "../figures/compare.ts";
 import type { AppIndex } from "../index/app-index.ts";
 import { nextOutcome } from "./next-outcome.ts";
+import { type RunOptions, runVersion } from "./run-version.ts";
 import type { Outcome, Write } from "./step.ts";
 
 /** A restart can find thousands of apps with a step due, and users' writes share the API server with these. */
 const CONCURRENCY = 4;
 
+interface ReconcilerOptions extends RunOptions {
+  index: AppIndex;
+  figures: FigureSource | undefined;
+}
+
 /**
  * Does whatever a write has to leave for later. It acts on what the index shows and not on requests, so every
  * replica runs it, and any finishes what another began. Each write changes the index, which brings the next step.
  */
-export async function runReconciler(
-  cluster: Cluster,
-  index: AppIndex,
-  { config, logger }: DataPlaneContext,
-  signal: AbortSignal,
-): Promise<void> {
-  const settings = settingsOf(config);
+export async function runReconciler(options: ReconcilerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
+  const { cluster, index, figures, settings } = options;
+  const readings = new Map<string, Reading>();
+  const asking = new Set<string>();
 
   function outcomeFor(name: string): Outcome | undefined {
     const service = index.view.service(name);
-    return service && nextOutcome(index.view.workload(service), { settings, now: Date.now() });
+    const context = { settings, now: Date.now(), hasFigures: figures !== undefined, reading: readings.get(name) };
+    const outcome = service && nextOutcome(index.view.workload(service), context);
+    if (!outcome) readings.delete(name);
+    return outcome;
+  }
+
+  /** Outside the queue, so that a Prometheus which hangs holds up no other app's step. */
+  async function fetchReading(name: string, question: Question): Promise<void> {
+    if (!figures || asking.has(name)) return;
+    asking.add(name);
+    const reading = await compare(figures, question);
+    asking.delete(name);
+    if (reading.problem && reading.problem !== readings.get(name)?.problem)
+      logger.warn({ kservice: name, error: reading.problem }, "cannot read a canary's figures");
+    readings.set(name, reading);
+    queue.add(name);
   }
 
   async function carryOut(write: Write): Promise<void> {
@@ -30,12 +49,19 @@ export async function runReconciler(
       const { name, uid } = write.deleteRevision.metadata;
       return cluster.delete("revisions", name, { uid, signal });
     }
+    if ("run" in write) {
+      const { service, orElse } = write.run;
+      const refusal = await runVersion(write.run, options, signal);
+      if (refusal) await cluster.patch("services", service.metadata.name, orElse(refusal), { signal });
+      return;
+    }
     await cluster.patch("services", write.patchService, write.patch, { signal });
   }
 
   const queue = new WorkQueue(
     async (name) => {
-      const { write, lookAgainAt } = outcomeFor(name) ?? {};
+      const { write, lookAgainAt, ask } = outcomeFor(name) ?? {};
+      if (ask) void fetchReading(name, ask);
       if (write) await carryOut(write);
       if (lookAgainAt !== undefined) queue.addAfter(name, lookAgainAt - Date.now());
     },

@@ -1,48 +1,31 @@
-import { Code, ConnectError, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
+import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
 import { hasStatus } from "@flyte-apps/kube";
 import { decodeApp } from "@flyte-apps/server";
-import { appKey, checkId } from "@flyte-apps/shared";
+import { checkId } from "@flyte-apps/shared";
 import type { AppAdminService, Identifier } from "@flyte-apps/shared/api";
 import { noSuchReplica } from "../logs/tail-logs.ts";
 import { notFound } from "../model/app-errors.ts";
-import { checkedPrecondition, checkReason, createIntent } from "../model/decide/intent.ts";
+import { checkedPrecondition, checkReason } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
-import { timestampOf } from "../model/status/read-app.ts";
+import { policyMessage } from "../model/rollout/policy-message.ts";
 import { replicasOf } from "../model/status/replicas.ts";
-import { kserviceName } from "../model/stored/names.ts";
-import { asApp, readChangeNote, tryReadContent } from "../model/stored/stored-app.ts";
-import { VERSIONS_KEPT } from "../write/history.ts";
-import { actorOf, type Backend, catchUp, write } from "./call-context.ts";
+import { keptPolicy } from "../model/stored/rollout-policy.ts";
+import { actorOf, catchUp, write } from "./call-context.ts";
 import { plan } from "./plan.ts";
+import { deployIntent, type RolloutBackend, steeringCalls, writeAndReport } from "./rollout-calls.ts";
+import { RolloutReader } from "./rollout-reader.ts";
 import { listSecretUses } from "./secret-service.ts";
-import { withChanges } from "./versions.ts";
+import { listVersions, rollbackIntent } from "./versions.ts";
 
-export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAdminService>> {
-  const { cluster, index, history } = backend;
+export function adminService(backend: RolloutBackend): ServiceImpl<typeof AppAdminService> {
+  const { cluster, index } = backend;
+  const rollouts = new RolloutReader(backend.figures, backend.settings);
 
   async function workloadOf(id: Identifier, context: HandlerContext) {
     await catchUp(backend, context);
     const workload = index.workload(id);
     if (!workload) throw notFound(id);
     return workload;
-  }
-
-  /** Newest first. */
-  async function versionsOf(id: Identifier, { signal }: HandlerContext) {
-    try {
-      const service = asApp(await cluster.get("services", kserviceName(id), { signal }), id);
-      if (!service) throw notFound(id);
-      return (await history.versions(service, signal)).flatMap((annotations) => {
-        const content = tryReadContent(id, { annotations });
-        const note = readChangeNote({ annotations });
-        const time = timestampOf(note?.time, service.metadata.creationTimestamp);
-        return content
-          ? [{ revision: content.metadata.revision, time, actor: note?.actor, reason: note?.reason, app: content }]
-          : [];
-      });
-    } catch (error) {
-      throw explainClusterError(error);
-    }
   }
 
   return {
@@ -69,30 +52,12 @@ export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAd
       return {};
     },
 
-    async listVersions({ appId }, context) {
-      const versions = await versionsOf(checkId(appId, "app_id"), context);
-      return { versions: withChanges(versions) };
-    },
+    listVersions: ({ appId }, context) => listVersions(backend, checkId(appId, "app_id"), context),
 
-    async rollback({ appId, revision, reason, precondition: given }, context) {
-      const id = checkId(appId, "app_id");
-      const precondition = checkedPrecondition(given);
-      const versions = await versionsOf(id, context);
-      const target = revision === 0n ? versions[1] : versions.find((version) => version.revision === revision);
-      if (!target && revision === 0n)
-        throw new ConnectError(`${appKey(id)} has no earlier version`, Code.FailedPrecondition);
-      if (!target)
-        throw new ConnectError(
-          `${appKey(id)} has no version ${revision}; the last ${VERSIONS_KEPT} are kept`,
-          Code.NotFound,
-        );
-      const content = target.app;
-      const why = [`Rollback to version ${target.revision}`, checkReason(reason)].filter(Boolean).join(": ");
-      return write(
-        backend,
-        { id, content, desired: "unchanged", mayCreate: false, precondition, actor: actorOf(context), reason: why },
-        context,
-      );
+    async rollback(request, context) {
+      const { intent, warnings } = await rollbackIntent(backend, request, context);
+      const revision = BigInt(intent.rollback?.version ?? 0);
+      return { ...(await writeAndReport(backend, intent, warnings, context)), revision };
     },
 
     restart({ appId }, context) {
@@ -104,20 +69,27 @@ export function adminService(backend: Backend): Partial<ServiceImpl<typeof AppAd
       );
     },
 
-    deploy({ app, reason, precondition }, context) {
-      const intent = createIntent(app, actorOf(context));
-      return write(
-        backend,
-        { ...intent, reason: checkReason(reason), precondition: checkedPrecondition(precondition) },
-        context,
-      );
+    deploy(request, context) {
+      const intent = {
+        ...deployIntent(request, actorOf(context)),
+        reason: checkReason(request.reason),
+        precondition: checkedPrecondition(request.precondition),
+      };
+      return writeAndReport(backend, intent, [], context);
     },
 
     listSecretUses: (_, context) => listSecretUses(backend, context),
 
-    plan({ app, rollback }, context) {
-      if (rollback) throw new ConnectError("a rollback cannot be planned yet", Code.Unimplemented);
-      return plan(backend, app, context);
+    plan: (request, context) => plan(backend, request, context),
+
+    async getRollout({ appId, withSeries }, context) {
+      const workload = await workloadOf(checkId(appId, "app_id"), context);
+      return {
+        policy: policyMessage(keptPolicy(workload.service)),
+        rollout: await rollouts.read(workload, withSeries),
+      };
     },
+
+    ...steeringCalls(backend),
   };
 }

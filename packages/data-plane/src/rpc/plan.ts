@@ -3,42 +3,51 @@ import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
 import type { KService } from "@flyte-apps/kube";
 import { codeName } from "@flyte-apps/server";
 import {
-  type App,
+  type PlanRequest,
   type PlanResponse,
   PlanResponseSchema,
   PreconditionSchema,
   RefusalSchema,
 } from "@flyte-apps/shared/api";
 import { diffContent } from "../model/decide/diff.ts";
-import { createIntent } from "../model/decide/intent.ts";
 import { preconditionOf } from "../model/decide/precondition.ts";
+import { describeSteps } from "../model/rollout/describe.ts";
 import { readContent, tryReadContent } from "../model/stored/stored-app.ts";
-import { ACTIONS, actorOf, type Backend } from "./call-context.ts";
+import { actorOf } from "./call-context.ts";
+import { deployIntent, type RolloutBackend, reportOn } from "./rollout-calls.ts";
+import { rollbackIntent } from "./versions.ts";
 
 const MAX_CHANGES_BYTES = 1024 * 1024;
 
-/** Takes Create's own path with the cluster in dry-run mode, so the two cannot disagree. */
-export async function plan({ writer }: Backend, app: App | undefined, context: HandlerContext): Promise<PlanResponse> {
+/** Takes the write's own path with the cluster in dry-run mode, so the two cannot disagree. */
+export async function plan(
+  backend: RolloutBackend,
+  request: PlanRequest,
+  context: HandlerContext,
+): Promise<PlanResponse> {
   const response = create(PlanResponseSchema);
   try {
-    const intent = createIntent(app, actorOf(context));
-    const admitted = await writer.apply(intent, {
+    // The caller's rights were checked for the rollback's app, so the rest of such a request must not count.
+    const { intent, warnings } = request.rollback
+      ? await rollbackIntent(backend, request.rollback, context)
+      : { intent: deployIntent(request, actorOf(context)), warnings: [] };
+    response.rollbackRevision = BigInt(intent.rollback?.version ?? 0);
+    response.warnings = warnings;
+    const admitted = await backend.writer.apply(intent, {
       signal: context.signal,
       dryRun: true,
-      onDecided({ action, result, rollsPods }, current) {
-        const diff = diffContent(
-          current && tryReadContent(intent.id, current.metadata),
-          readContent(intent.id, result.metadata),
-          MAX_CHANGES_BYTES,
-        );
-        response.action = ACTIONS[action];
+      onDecided(decision, current) {
+        const { result, eventual = result, rollout } = decision;
+        const before = current && tryReadContent(intent.id, current.metadata);
+        Object.assign(response, diffContent(before, readContent(intent.id, result.metadata), MAX_CHANGES_BYTES));
+        Object.assign(response, reportOn(decision, warnings));
         response.precondition = create(PreconditionSchema, { state: preconditionOf(current) });
-        response.rollsPods = rollsPods;
-        Object.assign(response, diff);
-        response.kservice = manifestOf(result);
+        response.rollsPods = decision.rollsPods;
+        response.kservice = manifestOf(eventual);
+        if (rollout && response.rollout) response.steps = describeSteps(result, rollout, backend.figures !== undefined);
       },
     });
-    response.kservice = manifestOf(admitted.service);
+    if (!admitted.decision.eventual) response.kservice = manifestOf(admitted.service);
   } catch (error) {
     if (!(error instanceof ConnectError) || ![Code.InvalidArgument, Code.FailedPrecondition].includes(error.code))
       throw error;

@@ -13,6 +13,8 @@ import {
 } from "@flyte-apps/shared/api";
 import { z } from "zod";
 import { timestampOf } from "../model/status/read-app.ts";
+import { shareOf } from "../model/status/workload.ts";
+import { isStopped } from "../model/stored/stored-app.ts";
 import { type SecretName, secretsUsedBy } from "../model/stored/stored-secret.ts";
 import { SECRET_KEY, SECRET_KEY_RULE } from "../model/translate/secrets.ts";
 import type { SecretInfo, SecretStore, SecretValue } from "../secrets/secret-store.ts";
@@ -64,7 +66,12 @@ export async function listSecretUses(backend: Backend, context: HandlerContext) 
   await catchUp(backend, context);
   const users = new Map(visible.map(({ objectName }): [string, Identifier[]] => [objectName, []]));
   for (const [name, service] of backend.index.view.informers.services.objects) {
-    for (const objectName of secretsUsedBy(service.spec?.template)) {
+    // In a rollout, or after a failed update, the pods that serve are not the template's.
+    const routed = backend.index.view
+      .workload(service)
+      .revisions.filter(({ metadata }) => shareOf(service, metadata.name) > 0);
+    const templates = [service.spec?.template, ...(isStopped(service.metadata) ? [] : routed)];
+    for (const objectName of new Set(templates.flatMap(secretsUsedBy))) {
       const record = backend.index.byName(name);
       const id = record && decodeApp(record.bytes).metadata?.id;
       if (id) users.get(objectName)?.push(id);

@@ -1,20 +1,140 @@
-import { create, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
-import { type Version, VersionSchema } from "@flyte-apps/shared/api";
+import { create, toBinary } from "@bufbuild/protobuf";
+import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
+import type { KService } from "@flyte-apps/kube";
+import { type AppName, appKey, checkId } from "@flyte-apps/shared";
+import { type RollbackRequest, type Version, Version_Fate, VersionSchema } from "@flyte-apps/shared/api";
+import { notFound } from "../model/app-errors.ts";
 import { diffContent } from "../model/decide/diff.ts";
-import type { Content } from "../model/stored/stored-app.ts";
+import { checkedPrecondition, checkReason, type Intent } from "../model/decide/intent.ts";
+import { explainClusterError } from "../model/explain-cluster-error.ts";
+import { checkedPolicy } from "../model/rollout/policy-message.ts";
+import { rollbackTarget } from "../model/rollout/rollback-target.ts";
+import { knownFates, liveFate } from "../model/status/fates.ts";
+import { timestampOf } from "../model/status/read-app.ts";
+import { versionRunBy } from "../model/status/revision-versions.ts";
+import { type Fate, fateNotes } from "../model/stored/fate-notes.ts";
+import { kserviceName } from "../model/stored/names.ts";
+import {
+  asApp,
+  type ChangeNote,
+  type Content,
+  isStopped,
+  readChangeNote,
+  tryReadContent,
+} from "../model/stored/stored-app.ts";
+import { VERSIONS_KEPT } from "../write/history.ts";
+import { actorOf, type Backend } from "./call-context.ts";
 
-/** gRPC clients take 4 MiB by default. Twenty versions of the largest size leave about 150 KiB of it for changes. */
+/** gRPC clients take 4 MiB by default. Twenty versions of the largest size leave over 100 KiB of it for changes. */
 const MAX_ANSWER_BYTES = 4 * 1024 * 1024 - 4096;
+const FATES = { served: Version_Fate.SERVED, failed: Version_Fate.FAILED, none: Version_Fate.NEVER_RAN };
 
-/** Adds how each version differs from the one before. They share the room that is left in the answer equally. */
-export function withChanges(
-  versions: (Omit<MessageInitShape<typeof VersionSchema>, "$typeName"> & { app: Content })[],
-): Version[] {
-  const messages = versions.map((version) => create(VersionSchema, version));
+interface KeptVersion {
+  number: number;
+  app: Content;
+  note: ChangeNote | undefined;
+  fate: Fate | undefined;
+}
+
+/** Newest first. */
+async function readVersions({ cluster, history, index }: Backend, id: AppName, signal: AbortSignal) {
+  try {
+    const service = asApp(await cluster.get("services", kserviceName(id), { signal }), id);
+    if (!service) throw notFound(id);
+    const records = await history.versions(service, signal);
+    const workload = index.view.workload(service);
+    // A later note on a version knows more than an earlier one.
+    const fates = [...knownFates(workload), ...records.flatMap((annotations) => fateNotes({ annotations }))];
+    const versions = records.flatMap((annotations): KeptVersion[] => {
+      const app = tryReadContent(id, { annotations });
+      const number = Number(app?.metadata.revision);
+      const fate = fates.find(({ version }) => version === number);
+      return app ? [{ number, app, note: readChangeNote({ annotations }), fate }] : [];
+    });
+    return { service, versions, live: liveFate(workload) };
+  } catch (error) {
+    throw explainClusterError(error);
+  }
+}
+
+export async function listVersions(backend: Backend, id: AppName, { signal }: HandlerContext) {
+  const { service, versions, live } = await readVersions(backend, id, signal);
+  const messages = versions.map((version) =>
+    messageOf(version, service, live?.version === version.number ? live : undefined),
+  );
   const taken = messages.reduce((sum, message) => sum + toBinary(VersionSchema, message).length, 0);
-  const maxBytes = (MAX_ANSWER_BYTES - taken) / (versions.length - 1);
-  return messages.map((message, at) => {
-    const [after, before] = [versions[at], versions[at + 1]];
-    return after && before ? { ...message, ...diffContent(before.app, after.app, maxBytes) } : message;
+  const bytesForEach = (MAX_ANSWER_BYTES - taken) / (versions.length - 1);
+  return {
+    versions: messages.map((message, at) => {
+      const [after, before] = [versions[at], versions[at + 1]];
+      return after && before ? { ...message, ...diffContent(before.app, after.app, bytesForEach) } : message;
+    }),
+    rollbackRevision: BigInt(rollbackTarget(versions)?.number ?? 0),
+  };
+}
+
+/** The current version is shown as its pods are now, though an earlier run of it may have served. */
+function messageOf(
+  { number, app, note, fate: noted }: KeptVersion,
+  service: KService,
+  live: Fate | undefined,
+): Version {
+  const fate = live ?? noted;
+  const routed = isStopped(service.metadata) ? [] : (service.status?.traffic ?? []);
+  const own = routed.filter(({ revisionName = "" }) => versionRunBy(service, revisionName) === number);
+  return create(VersionSchema, {
+    revision: BigInt(number),
+    time: timestampOf(note?.time, service.metadata.creationTimestamp),
+    actor: note?.actor,
+    reason: note?.reason,
+    app,
+    fate: live?.outcome === "none" ? Version_Fate.IN_PROGRESS : fate && FATES[fate.outcome],
+    cause: fate?.cause,
+    knativeRevision: fate?.revision,
+    imageDigests: fate?.digests ?? (noted?.revision === fate?.revision ? noted?.digests : undefined),
+    trafficPercent: own.reduce((sum, { percent = 0 }) => sum + percent, 0),
+    rolledBack: fate?.rolledBack,
   });
+}
+
+/** What a rollback asks of the writer, and what its caller should know first. */
+export async function rollbackIntent(backend: Backend, request: RollbackRequest, context: HandlerContext) {
+  const id = checkId(request.appId, "app_id");
+  const precondition = checkedPrecondition(request.precondition);
+  const rollout = checkedPolicy(request.rollout, "rollout");
+  const { versions } = await readVersions(backend, id, context.signal);
+  const { number, app, fate } =
+    request.revision === 0n ? defaultTarget(id, versions) : named(id, versions, request.revision);
+  const intent: Intent = {
+    id,
+    content: app,
+    desired: "unchanged",
+    mayCreate: false,
+    precondition,
+    rollout,
+    // Going to a version that was rolled back undoes that rollback, and says nothing against the current one.
+    rollback: { version: number, digests: fate?.digests, rejectsCurrent: !fate?.rolledBack },
+    actor: actorOf(context),
+    reason: [`Rollback to version ${number}`, checkReason(request.reason)].filter(Boolean).join(": "),
+  };
+  const warnings = [
+    fate?.outcome === "failed" && `Version ${number} failed. ${fate.cause}`,
+    fate?.outcome === "none" && `Version ${number} has never served.`,
+    fate?.rolledBack && `Version ${number} was rolled back before.`,
+  ];
+  return { intent, warnings: warnings.filter((warning) => typeof warning === "string") };
+}
+
+function defaultTarget(id: AppName, versions: KeptVersion[]): KeptVersion {
+  const target = rollbackTarget(versions);
+  if (target) return target;
+  const why =
+    versions.length > 1 ? " that differs from the current one and has not failed or been rolled back; name one" : "";
+  throw new ConnectError(`${appKey(id)} has no earlier version${why}`, Code.FailedPrecondition);
+}
+
+function named(id: AppName, versions: KeptVersion[], revision: bigint): KeptVersion {
+  const target = versions.find(({ number }) => BigInt(number) === revision);
+  if (target) return target;
+  throw new ConnectError(`${appKey(id)} has no version ${revision}; the last ${VERSIONS_KEPT} are kept`, Code.NotFound);
 }

@@ -3,12 +3,14 @@ import { type Cluster, hasStatus, type KService, type WriteOptions } from "@flyt
 import { type AppName, Backoff } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import type { ClusterView } from "../index/cluster-view.ts";
+import { notFound } from "../model/app-errors.ts";
 import { decide, editOf, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
 import type { Decision, WriteContext } from "../model/decide/decision.ts";
 import type { Intent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
+import type { Workload } from "../model/status/workload.ts";
 import { kserviceName } from "../model/stored/names.ts";
-import { isStopped, storedRevision, stores, tryReadContent } from "../model/stored/stored-app.ts";
+import { asApp, isStopped, storedRevision, stores, tryReadContent } from "../model/stored/stored-app.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import type { History } from "./history.ts";
@@ -21,6 +23,7 @@ export interface WriterOptions {
   secrets: SecretStore | undefined;
   uploads: Uploads;
   settings: Settings;
+  hasFigures: boolean;
 }
 
 export interface ApplyOptions extends WriteOptions {
@@ -31,6 +34,7 @@ export interface ApplyOptions extends WriteOptions {
 
 export interface Applied {
   action: Decision["action"];
+  decision: Decision;
   /** As stored. */
   service: KService;
 }
@@ -67,6 +71,21 @@ export class AppWriter {
     });
   }
 
+  /** Sends the merge patch that `patchFor` makes of the app as it is stored, if it makes one. */
+  patch(id: AppName, patchFor: (workload: Workload) => object | undefined, signal: AbortSignal): Promise<KService> {
+    const { cluster, view } = this.#options;
+    const name = kserviceName(id);
+    return this.#retrying(name, signal, async () => {
+      const current = asApp(await cluster.get("services", name, { signal }), id);
+      if (!current) throw notFound(id);
+      view.noteWritten(current);
+      const patch = patchFor(view.workload(current));
+      const written = patch ? await cluster.patch("services", name, patch, { signal }) : current;
+      view.noteWritten(written);
+      return written;
+    });
+  }
+
   async delete(id: AppName, signal: AbortSignal): Promise<void> {
     const { cluster, view, history } = this.#options;
     const name = kserviceName(id);
@@ -96,13 +115,14 @@ export class AppWriter {
   }
 
   async #contextFor(current: KService | undefined, intent: Intent, signal: AbortSignal): Promise<WriteContext> {
-    const { history, secrets, settings } = this.#options;
+    const { view, history, secrets, settings, hasFigures } = this.#options;
     const spec = specToBuild(current, intent);
     const [storedSecrets = new Map(), orphanedRevision] = await Promise.all([
       spec && secrets?.resolve(intent.id, spec, signal),
       !current && intent.mayCreate ? history.orphanedRevision(intent.id, signal) : 0n,
     ]);
-    return { settings, storedSecrets, orphanedRevision, zeroInitialScale: true, now: Date.now() };
+    const children = current && view.workload(current);
+    return { settings, storedSecrets, orphanedRevision, children, hasFigures, zeroInitialScale: true, now: Date.now() };
   }
 
   async #attempt(
@@ -112,12 +132,12 @@ export class AppWriter {
     options: ApplyOptions,
   ): Promise<Applied> {
     const decision = decide(current, intent, context);
-    const { action, result } = decision;
+    const { result, eventual = result } = decision;
     options.onDecided?.(decision, current);
     const stops = isStopped(result.metadata);
-    if (!stops && result.spec) await this.#options.uploads.requireBundle(result.spec.template);
+    if (!stops && eventual.spec) await this.#options.uploads.requireBundle(eventual.spec.template);
     try {
-      return { action, service: await this.#carryOut(decision, current, options) };
+      return { action: decision.action, decision, service: await this.#carryOut(decision, current, options) };
     } catch (error) {
       if (hasStatus(error, 409) || (hasStatus(error, 404) && current)) throw error;
       if (stops && context.zeroInitialScale && hasStatus(error, 400) && error.message.includes("initial-scale"))
@@ -139,10 +159,11 @@ export class AppWriter {
   }
 
   async #carryOut(decision: Decision, current: KService | undefined, options: ApplyOptions): Promise<KService> {
-    const { view, history } = this.#options;
-    const { action, result, isNewVersion, newHosts } = decision;
+    const { cluster, view, history } = this.#options;
+    const { action, result, eventual, isNewVersion, newHosts } = decision;
     const { name } = result.metadata;
     if (action === "none") return result;
+    if (eventual) await cluster.update("services", eventual, { signal: options.signal, dryRun: true });
     if (options.dryRun) {
       await this.#hosts.requireFree(newHosts, name, options.signal);
       return this.#write(decision, options);

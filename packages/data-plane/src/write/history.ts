@@ -14,6 +14,7 @@ import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
 import { patched } from "../model/stored/key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../model/stored/names.ts";
+import { rolloutOf } from "../model/stored/rollout-state.ts";
 import { versionOf } from "../model/stored/stored-app.ts";
 
 export const VERSIONS_KEPT = 20;
@@ -24,6 +25,7 @@ const VERSION_KEYS = [
   FLYTE_APPS_KEYS.metadata,
   FLYTE_APPS_KEYS.revision,
   FLYTE_APPS_KEYS.change,
+  FLYTE_APPS_KEYS.fates,
 ];
 
 /**
@@ -46,7 +48,8 @@ export class History {
   /** The annotations of each kept version, newest first. */
   async versions(service: KService, signal: AbortSignal): Promise<StringMap[]> {
     const current = versionOf(service);
-    const isEarlier = ({ revision }: ControllerRevision) => revision < current && revision > current - VERSIONS_KEPT;
+    const isKept = (revision: number) => revision > current - VERSIONS_KEPT || revision === neededBy(service);
+    const isEarlier = ({ revision }: ControllerRevision) => revision < current && isKept(revision);
     const byRevision = (records: ControllerRevision[]) =>
       new Map(records.filter(isEarlier).map((record) => [record.revision, record]));
     let earlier = byRevision(await this.#records(service, signal));
@@ -107,12 +110,13 @@ export class History {
   /** One record goes by its name. Now and then a list finds those that a crash or a restore has left behind. */
   async #prune(service: KService): Promise<void> {
     const pushedOut = versionOf(service) - VERSIONS_KEPT;
-    if (pushedOut % VERSIONS_KEPT === 0) await this.#drop(service, pushedOut);
-    else await this.#cluster.delete("controllerrevisions", recordName(service, pushedOut));
+    if (pushedOut % VERSIONS_KEPT === 0) await this.#drop(service, pushedOut, neededBy(service));
+    else if (pushedOut !== neededBy(service))
+      await this.#cluster.delete("controllerrevisions", recordName(service, pushedOut));
   }
 
-  async #drop(service: KService, upTo: number): Promise<void> {
-    const old = (await this.#records(service)).filter(({ revision }) => revision <= upTo);
+  async #drop(service: KService, upTo: number, except?: number): Promise<void> {
+    const old = (await this.#records(service)).filter(({ revision }) => revision <= upTo && revision !== except);
     await Promise.all(old.map(({ metadata }) => this.#cluster.delete("controllerrevisions", metadata.name)));
   }
 
@@ -143,6 +147,11 @@ export class History {
       if (record.data?.annotations?.[FLYTE_KEYS.id] === key) records.push(record);
     return records;
   }
+}
+
+/** The version that a rollout would go back to stays, however many have failed since. */
+function neededBy(service: KService): number | undefined {
+  return rolloutOf(service)?.old?.version;
 }
 
 function keyOf({ metadata }: KService): string | undefined {

@@ -66,11 +66,17 @@ async function serve(
       return;
     }
     const { name, audience, headers, vary } = destination;
-    const timeouts = new RequestTimeouts(router.limits(name, audience), done);
+    const ticket = router.admit(name, audience);
+    const admittedAt = performance.now();
+    response.on("finish", () => {
+      if (ticket.countsFor)
+        router.requests.record(ticket.countsFor, response.statusCode, performance.now() - admittedAt);
+    });
+    const timeouts = new RequestTimeouts(router.limits(ticket), done);
     const upstream = forward(
       request,
       headers,
-      await router.acquire(name, audience, done.signal),
+      await router.acquire(ticket, done.signal),
       Boolean(upgraded),
       done.signal,
     );

@@ -3,17 +3,34 @@ import type { Notifier } from "@flyte-apps/shared";
 import type { Autoscaler } from "../knative/autoscaler.ts";
 import type { Reconciler } from "../knative/reconciler.ts";
 import { type RequestLimits, requestLimitsOf } from "../knative/request-limits.ts";
-import { isReady, podFailure } from "../knative/revision-status.ts";
+import { podFailure } from "../knative/revision-status.ts";
+import { routesOf } from "../knative/routes.ts";
 import { isClusterLocal } from "../knative/service-status.ts";
 import type { Kubelet } from "../kubelet/kubelet.ts";
 import type { Address } from "../kubelet/ports.ts";
 import { GatewayError } from "./gateway-error.ts";
+import { RequestLog } from "./request-log.ts";
 
 /** Who calls: the public, or other apps, which also reach what is cluster-local. */
 export type Audience = "public" | "internal";
 
+/** One request on its way to a process. */
+export interface Ticket {
+  host: string;
+  audience: Audience;
+  /** From 0 to below 100. */
+  lot: number;
+  /** The Revision in whose figures it counts. */
+  countsFor?: string;
+}
+
+/** Its multiples spread evenly, so that even a few requests show a split. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+
 /** Finds a process for each request, as Knative's ingress and activator do. */
 export class Router {
+  readonly requests = new RequestLog();
+  readonly #drawn = new Map<string, number>();
   readonly #reconciler: Reconciler;
   readonly #kubelet: Kubelet;
   readonly #changed: Notifier;
@@ -25,23 +42,30 @@ export class Router {
     this.#changed = changed;
   }
 
-  /** Those of the Revision that has the traffic, or that is about to. */
-  limits(name: string, audience: Audience): RequestLimits {
-    const service = this.#service(name, audience);
-    const routed = this.#reconciler.watched.revisionsOf(service).find(isReady);
-    return requestLimitsOf(routed?.spec ?? service.spec?.template.spec);
+  /** Takes a request in, and draws its lot in the split of the traffic. */
+  admit(host: string, audience: Audience): Ticket {
+    const { service } = this.#find(host, audience);
+    const drawn = (this.#drawn.get(service.metadata.name) ?? 0) + 1;
+    this.#drawn.set(service.metadata.name, drawn);
+    return { host, audience, lot: ((drawn * GOLDEN_RATIO) % 1) * 100 };
+  }
+
+  /** Those of the Revision that gets the request, or that is about to. */
+  limits(ticket: Ticket): RequestLimits {
+    const { service, revision } = this.#destination(ticket);
+    return requestLimitsOf(revision?.spec ?? service.spec?.template.spec);
   }
 
   /** Waits for a ready pod with room. The request counts as load on it and on its Revision until `done` aborts. */
-  async acquire(name: string, audience: Audience, done: AbortSignal): Promise<Address> {
+  async acquire(ticket: Ticket, done: AbortSignal): Promise<Address> {
     const { watched } = this.#reconciler;
     const countUntilDone = (release: () => void) => done.addEventListener("abort", release, { once: true });
     let counted: Autoscaler | undefined;
     for (; ; await this.#changed.next(done)) {
       done.throwIfAborted();
-      const service = this.#service(name, audience);
-      const revisions = watched.revisionsOf(service);
-      const revision = revisions.find(isReady);
+      const { service, revisions, revision } = this.#destination(ticket);
+      // Only a rollout asks for figures.
+      ticket.countsFor = service.spec?.traffic ? revision?.metadata.name : undefined;
       const awaited = revision ?? revisions[0];
       const pods = awaited ? watched.podsOf(awaited) : [];
       if (revision) {
@@ -65,14 +89,32 @@ export class Router {
       const state = conditionOf(awaited, "Ready");
       const failures = pods.map(podFailure);
       if (state?.status === "False" || (failures.length > 0 && failures.every(Boolean))) {
-        throw new GatewayError(503, `The app ${name} cannot start. Its status and logs say why.`);
+        throw new GatewayError(503, `The app ${service.metadata.name} cannot start. Its status and logs say why.`);
       }
     }
   }
 
-  #service(name: string, audience: Audience): KService {
-    const [service] = this.#reconciler.watched.services.ofService(name);
-    if (service && (audience === "internal" || !isClusterLocal(service))) return service;
-    throw new GatewayError(404, `No ${audience === "public" ? "public " : ""}app named ${name} is running.`);
+  #destination({ host, audience, lot }: Ticket) {
+    const { service, tag } = this.#find(host, audience);
+    const revisions = this.#reconciler.watched.revisionsOf(service);
+    let below = 0;
+    const target = routesOf(service, revisions).targets.find((target) => {
+      below += target.percent ?? 0;
+      return tag ? target.tag === tag : lot < below;
+    });
+    if (tag && !target) throw new GatewayError(404, `The app ${service.metadata.name} has no such preview.`);
+    return { service, revisions, revision: revisions.find(({ metadata }) => metadata.name === target?.revisionName) };
+  }
+
+  /** A host is a KService's name, or one of its tags before that. */
+  #find(host: string, audience: Audience): { service: KService; tag?: string } {
+    const { services } = this.#reconciler.watched;
+    const [, tag, name = ""] = /^([^-]+)-(.+)$/.exec(host) ?? [];
+    const [own] = services.ofService(host);
+    const service =
+      own ?? services.ofService(name).find(({ spec }) => spec?.traffic?.some((target) => target.tag === tag));
+    if (service && (audience === "internal" || !isClusterLocal(service)))
+      return { service, tag: own ? undefined : tag };
+    throw new GatewayError(404, `No ${audience === "public" ? "public " : ""}app named ${host} is running.`);
   }
 }

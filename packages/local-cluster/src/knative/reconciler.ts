@@ -4,8 +4,9 @@ import { sameJson } from "../json.ts";
 import { Autoscaler } from "./autoscaler.ts";
 import { Deployer, type DeployerOptions } from "./deployer.ts";
 import { collectGarbage, deleteAll } from "./garbage.ts";
-import { buildRevision, hasTemplateOf } from "./manifests.ts";
+import { buildRevision, declaredPort, hasTemplateOf, servingContainer } from "./manifests.ts";
 import { isReady, podFailure, revisionStatus } from "./revision-status.ts";
+import { routesOf, wantedTargets, withPortClash } from "./routes.ts";
 import { scalingOf } from "./scaling.ts";
 import { serviceStatus } from "./service-status.ts";
 import { WatchedObjects } from "./watched-objects.ts";
@@ -66,23 +67,47 @@ export class Reconciler {
       watched.revisions.noteWrite(await cluster.create("revisions", buildRevision(service)));
       return;
     }
-    const routed = revisions.find(isReady);
-    const latestIsStarting =
-      !isReady(latest) && latest.status?.desiredReplicas !== 0 && !watched.podsOf(latest).some(podFailure);
-    const wakeTimes: number[] = [];
-    for (const revision of revisions) {
+    const routes = routesOf(service, revisions);
+    const routed = revisions.filter(({ metadata }) =>
+      routes.targets.some(({ revisionName }) => revisionName === metadata.name),
+    );
+    const wanted = wantedTargets(service);
+    const fixedPortOf = (revision: Revision) => {
       const autoscaler = this.autoscalerOf(service, revision);
       autoscaler.usesFixedPort ||= watched.podsOf(revision).some(this.#options.usesFixedPort);
+      const container = servingContainer(revision.spec);
+      return autoscaler.usesFixedPort && container ? declaredPort(container) : undefined;
+    };
+    const latestIsStarting =
+      !isReady(latest) && latest.status?.desiredReplicas !== 0 && !watched.podsOf(latest).some(podFailure);
+    const awaitsLatest = wanted.some(({ revisionName }) => !revisionName);
+    const wakeTimes: number[] = [];
+    let clash: number | undefined;
+    for (const revision of revisions) {
+      const port = fixedPortOf(revision);
+      const isOlder = revision !== latest && routed.includes(revision);
       // The old process has to leave a fixed port before the new one can start.
-      const mayRun = revision === latest || (revision === routed && !(latestIsStarting && autoscaler.usesFixedPort));
-      wakeTimes.push(await this.#reconcileRevision(revision, autoscaler, mayRun));
+      const sharesPort = isOlder && port !== undefined && routed.includes(latest) && port === fixedPortOf(latest);
+      const yields = sharesPort || (port !== undefined && awaitsLatest && latestIsStarting);
+      if (sharesPort && !awaitsLatest) clash = port;
+      const mayRun = isOlder
+        ? !yields
+        : revision === latest && (awaitsLatest || !isReady(latest) || routed.includes(latest));
+      wakeTimes.push(await this.#reconcileRevision(revision, this.autoscalerOf(service, revision), mayRun));
     }
+    const isNeeded = (revision: Revision) =>
+      routed.includes(revision) || wanted.some(({ revisionName }) => revisionName === revision.metadata.name);
     await deleteAll(
       cluster,
       "revisions",
-      revisions.slice(KEPT_REVISIONS).filter((revision) => revision !== routed),
+      revisions.slice(KEPT_REVISIONS).filter((revision) => !isNeeded(revision)),
     );
-    const status = serviceStatus(service, latest, routed);
+    const status = serviceStatus(
+      service,
+      latest,
+      revisions.find(isReady),
+      clash ? withPortClash(service, clash) : routes,
+    );
     if (!sameJson(status, service.status)) {
       watched.services.noteWrite(await cluster.updateStatus("services", { ...service, status }));
     }

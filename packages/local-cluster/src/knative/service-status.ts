@@ -1,25 +1,33 @@
 import { CLUSTER_LOCAL, conditionOf, KNATIVE, type KService, type Revision } from "@flyte-apps/kube";
-import { type ConditionState, TRUE, toConditions } from "../conditions.ts";
+import { type ConditionState, toConditions } from "../conditions.ts";
+import type { Routes } from "./routes.ts";
 
-/** `latest` has the KService's current template; `routed` is the newest Revision that is ready. */
-export function serviceStatus(service: KService, latest: Revision, routed: Revision | undefined): KService["status"] {
+/** `latest` has the KService's current template; `ready` is the newest Revision that is ready. */
+export function serviceStatus(
+  service: KService,
+  latest: Revision,
+  ready: Revision | undefined,
+  { targets, condition }: Routes,
+): KService["status"] {
   const { name, namespace, generation } = service.metadata;
   const configurations = configurationsCondition(latest);
-  const routes = routed ? TRUE : missingRoute(name, configurations);
+  const routes = condition ?? missingRoute(name, configurations);
   const states = {
     ConfigurationsReady: configurations,
     RoutesReady: routes,
-    Ready: configurations.status === "False" || routed ? configurations : routes,
+    Ready: configurations.status === "False" || routes.status === "True" ? configurations : routes,
   };
-  const internalUrl = `http://${name}.${namespace}.svc.cluster.local`;
+  const internalUrl = (label: string) => `http://${label}.${namespace}.svc.cluster.local`;
+  const urlOf = (label: string) => (isClusterLocal(service) ? internalUrl(label) : `http://${label}.localhost`);
+  const traffic = targets.map((target) => (target.tag ? { ...target, url: urlOf(`${target.tag}-${name}`) } : target));
   return {
     observedGeneration: generation,
     conditions: toConditions(states, service.status?.conditions),
     latestCreatedRevisionName: latest.metadata.name,
-    latestReadyRevisionName: routed?.metadata.name,
-    traffic: routed && [{ revisionName: routed.metadata.name, percent: 100, latestRevision: true }],
-    url: isClusterLocal(service) ? internalUrl : `http://${name}.localhost`,
-    address: { url: internalUrl },
+    latestReadyRevisionName: ready?.metadata.name,
+    traffic: traffic.length > 0 ? traffic : undefined,
+    url: urlOf(name),
+    address: { url: internalUrl(name) },
   };
 }
 

@@ -1,13 +1,14 @@
-import { isDeepStrictEqual } from "node:util";
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { KService, RevisionTemplate } from "@flyte-apps/kube";
+import type { KService } from "@flyte-apps/kube";
 import { appKey, unavailable } from "@flyte-apps/shared";
-import { type Spec, Spec_DesiredState } from "@flyte-apps/shared/api";
+import type { Spec } from "@flyte-apps/shared/api";
 import { notFound } from "../app-errors.ts";
-import { exposureKeys, keysToward, wantedExposure } from "../stored/exposure.ts";
-import { hostKeys, hostLabel, hostList, requestedHosts } from "../stored/hosts.ts";
-import { combined, type KeyPatch, patched, withKeys } from "../stored/key-patch.ts";
+import { digestKeys } from "../stored/digests.ts";
+import { exposureKeys, wantedExposure } from "../stored/exposure.ts";
+import type { Fate } from "../stored/fate-notes.ts";
+import { combined, withKeys } from "../stored/key-patch.ts";
 import { defaultHost, FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../stored/names.ts";
+import { hasRolloutKey, rolloutKeys } from "../stored/rollout-state.ts";
 import { stopScaling, stopTemplate } from "../stored/stop-template.ts";
 import {
   asApp,
@@ -16,29 +17,20 @@ import {
   isStopped,
   readContent,
   sameContent,
-  specAnnotations,
   storedId,
   storedRevision,
   tryReadContent,
   updatedAt,
+  versionOf,
 } from "../stored/stored-app.ts";
-import { secretsUsedBy } from "../stored/stored-secret.ts";
 import { buildTemplate } from "../translate/template.ts";
+import { type Change, changesDigests, digestsAfter, hostsFor, storedSpecGives, withFates } from "./change.ts";
+import { decideRun } from "./decide-run.ts";
 import { type Decision, noWrite, type WriteContext } from "./decision.ts";
 import type { Intent } from "./intent.ts";
 import { newVersion, withCreator } from "./new-version.ts";
+import { warningsWithNoOld, withNothingToRollOut } from "./policy-choice.ts";
 import { checkPrecondition } from "./precondition.ts";
-
-/** An app that exists, and what a caller wants of it. */
-interface Change {
-  current: KService;
-  intent: Intent;
-  /** The spec that the app has after the write. */
-  spec: Spec;
-  /** Set if that is a new version. */
-  version?: KeyPatch;
-  time: string;
-}
 
 const STOPPED_KEYS = combined(exposureKeys("hidden"), { labels: { [FLYTE_KEYS.stopped]: "true" } });
 
@@ -52,20 +44,28 @@ export function decide(current: KService | undefined, intent: Intent, context: W
     if (current) throw nameTaken(current, intent);
     return decideCreate(intent, withCreator(intent.content, undefined, intent.actor), context);
   }
-  const edit = editOf(app, intent);
+  const workload = { revisions: [], pods: [], warnings: [], ...context.children, service: app };
+  const edit = editOf(app, intent) ?? (changesDigests(workload, intent) ? tryReadContent(id, app.metadata) : undefined);
   if (edit && isOutdated(app, intent) && intent.desired !== "stop") throw outdated(app, intent);
   const content = isOutdated(app, intent) ? undefined : edit;
   // Preconditions compare this time, so it moves on even if the clock has not.
   const time = new Date(Math.max(context.now, updatedAt(app.metadata) + 1)).toISOString();
   const version = content && newVersion(content, storedRevision(app.metadata) + 1n, intent, time);
-  const change = { current: app, intent, spec: (content ?? readContent(id, app.metadata)).spec, version, time };
+  const change = {
+    current: app,
+    workload,
+    intent,
+    spec: (content ?? readContent(id, app.metadata)).spec,
+    version,
+    time,
+  };
   return endsStopped(app, intent) ? decideStop(change, context) : decideRun(change, context);
 }
 
 /** The spec that `decide` will translate, if any. A plain stop needs none, so that nothing can hold it up. */
 export function specToBuild(current: KService | undefined, intent: Intent): Spec | undefined {
   const app = asApp(current, intent.id);
-  if (!app) return intent.content?.spec;
+  if (!app || intent.rollback) return intent.content?.spec;
   const edit = isOutdated(app, intent) ? undefined : editOf(app, intent);
   return (edit ?? (endsStopped(app, intent) ? undefined : tryReadContent(intent.id, app.metadata)))?.spec;
 }
@@ -102,13 +102,6 @@ function nameTaken(current: KService, { id }: Intent): ConnectError {
   );
 }
 
-/** The labels that give an app the hosts of its spec, and the hosts among them that it does not hold yet. */
-function hostsFor(spec: Spec, current: KService | undefined, { settings }: WriteContext) {
-  const hosts = hostList(requestedHosts(spec, settings));
-  const keys = hostKeys(hosts, current);
-  return { keys, newHosts: hosts.filter((host) => keys.labels[hostLabel(host)]) };
-}
-
 function decideCreate(intent: Intent, content: Content, context: WriteContext): Decision {
   const { settings, storedSecrets, zeroInitialScale, orphanedRevision } = context;
   const name = kserviceName(intent.id);
@@ -123,25 +116,39 @@ function decideCreate(intent: Intent, content: Content, context: WriteContext): 
     hosts.keys,
     { annotations: { [FLYTE_APPS_KEYS.updatedAt]: time, [FLYTE_APPS_KEYS.startedAt]: stops ? null : time } },
   );
+  const unrun: Fate[] = [{ version: Number(orphanedRevision) + 1, outcome: "none" }];
+  if (stops) keys.annotations[FLYTE_APPS_KEYS.fates] = JSON.stringify(unrun);
   const result = withKeys({ metadata: { name, namespace: settings.namespace }, spec: { template } }, keys);
   // Another app may have asked for this one's default host as its own.
   const ownHost = settings.gate.enabled ? defaultHost(name, settings) : undefined;
   const newHosts = [...new Set([...hosts.newHosts, ...(ownHost ? [ownHost] : [])])];
-  return { action: "create", result, isNewVersion: true, rollsPods: !stops, newHosts };
+  const decision = { action: "create", result, isNewVersion: true, rollsPods: !stops, newHosts } as const;
+  return stops
+    ? withNothingToRollOut(decision, intent)
+    : { ...decision, warnings: warningsWithNoOld(intent, intent.rollout) };
 }
 
-function decideStop({ current, intent, spec, version, time }: Change, context: WriteContext): Decision {
+function decideStop(change: Change, context: WriteContext): Decision {
+  const { current, intent, spec, version, time } = change;
   if (intent.restart)
     throw new ConnectError(`${appKey(intent.id)} is stopped; start it instead`, Code.FailedPrecondition);
   const wasRunning = !isStopped(current.metadata);
   if (!wasRunning && !version) return noWrite(current);
   // A spec that waits for the next start is checked now, while its sender can hear of a mistake.
-  if (version) buildTemplate(intent.id, spec, context.settings, context.storedSecrets);
+  const template = version && buildTemplate(intent.id, spec, context.settings, context.storedSecrets);
+  const digests = template && digestsAfter(change, storedSpecGives(template, change, context));
   const hosts = version && hostsFor(spec, current, context);
-  const keys = combined(STOPPED_KEYS, hosts?.keys, { annotations: { ...version, [FLYTE_APPS_KEYS.updatedAt]: time } });
+  const annotations = {
+    ...version,
+    ...(version && digestKeys(digests, version[FLYTE_KEYS.specSha] ?? "")),
+    ...(hasRolloutKey(current) && rolloutKeys(undefined)),
+    [FLYTE_APPS_KEYS.updatedAt]: time,
+  };
+  const unrun: Fate | undefined = version && { version: versionOf(current) + 1, outcome: "none", digests };
+  const keys = combined(STOPPED_KEYS, hosts?.keys, { annotations: withFates(change, annotations, unrun) });
   const stop =
     wasRunning && current.spec ? stopTemplate(current.spec.template, stopScaling(context.zeroInitialScale)) : undefined;
-  return {
+  const decision: Decision = {
     action: wasRunning ? "stop" : "update",
     result: withKeys({ ...current, spec: stop ? { template: stop.template } : current.spec }, keys),
     patch: {
@@ -152,57 +159,5 @@ function decideStop({ current, intent, spec, version, time }: Change, context: W
     rollsPods: wasRunning,
     newHosts: hosts?.newHosts ?? [],
   };
-}
-
-function decideRun(change: Change, context: WriteContext): Decision {
-  const { current, intent, spec, version, time } = change;
-  const { settings, storedSecrets } = context;
-  const starts = isStopped(current.metadata);
-  const hosts = hostsFor(spec, current, context);
-  // A name can have come to mean the secret of another scope, though the spec is the same.
-  const secretsMoved = !isDeepStrictEqual(
-    new Set(secretsUsedBy(current.spec?.template)),
-    new Set(storedSecrets.values().map(({ objectName }) => objectName)),
-  );
-  const mustRoll = starts || Boolean(intent.restart) || secretsMoved;
-  if (!mustRoll && !version && Object.keys(hosts.keys.labels).length === 0) return noWrite(current);
-
-  const template = buildTemplate(intent.id, spec, settings, storedSecrets);
-  // The live template may stem from other defaults, so it is kept and not rebuilt when pods need not change.
-  const rollsPods = mustRoll || !storedSpecGives(template, change, context);
-  const annotations = patched(template.metadata?.annotations, {
-    [FLYTE_APPS_KEYS.restartedAt]: intent.restart ? time : null,
-  });
-  const rolled = { template: { ...template, metadata: { ...template.metadata, annotations } } };
-  const desiredState = intent.content?.spec.desiredState ?? Spec_DesiredState.ACTIVE;
-  const keys = combined(keysToward(wantedExposure(spec, settings), current), hosts.keys, {
-    labels: { ...identityLabels(intent.id), [FLYTE_KEYS.stopped]: null },
-    annotations: {
-      ...(version ?? (starts && specAnnotations({ ...spec, desiredState }))),
-      ...((starts || intent.restart) && { [FLYTE_APPS_KEYS.startedAt]: time }),
-      [FLYTE_APPS_KEYS.updatedAt]: time,
-    },
-  });
-  const result = withKeys({ ...current, spec: rollsPods ? rolled : current.spec }, keys);
-  return {
-    action: starts ? "start" : "update",
-    result,
-    isNewVersion: version !== undefined,
-    rollsPods,
-    newHosts: hosts.newHosts,
-  };
-}
-
-function storedSpecGives(
-  template: RevisionTemplate,
-  { current, intent: { id } }: Change,
-  context: WriteContext,
-): boolean {
-  try {
-    const { spec } = readContent(id, current.metadata);
-    return isDeepStrictEqual(buildTemplate(id, spec, context.settings, context.storedSecrets), template);
-  } catch {
-    // A stored spec may be damaged, or one that today's checks refuse.
-    return false;
-  }
+  return withNothingToRollOut(decision, intent);
 }

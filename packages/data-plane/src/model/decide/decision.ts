@@ -1,5 +1,7 @@
 import type { KService } from "@flyte-apps/kube";
 import type { Settings } from "../../config.ts";
+import type { Workload } from "../status/workload.ts";
+import type { RolloutState } from "../stored/rollout-state.ts";
 import type { StoredSecrets } from "../stored/stored-secret.ts";
 
 /** What a decision needs to know beside the KService and the caller's intent. */
@@ -13,6 +15,10 @@ export interface WriteContext {
   storedSecrets: StoredSecrets;
   /** The newest version in a history that has outlived the app's KService, or 0. */
   orphanedRevision: bigint;
+  /** The KService's Revisions, pods and warnings, as far as the index knows them. */
+  children?: Omit<Workload, "service">;
+  /** Whether a canary can be judged by its requests. */
+  hasFigures?: boolean;
 }
 
 /** At most one write. It is a merge patch if `patch` is set, else it stores `result`. */
@@ -24,6 +30,11 @@ export interface Decision {
   rollsPods: boolean;
   /** Hosts that the write takes, and that no other app may have. */
   newHosts: string[];
+  /** The rollout that the write begins. */
+  rollout?: RolloutState;
+  /** For a replace, the KService once it runs the new pods. The cluster must accept that before the old ones end. */
+  eventual?: KService;
+  warnings?: string[];
 }
 
 export function noWrite(current: KService): Decision {

@@ -1,6 +1,7 @@
 import { create, equals } from "@bufbuild/protobuf";
 import { type AppName, checkId, invalid } from "@flyte-apps/shared";
 import { type App, MetaSchema, type Precondition, Spec_DesiredState, SpecSchema } from "@flyte-apps/shared/api";
+import type { Policy } from "../stored/rollout-policy.ts";
 import type { Content } from "../stored/stored-app.ts";
 
 /** What a caller wants of an app, whichever RPC said it. */
@@ -14,6 +15,10 @@ export interface Intent {
   basedOn?: bigint;
   precondition?: Precondition["state"];
   restart?: boolean;
+  /** In place of the app's own policy. */
+  rollout?: Policy;
+  /** Set if the content is an earlier version's, with the digests that it ran. */
+  rollback?: { version: number; digests?: string[]; rejectsCurrent: boolean };
   /** The authenticated subject, or empty. */
   actor: string;
   reason: string;

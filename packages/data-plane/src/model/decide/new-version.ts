@@ -1,17 +1,16 @@
 import { create } from "@bufbuild/protobuf";
 import { invalid } from "@flyte-apps/shared";
 import { EnrichedIdentitySchema } from "@flyte-apps/shared/api";
+import { bytesLeftBeside, MAX_ANNOTATION_BYTES } from "../stored/annotations.ts";
 import type { KeyPatch } from "../stored/key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../stored/names.ts";
 import { type Content, versionAnnotations } from "../stored/stored-app.ts";
 import type { Intent } from "./intent.ts";
 
-/** Kubernetes' limit for all of an object's annotations. */
-const MAX_ANNOTATION_BYTES = 256 * 1024;
 /** The limit is on the content alone, so that a version which was stored once can always be stored again. */
 const MAX_CONTENT_BYTES = MAX_ANNOTATION_BYTES - 1280;
-/** Room for the keys that Knative, a start and the reconciler add to a version's own. */
-const SPARE_BYTES = 512;
+/** Room for the keys that Knative, a start, a rollback, a policy and the reconciler add to a version's own. */
+const SPARE_BYTES = 768;
 
 /** Where callers are authenticated, the creator is who first deployed the app and not what a request claims. */
 export function withCreator(content: Content, stored: Content | undefined, actor: string): Content {
@@ -28,7 +27,7 @@ export function newVersion(content: Content, revision: bigint, { id, actor, reas
     const size = `with the metadata it takes ${Math.ceil(contentBytes / 1024)} KiB in base64`;
     throw invalid("spec", `is too large: ${size}, and Kubernetes allows 256 KiB of annotations`);
   }
-  const excess = Buffer.byteLength(Object.entries(annotations).flat().join("")) + SPARE_BYTES - MAX_ANNOTATION_BYTES;
+  const excess = SPARE_BYTES - bytesLeftBeside(annotations);
   if (excess <= 0 || reason === "") return annotations;
   const shortened = `${reason.slice(0, Math.max(0, reason.length - excess - 3)).toWellFormed()}...`;
   return { ...annotations, [FLYTE_APPS_KEYS.change]: JSON.stringify({ time, actor, reason: shortened }) };

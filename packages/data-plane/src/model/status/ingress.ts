@@ -4,6 +4,7 @@ import type { Settings } from "../../config.ts";
 import { awaitedExposure, currentExposure, narrower, wantedExposure } from "../stored/exposure.ts";
 import { heldHosts, hostList, isReservedHost } from "../stored/hosts.ts";
 import { clusterHost, defaultHost, urlAt } from "../stored/names.ts";
+import { previewTag, rolloutOf } from "../stored/rollout-state.ts";
 import { isStopped } from "../stored/stored-app.ts";
 
 /** How an app is reached, as its status and the gate need it. */
@@ -20,16 +21,19 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
   const urlOf = (host: string | undefined) => (hasUrl && host ? urlAt(host, settings) : "");
   const admitted = isStopped(service.metadata) || !settings.gate.enabled ? "hidden" : narrower(current, wanted);
   const upstreamHost = clusterHost(name, settings);
+  const preview = previewOf(service, settings);
   const route = {
     hosts: hosts.filter((host) => !isReservedHost(host, settings)),
     upstreamHost,
     isOpen: admitted === "public",
+    preview: preview?.host ? { host: preview.host, upstreamHost: preview.upstreamHost } : undefined,
   };
 
   const unheld = (["subdomain", "cname"] as const).filter(
     (field) => settings.gate.enabled && spec.ingress?.[field] && !custom[field],
   );
   const remarks = [
+    preview && `Its preview is at ${preview.url}.`,
     exposureRemark(service, spec, settings),
     unheld.length > 0 &&
       `Not applied until it is deployed again: ${unheld.map((field) => `ingress.${field}`).join(", ")}.`,
@@ -45,6 +49,21 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
     route: admitted === "hidden" ? undefined : route,
     remarks: remarks.filter((remark) => typeof remark === "string"),
   };
+}
+
+/** Where a held version answers. Knative gives its host the app's own visibility, so it is never more exposed. */
+export function previewOf(service: KService, settings: Settings) {
+  const state = rolloutOf(service);
+  if (state?.phase !== "preview" || !state.since) return undefined;
+  const tagged = service.status?.traffic?.find(({ tag }) => tag === previewTag(state));
+  // Knative's settings say how a tag and a name are joined.
+  const label = URL.parse(tagged?.url ?? "")?.hostname.split(".")[0];
+  if (!label) return undefined;
+  const exposure = currentExposure(service);
+  const hasUrl = exposure === "public" || (exposure === "gated" && settings.gate.enabled);
+  const host = hasUrl ? defaultHost(label, settings) : undefined;
+  const upstreamHost = clusterHost(label, settings);
+  return { host, upstreamHost, url: host ? urlAt(host, settings) : `http://${upstreamHost}` };
 }
 
 function exposureRemark(service: KService, spec: Spec, settings: Settings): string | undefined {

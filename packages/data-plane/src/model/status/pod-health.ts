@@ -7,13 +7,17 @@ import {
   type Revision,
   type Termination,
 } from "@flyte-apps/kube";
-import { Status_Substate as Substate } from "@flyte-apps/shared/api";
+import { type Status_DeploymentStatus, Status_Substate as Substate } from "@flyte-apps/shared/api";
 import { servingContainerOf } from "./workload.ts";
 
 export interface Cause {
   substate: Substate;
   message: string;
   time?: string;
+}
+
+export interface Verdict extends Cause {
+  phase: Status_DeploymentStatus;
 }
 
 const IMAGE_ERRORS = ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"];

@@ -6,6 +6,7 @@ import { FLYTE_APPS_KEYS } from "../stored/names.ts";
 import { type Content, firstTime, isStopped } from "../stored/stored-app.ts";
 import { caveats } from "../translate/caveats.ts";
 import { ingressOf } from "./ingress.ts";
+import { currentRevision } from "./revision-versions.ts";
 import { judge } from "./verdict.ts";
 import { isFinished, isObserved, isServing, type Workload } from "./workload.ts";
 
@@ -40,7 +41,8 @@ export function readApp({ metadata, spec }: Content, workload: Workload, setting
           message: [verdict.message, ...remarks, ...caveats(spec, settings)].join(" "),
           lastTransitionTime: timestampOf(verdict.time, created),
           revision: metadata.revision,
-          deploymentId: isObserved(service) ? service.status?.latestCreatedRevisionName : undefined,
+          deploymentId:
+            stopped && isObserved(service) ? service.status?.latestCreatedRevisionName : currentRevision(service),
         },
       ],
     },

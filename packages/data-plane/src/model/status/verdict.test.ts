@@ -55,7 +55,7 @@ test.each([
 });
 
 test.each([
-  ["update-crashes", /exit code 3: fatal: boom\. The older Revision update-crashes-p-d-00001 still serves\.$/],
+  ["update-crashes", /exit code 3: fatal: boom\. An earlier version still serves\.$/],
   ["crash-loop", /exit code 3: fatal: boom\.$/],
   ["image-pull", /dev\.local\/missing:1/],
   ["missing-secret", /secret "nope" not found/],
@@ -102,7 +102,7 @@ describe("states that no trace holds", () => {
       status: "False",
       reason: "ProgressDeadlineExceeded",
     });
-    expect(judge(workload).message).toMatch(/gave the Revision up.*Insufficient/);
+    expect(judge(workload).message).toMatch(/gave this version up.*Insufficient/);
     setCondition(workload.revisions[0], { type: "Ready", status: "Unknown", reason: "Deploying" });
     expect(nameOf(judge(workload))).toBe("FAILED");
   });

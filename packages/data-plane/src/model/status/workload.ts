@@ -53,6 +53,24 @@ export function isFullyRouted(service: KService): boolean {
   return isReady && traffic.length > 0 && traffic.every(({ revisionName }) => revisionName === latest);
 }
 
+/** A Revision's percentage of the traffic, as Knative last routed it. */
+export function shareOf({ status }: KService, revision: string | undefined): number {
+  const targets = status?.traffic?.filter(({ revisionName }) => revisionName === revision) ?? [];
+  return targets.reduce((sum, { percent = 100 }) => sum + percent, 0);
+}
+
+export function revisionNamed({ revisions }: Workload, name: string | undefined): Revision | undefined {
+  return revisions.find(({ metadata }) => metadata.name === name);
+}
+
+export function podsOf({ pods }: Workload, revision: string | undefined): Pod[] {
+  return pods.filter((pod) => pod.metadata.labels?.[KNATIVE.revision] === revision);
+}
+
+export function generationOf({ metadata }: Revision): number {
+  return Number(metadata.labels?.[KNATIVE.generation]);
+}
+
 /** Knative sends requests to the container that has a port. */
 export function servingContainerOf(spec: PodSpec | undefined): PodContainer | undefined {
   return spec?.containers.find(({ ports }) => ports?.length) ?? spec?.containers[0];

@@ -33,6 +33,14 @@ export const FLYTE_APPS_KEYS = {
   openedAt: "flyte.org/app-opened-at",
   /** Set while `spec.traffic` names a Revision only to cut a gradual rollout short. */
   pinned: "flyte.org/app-pinned",
+  /** How the last few versions fared. */
+  fates: "flyte.org/app-fates",
+  /** The image digests that a rollback chose for the current version. */
+  digests: "flyte.org/app-digests",
+  rollout: "flyte.org/app-rollout",
+  rolloutPolicy: "flyte.org/app-rollout-policy",
+  /** On a template that cannot run: the one older Revision that the sweep must leave. */
+  spares: "flyte.org/app-spares",
 } as const;
 
 export function kserviceName(id: AppName): string {

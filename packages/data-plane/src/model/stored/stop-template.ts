@@ -20,6 +20,16 @@ export function isOfStop(object: { metadata?: Pick<ObjectMeta, "labels"> } | und
   return object?.metadata?.labels?.[FLYTE_KEYS.stopped] === "true";
 }
 
+/** The older Revision that keeps serving beside a template which only ends an aborted version's pods. */
+export function sparedBy(object: { metadata?: Pick<ObjectMeta, "annotations"> } | undefined): string | undefined {
+  return object?.metadata?.annotations?.[FLYTE_APPS_KEYS.spares];
+}
+
+/** Whether a template ends every pod of its app. */
+export function stopsAll(template: RevisionTemplate): boolean {
+  return isOfStop(template) && !sparedBy(template);
+}
+
 /**
  * What makes a stop's Revision ask for no pod. Stock Knative refuses an initial scale of 0, so there it makes one
  * that stays Pending, and these settings have that removed as soon as Knative allows.
@@ -39,9 +49,14 @@ export function stopScaling(zeroInitialScale: boolean): KeyPatch {
  * Turns an app's template into a stop's, and gives the merge patch that does so. Scaling to zero is not enough: any
  * caller in the cluster could wake the app, and some clusters never scale to zero.
  */
-export function stopTemplate({ metadata, spec }: RevisionTemplate, scaling: KeyPatch = {}) {
+export function stopTemplate({ metadata, spec }: RevisionTemplate, keys: KeyPatch = {}) {
   const labels = { [FLYTE_KEYS.stopped]: "true" };
-  const annotations = { ...scaling, [KNATIVE.minScale]: "0", [FLYTE_APPS_KEYS.secrets]: null };
+  const annotations = {
+    ...(sparedBy({ metadata }) && { [FLYTE_APPS_KEYS.spares]: null }),
+    ...keys,
+    [KNATIVE.minScale]: "0",
+    [FLYTE_APPS_KEYS.secrets]: null,
+  };
   // A policy of the cluster may insist on the image's registry or on a security context.
   const { name, image, securityContext } = spec.containers[0] ?? {};
   const containers = [{ name, image, securityContext, resources: { limits: { [UNAVAILABLE]: "1" } } }];
@@ -52,4 +67,9 @@ export function stopTemplate({ metadata, spec }: RevisionTemplate, scaling: KeyP
   };
   const dropped = Object.fromEntries(DROPPED_FIELDS.map((field) => [field, null]));
   return { template, patch: { metadata: { labels, annotations }, spec: { ...dropped, containers } } };
+}
+
+/** For a rollout that must end pods. Its Revision never turns ready, so Knative never sends it traffic. */
+export function clearingTemplate(template: RevisionTemplate, spared?: string) {
+  return stopTemplate(template, { ...stopScaling(false), ...(spared && { [FLYTE_APPS_KEYS.spares]: spared }) });
 }

@@ -11,6 +11,7 @@ import {
   SpecSchema,
 } from "@flyte-apps/shared/api";
 import { z } from "zod";
+import { readJson } from "./annotations.ts";
 import { encodeDescription, specHash } from "./canonical.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "./names.ts";
 
@@ -101,13 +102,9 @@ export function tryReadContent(id: AppName, keys: Keys): Content | undefined {
   }
 }
 
-export function readChangeNote({ annotations }: Keys): ChangeNote | undefined {
-  try {
-    return changeNote.parse(JSON.parse(annotations?.[FLYTE_APPS_KEYS.change] ?? ""));
-  } catch {
-    // Apps that Flyte's Go service wrote have none.
-    return undefined;
-  }
+/** Apps that Flyte's Go service wrote have none. */
+export function readChangeNote(keys: Keys): ChangeNote | undefined {
+  return readJson(keys, FLYTE_APPS_KEYS.change, changeNote);
 }
 
 export function sameContent(a: Content, b: Content): boolean {

@@ -1,0 +1,67 @@
+import { conditionOf, type KubeCondition } from "@flyte-apps/kube";
+import { Status_Substate as Substate } from "@flyte-apps/shared/api";
+import { type Newest, shortfall } from "./newest-revision.ts";
+import { type Cause, isImageError, isWaitForNode, podFailure, withDetail } from "./pod-health.ts";
+import { sentences } from "./wording.ts";
+import { isServing } from "./workload.ts";
+
+type Finder = (newest: Newest) => Cause | undefined;
+
+/** Why the newest Revision cannot serve. One bad pod beside a healthy one is no failure. */
+export const failureOf: Finder = (newest) => podsFail(newest) ?? revisionFails(newest) ?? serviceFails(newest);
+
+export const anyPodFailure: Finder = ({ live, warnings }) =>
+  live
+    .filter((pod) => !isServing(pod))
+    .map((pod) => podFailure(pod, warnings))
+    .find(Boolean);
+
+const podsFail: Finder = (newest) => {
+  if (newest.ready > 0) return undefined;
+  return anyPodFailure(newest);
+};
+
+const revisionFails: Finder = (newest) => {
+  const { revision, live, ready } = newest;
+  const readiness = conditionOf(revision, "Ready");
+  const timedOut = revision?.status?.conditions?.find(
+    ({ reason }) => reason === "ProgressDeadlineExceeded" || reason === "TimedOut",
+  );
+  // Ready can go back to Unknown for a moment after the deadline.
+  const condition = readiness?.status === "Unknown" ? timedOut : readiness;
+  if (condition?.status !== "False") return undefined;
+  // Knative says False at the first crash, and while a pod waits for a node. Pods know better.
+  const mayRecover = ready > 0 || isWaitForNode(condition) || (live.length > 0 && exitCodeIn(condition));
+  if (mayRecover && !timedOut) return undefined;
+  const exitCode = exitCodeIn(condition);
+  const cause = exitCode ? `exit code ${exitCode}` : condition.reason;
+  const message = withDetail(`Knative gave this version up (${cause})`, condition.message);
+  const why = timedOut && live.length > 0 ? shortfall(newest) : undefined;
+  return { substate: substateOf(condition), message: sentences(message, why), time: condition.lastTransitionTime };
+};
+
+function exitCodeIn({ reason = "" }: KubeCondition): string | undefined {
+  return /^ExitCode(\d+)$/.exec(reason)?.[1];
+}
+
+function substateOf(condition: KubeCondition): Substate {
+  const { reason, message = "" } = condition;
+  if (reason === "ContainerMissing" || isImageError(reason)) return Substate.IMAGE_PULL_ERROR;
+  if (exitCodeIn(condition) === "137") return Substate.OOM_KILLED;
+  if (exitCodeIn(condition) || reason === "CrashLoopBackOff") return Substate.CRASH_LOOP;
+  if (/admission webhook/.test(message)) return Substate.WEBHOOK_ERROR;
+  return /\bsecret\b/i.test(message) ? Substate.SECRET_MOUNT_ERROR : Substate.SUBSTATE_UNSPECIFIED;
+}
+
+/** What goes wrong beside the Revision: Knative cannot create it, or cannot route to it. */
+const serviceFails: Finder = (newest) => {
+  const configuration = conditionOf(newest.service, "ConfigurationsReady");
+  const route = conditionOf(newest.service, "RoutesReady");
+  const uncreated =
+    configuration?.status === "False" && (!newest.name || /creation failed/.test(configuration.message ?? ""));
+  const unroutable = route?.status === "False" && route.reason !== "RevisionMissing";
+  const condition = uncreated ? configuration : unroutable ? route : undefined;
+  if (!condition) return undefined;
+  const message = withDetail(`Knative cannot deploy the app (${condition.reason})`, condition.message);
+  return { substate: substateOf(condition), message, time: condition.lastTransitionTime };
+};

@@ -1,0 +1,25 @@
+import type { ObjectMeta } from "@flyte-apps/kube";
+import type { z } from "zod";
+import type { KeyPatch } from "./key-patch.ts";
+
+/** Kubernetes' limit for all of an object's annotations. */
+export const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+export function bytesLeftBeside(annotations: KeyPatch = {}): number {
+  const sizes = Object.entries(annotations).map(([key, value]) => key.length + Buffer.byteLength(value ?? ""));
+  return sizes.reduce((left, size) => left - size, MAX_ANNOTATION_BYTES);
+}
+
+/** An annotation's JSON, or undefined if it is missing or does not fit the schema. */
+export function readJson<T>({ annotations }: Pick<ObjectMeta, "annotations">, key: string, schema: z.ZodType<T>) {
+  const text = annotations?.[key];
+  try {
+    return text === undefined ? undefined : schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+export function cutAt(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 3).toWellFormed()}...` : text;
+}
