@@ -131,9 +131,10 @@ async function play(moves) {
 
   async function checkExposure() {
     for (let turn = 0; turn < 4; turn++) await nextTurn();
-    const { service, revision } = await knative.routed();
+    const { service, revisions } = await knative.routed();
     const isPublic = service && service.metadata.labels[KNATIVE.visibility] === undefined;
-    if (isPublic && revision) expect(mayBePublic, "the code that is public").toContain(variableOf(revision, "CODE"));
+    for (const revision of isPublic ? revisions : [])
+      expect(mayBePublic, "the code that is public").toContain(variableOf(revision, "CODE"));
     if (current && isStopped(current))
       expect([isPublic, JSON.stringify(service.spec).includes("gpu")]).toEqual([false, false]);
   }
@@ -142,7 +143,10 @@ async function play(moves) {
     while (await knative.step()) await checkExposure();
     const { app } = await apps[0].get({ identifier: { case: "appId", value: id } });
     const told = `${Status_DeploymentStatusSchema.value[phaseOf(app)].localName}: ${verdictOf(app).message}`;
-    const { service, revision } = await knative.routed();
+    const {
+      service,
+      revisions: [revision],
+    } = await knative.routed();
     const pods = (await knative.pods()).filter((pod) => variableOf(pod, "CODE"));
     if (isStopped(current)) return expect([told, pods]).toEqual(["STOPPED: Stopped.", []]);
     expect(told).toMatch(FATES[envOf(current, "FATE")]?.told ?? /^ACTIVE/);

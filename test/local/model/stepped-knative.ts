@@ -1,6 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
 import { KNATIVE } from "@flyte-apps/kube";
 import type { MemoryCluster } from "@flyte-apps/local-cluster";
+import { sameJson } from "../../../packages/local-cluster/src/json.ts";
+import { hasTemplateOf } from "../../../packages/local-cluster/src/knative/manifests.ts";
+import { routesOf } from "../../../packages/local-cluster/src/knative/routes.ts";
+import { serviceStatus } from "../../../packages/local-cluster/src/knative/service-status.ts";
 
 const condition = (type, isTrue, rest = {}) => ({ type, status: isTrue ? "True" : "False", ...rest });
 const waiting = (reason, message?) => ({
@@ -40,6 +43,8 @@ export const variableOf = (object, name) =>
 
 /** Knative for one KService, taking one step when told. It keeps a pod for every Revision, as if it never scaled to zero. */
 export function steppedKnative(cluster: MemoryCluster, name: string) {
+  /** What the image's tag means now. */
+  const registry = { digest: "sha256:1" };
   const itemsOf = async (resource) => (await cluster.list(resource, {})).items;
   const generationOf = ({ metadata }) => Number(metadata.labels[KNATIVE.generation]);
   const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => [{ apiVersion, kind, name, uid }];
@@ -66,6 +71,7 @@ export function steppedKnative(cluster: MemoryCluster, name: string) {
   async function startPod(revision) {
     const { name: revisionName, labels, annotations } = revision.metadata;
     const hasNode = !revision.spec.containers[0].resources?.limits?.["flyte.org/stopped"];
+    const { image } = revision.spec.containers[0];
     const fate = FATES[variableOf(revision, "FATE")];
     const ready = hasNode ? !fate : annotations[KNATIVE.initialScale] === "0";
     let involvedObject = { kind: "ReplicaSet", name: `${revisionName}-deployment-1` };
@@ -93,7 +99,10 @@ export function steppedKnative(cluster: MemoryCluster, name: string) {
       });
     await cluster.updateStatus("revisions", {
       ...revision,
-      status: { conditions: [{ type: "Ready", status: ready ? "True" : "Unknown" }] },
+      status: {
+        conditions: [{ type: "Ready", status: ready ? "True" : "Unknown" }],
+        containerStatuses: [{ imageDigest: image.includes("@") ? image : `${image}@${registry.digest}` }],
+      },
     });
   }
 
@@ -101,20 +110,11 @@ export function steppedKnative(cluster: MemoryCluster, name: string) {
   async function step(): Promise<boolean> {
     const service = await cluster.get("services", name);
     if (!service) return false;
-    const revisions = (await itemsOf("revisions")).sort((a, b) => generationOf(a) - generationOf(b));
-    const latest = revisions.at(-1);
-    if (!latest || generationOf(latest) < service.metadata.generation) return createRevision(service).then(() => true);
-    const routed = revisions.findLast(isReady)?.metadata.name;
-    const status = {
-      observedGeneration: service.metadata.generation,
-      latestCreatedRevisionName: latest.metadata.name,
-      conditions: [{ type: "Ready", status: isReady(latest) ? "True" : "Unknown" }],
-      ...(routed && {
-        latestReadyRevisionName: routed,
-        traffic: [{ revisionName: routed, percent: 100, latestRevision: true }],
-      }),
-    };
-    if (!isDeepStrictEqual(status, service.status))
+    const revisions = (await itemsOf("revisions")).sort((a, b) => generationOf(b) - generationOf(a));
+    const [latest] = revisions;
+    if (!latest || !hasTemplateOf(latest, service)) return createRevision(service).then(() => true);
+    const status = serviceStatus(service, latest, revisions.find(isReady), routesOf(service, revisions));
+    if (!sameJson(status, service.status))
       return cluster.updateStatus("services", { ...service, status }).then(() => true);
     return latest.status ? false : startPod(latest).then(() => true);
   }
@@ -123,10 +123,13 @@ export function steppedKnative(cluster: MemoryCluster, name: string) {
     // A conflict means that the data plane wrote meanwhile, which leaves more to do.
     step: () => step().catch((error) => ([404, 409].includes(error.status) ? true : Promise.reject(error))),
     pods: () => itemsOf("pods"),
+    registry,
+    /** The Revisions that a request can reach, at the app's host or at a preview's. */
     async routed() {
       const service = await cluster.get("services", name);
-      const revisionName = service?.status?.traffic?.[0].revisionName;
-      return { service, revision: revisionName && (await cluster.get("revisions", revisionName)) };
+      const targets = service?.status?.traffic?.filter(({ percent, tag }) => percent > 0 || tag) ?? [];
+      const revisions = await Promise.all(targets.map(({ revisionName }) => cluster.get("revisions", revisionName)));
+      return { service, revisions: revisions.filter(Boolean) };
     },
   };
 }

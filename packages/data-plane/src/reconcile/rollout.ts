@@ -35,7 +35,11 @@ export const dropOvertakenRollout: Step = ({ service }) => {
   if (!state || rolloutOf(service)) return undefined;
   // Whose code the newest Revision has is no longer known, so it is not opened.
   const annotations = { ...rolloutKeys(undefined), [FLYTE_APPS_KEYS.opening]: null };
-  return patchOf(service, { annotations }, routesTo(service, state.old?.revision) ? { traffic: null } : undefined);
+  return patchOf(
+    service,
+    { annotations },
+    routesTo(service, state.ending ?? state.old?.revision) ? { traffic: null } : undefined,
+  );
 };
 
 export const moveRollout: Step = (workload, context) => {
@@ -50,7 +54,7 @@ const PHASES: Record<RolloutState["phase"], PhaseStep> = {
     if (!isCleared(workload)) return undefined;
     const { service } = workload;
     // With nothing to go back to, the rest is a plain deploy.
-    const annotations = rolloutKeys(state.old && { ...state, phase: "starting" });
+    const annotations = rolloutKeys(state.old && { ...state, phase: "starting", ending: undefined });
     const orElse = (reason: string) =>
       patchFor(service, abort(workload, state, { message: `It cannot be started: ${reason}.` }, now));
     return {
@@ -88,7 +92,7 @@ const PHASES: Record<RolloutState["phase"], PhaseStep> = {
     }
     if (!old?.version) return moveOf(service, giveUp(state, "it is not known which version that was"));
     if (!isCleared(workload)) return undefined;
-    const annotations = rolloutKeys({ ...state, phase: "restoring" });
+    const annotations = rolloutKeys({ ...state, phase: "restoring", ending: undefined });
     const orElse = (reason: string) => patchFor(service, giveUp(state, reason));
     return { write: { run: { service, version: old.version, digests: old.digests, annotations, orElse } } };
   },
@@ -115,7 +119,7 @@ function afterFailure(workload: Workload, state: RolloutState, now: number): Mov
 function afterLossOfOld(workload: Workload, state: RolloutState, now: number): Move | undefined {
   const { service } = workload;
   const { old } = state;
-  if (!old || !trafficOf(state)) return undefined;
+  if (!old?.revision || state.phase === "finishing") return undefined;
   const route = conditionOf(service, "RoutesReady");
   // The index may be behind with Revisions, so it takes Knative's word too.
   const isMissed = isObserved(service) && route?.status === "False" && route.reason === "RevisionMissing";

@@ -76,8 +76,8 @@ export function decideRun(change: Change, context: WriteContext): Decision {
   if (rollout) requireRoomFor(policy, running);
   const begun = { ...decision, rollout, warnings: rolloutWarnings(change, policy, rollout, context) };
   if (rollout?.phase !== "clearing") return { ...begun, result: running };
-  const clearing = { template: clearingTemplate(rolled.template).template };
-  return { ...begun, result: { ...running, spec: clearing }, eventual: running };
+  const clearing = { ...running.spec, template: clearingTemplate(rolled.template).template };
+  return { ...begun, result: { ...running, spec: clearing }, eventual: { ...running, spec: rolled } };
 }
 
 /** Why pods must change though the spec may not. */

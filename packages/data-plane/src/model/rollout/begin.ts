@@ -27,8 +27,10 @@ export function beginRollout(
   if (isStopped(service.metadata) || (isPlain(policy) && !mustKeepOld)) return undefined;
   const old = oldVersionOf(workload);
   const state = { policy, uid: service.metadata.uid ?? "", specSha, startedAt: now };
-  if (policy.replace)
-    return { phase: "clearing", ...state, old: old?.version ? { ...old, revision: undefined } : undefined };
+  if (policy.replace) {
+    const toRestore = old?.version ? { ...old, revision: undefined } : undefined;
+    return { phase: "clearing", ...state, old: toRestore, ending: old?.revision };
+  }
   return old?.revision ? { phase: "starting", ...state, old } : undefined;
 }
 
@@ -36,26 +38,25 @@ export function beginRollout(
 function oldVersionOf(workload: Workload): OldVersion | undefined {
   const { service } = workload;
   const state = rolloutOf(service);
+  if (state?.ending && canServe(workload, state.ending)) return { version: 0, ...state.old, revision: state.ending };
   if (state && state.phase !== "finishing") return state.old;
-  const revision = state?.revision ?? servingRevision(workload);
-  if (!revision) return undefined;
+  const [busiest] = service.status?.traffic?.toSorted((a, b) => (b.percent ?? 0) - (a.percent ?? 0)) ?? [];
+  const revision = state?.revision ?? busiest?.revisionName;
+  if (!revision || !canServe(workload, revision)) return undefined;
   const version = versionRunBy(service, revision);
   const noted = () => knownFates(workload).find((fate) => fate.revision === revision)?.digests;
   return { version, revision, digests: digestsOf(revisionNamed(workload, revision)) ?? noted() };
 }
 
-/** The one with the most traffic, unless a stop has ended it. */
-function servingRevision(workload: Workload): string | undefined {
-  const { service, revisions } = workload;
-  const [target] = service.status?.traffic?.toSorted((a, b) => (b.percent ?? 0) - (a.percent ?? 0)) ?? [];
-  const name = target?.revisionName;
+/** False for a Revision that is gone, or that the sweep is about to take. */
+function canServe(workload: Workload, name: string): boolean {
   const revision = revisionNamed(workload, name);
   // The index may be behind the KService, and that is no reason to skip a canary.
-  if (!revision) return conditionOf(service, "RoutesReady")?.status === "False" ? undefined : name;
-  const isEnded = revisions.some(
+  if (!revision) return conditionOf(workload.service, "RoutesReady")?.status !== "False";
+  const isEnded = workload.revisions.some(
     (stop) => isOfStop(stop) && sparedBy(stop) !== name && generationOf(stop) >= generationOf(revision),
   );
-  return isEnded || revision.metadata.deletionTimestamp ? undefined : name;
+  return !isEnded && !revision.metadata.deletionTimestamp;
 }
 
 /** Refuses a policy that this KService has no room for, in its annotations or its name. */

@@ -61,5 +61,5 @@ export function abort(
 /** For an abort whose old version cannot be started again. */
 export function giveUp(state: RolloutState, reason: string): Move {
   const cause = `${state.cause} The old version cannot be started again: ${cutAt(reason, MAX_CAUSE)}.`;
-  return { state: { ...state, phase: "aborted", old: undefined, cause } };
+  return { state: { ...state, phase: "aborted", old: undefined, ending: undefined, cause } };
 }

@@ -26,6 +26,8 @@ const stateSchema = z.object({
   old: z
     .object({ version: z.int().min(0), revision: z.string().optional(), digests: z.array(z.string()).optional() })
     .optional(),
+  /** In a replace, the Revision that keeps the traffic until it is gone, or an unfinished rollout's would get it. */
+  ending: z.string().optional(),
   /** The new version's Revision, once that is ready or has failed. */
   revision: z.string().optional(),
   step: z.int().min(0).optional(),
@@ -91,13 +93,14 @@ export function previewTag({ uid }: Pick<RolloutState, "uid">): string {
 
 /** The KService's `spec.traffic` in this state. Without one, all of it follows the newest Revision that is ready. */
 export function trafficOf(state: RolloutState): TrafficTarget[] | undefined {
-  const { phase, old, revision } = state;
-  if (!old?.revision || phase === "finishing") return undefined;
+  const { phase, old, revision, ending } = state;
   const named = (revisionName: string | undefined, percent: number) => ({
     revisionName,
     percent,
     latestRevision: false,
   });
+  if (ending) return [named(ending, 100)];
+  if (!old?.revision || phase === "finishing") return undefined;
   const share = phase === "canary" ? shareAt(state) : 0;
   const toOld = named(old.revision, 100 - share);
   // Knative ignores the minimum of a Revision that no target stands for, and may collect it as garbage.
