@@ -7,3 +7,11 @@ export function parseDuration(text: string): number | undefined {
   if (text === "" || text.replace(TERM, "") !== "") return undefined;
   return text.matchAll(TERM).reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
 }
+
+/** Such as `2m` or `1h30m5s`, to the nearest second. `parseDuration` reads it back. */
+export function formatDuration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  const terms = Object.entries(parts).flatMap(([unit, amount]) => (amount > 0 ? `${amount}${unit}` : []));
+  return terms.join("") || "0s";
+}

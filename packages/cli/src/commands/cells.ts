@@ -1,9 +1,13 @@
 import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
-import { type App, type State, stateOf, statusOf } from "@flyte-apps/shared/api";
+import { type FateName, fateOf } from "@flyte-apps/client";
+import { type App, type State, stateOf, statusOf, type Version } from "@flyte-apps/shared/api";
 import type { TableCell } from "./table.ts";
 import type { Style } from "./terminal.ts";
 
-const COLOURS: Record<State, Style> = {
+const COLOURS: Record<State | FateName, Style> = {
+  Served: "green",
+  "In progress": "yellow",
+  "Never ran": "dim",
   Active: "green",
   Deploying: "yellow",
   Pending: "yellow",
@@ -14,6 +18,11 @@ const UNIT_SECONDS = { d: 86_400, h: 3600, m: 60 };
 
 export function statusCell(app: App): TableCell {
   return { text: statusOf(app), style: COLOURS[stateOf(app)] };
+}
+
+export function fateCell(version: Version): TableCell {
+  const fate = fateOf(version);
+  return fate ? { text: version.rolledBack ? `${fate}, rolled back` : fate, style: COLOURS[fate] } : "-";
 }
 
 export function ago(time: Timestamp | undefined): string {

@@ -13,10 +13,11 @@ export function withEnvHidden(changes: Change[], { showEnv }: EnvFlags): Change[
 }
 
 /** One indented line for each: + added, - removed, ~ changed. */
-export function changeLines(changes: Change[]): string[] {
-  return changes.map(({ path, before, after }) => {
+export function changeLines({ changes, omittedChanges }: { changes: Change[]; omittedChanges: number }): string[] {
+  const lines = changes.map(({ path, before, after }) => {
     if (!before) return formatRow(["", { text: `+ ${path}: ${after}`, style: "green" }]);
     if (!after) return formatRow(["", { text: `- ${path}: ${before}`, style: "red" }]);
     return formatRow(["", { text: `~ ${path}: ${before} -> ${after}`, style: "yellow" }]);
   });
+  return omittedChanges > 0 ? [...lines, `  (${omittedChanges} changes are not shown)`] : lines;
 }

@@ -42,7 +42,7 @@ export function clientCommand<Flags extends ClientFlags, Args extends unknown[]>
       const [{ withApi }, handler] = await Promise.all([import("./connection.ts"), load()]);
       const typed = (name: string) => (this.getOptionValueSource(name) === "cli" ? this.opts()[name] : undefined);
       const typedScope = { project: typed("project"), domain: typed("domain") };
-      const flags = { ...this.optsWithGlobals<Flags>(), typedScope };
+      const flags = { ...this.optsWithGlobals<Flags>(), typedScope, isTimeoutTyped: typed("timeout") !== undefined };
       await withApi(flags, (api) => handler(api, flags, ...(this.processedArgs as Args)));
     });
 }
@@ -68,5 +68,5 @@ export function withWaitOptions(command: Command): Command {
   const timeout = new Option("--timeout <duration>", "how long to wait; 0 is no limit");
   return command
     .option("--no-wait", "return once the change is stored")
-    .addOption(timeout.argParser(parseTimeout).default(DEFAULT_TIMEOUT_MS, "10m"));
+    .addOption(timeout.argParser(parseTimeout).default(DEFAULT_TIMEOUT_MS, "10m, and the time of a canary's steps"));
 }

@@ -6,10 +6,13 @@ import { outputOption, parseCount, parseVersion, repeated, showEnvOption } from 
 const APP = "project/domain/name, or a name";
 const STATUSES = ["active", "deploying", "pending", "failed", "stopped"];
 
+const STRATEGIES = ["hold", "canary", "replace"];
+
 const DEPLOY_EXAMPLES = `
 Examples:
   flyte-apps deploy app.yaml --reason "Raise the memory"
   flyte-apps deploy app.yaml --dry-run
+  flyte-apps deploy app.yaml --canary 10,50 --step 2m
   flyte-apps deploy web --image node:24-alpine --env MODE=fast -- node server.js
   flyte-apps deploy web --max-replicas 5`;
 
@@ -18,12 +21,13 @@ export function addClientCommands(program: Command): void {
   addDeploy(program);
   addReads(program);
   addChanges(program);
+  addRollouts(program);
   addSecrets(program);
   addLogin(program);
 }
 
 function addDeploy(program: Command): void {
-  withWaitOptions(clientCommand(program, "deploy", async () => (await import("./deploy.ts")).deploy))
+  const deploy = withWaitOptions(clientCommand(program, "deploy", async () => (await import("./deploy.ts")).deploy))
     .description("deploy app files, or one app from flags, and wait until it serves")
     .usage("[options] <files...>\n       flyte-apps deploy [options] <app> --image <image> [-- <command...>]")
     .argument("<files...>", "YAML or JSON files, or - for standard input; with app flags, the app's name")
@@ -43,6 +47,9 @@ function addDeploy(program: Command): void {
     .option("--description <text>", "one line about the app")
     .addOption(new Option("--visibility <who>", "private is inside the cluster only").choices(["public", "private"]))
     .addHelpText("after", DEPLOY_EXAMPLES);
+  addPolicyOptions(deploy, "Rollout (for this deploy, in place of the app's policy):").addOption(
+    new Option("--at-once", "give the new version all traffic once it is ready").conflicts(STRATEGIES),
+  );
 }
 
 function addReads(program: Command): void {
@@ -76,7 +83,7 @@ function addReads(program: Command): void {
     .option("--delete <replica>", "kill this replica; a new one takes its place")
     .addOption(outputOption());
   clientCommand(program, "history", async () => (await import("./history.ts")).history)
-    .description("list an app's versions, or show what one changed")
+    .description("list an app's versions and their fates, or show what one changed")
     .argument("<app>", APP)
     .argument("[version]", "show this version and its changes", parseVersion)
     .option("--changes", "show every version's changes")
@@ -86,12 +93,14 @@ function addReads(program: Command): void {
 
 function addChanges(program: Command): void {
   const operations = () => import("./operations.ts");
-  withWaitOptions(clientCommand(program, "rollback", async () => (await operations()).rollback))
+  const rollback = withWaitOptions(clientCommand(program, "rollback", async () => (await operations()).rollback))
     .description("deploy an earlier version as a new one")
     .argument("<app>", APP)
-    .argument("[version]", "from `history`; by default the one before the current", parseVersion)
+    .argument("[version]", "from `history`; by default the newest earlier one that served", parseVersion)
     .option("--reason <text>", "why, for the app's history")
+    .option("-y, --yes", "do not ask after a warning, as it does at a terminal")
     .addOption(outputOption());
+  addPolicyOptions(rollback, "Rollout (by default it goes back at once):");
   withWaitOptions(clientCommand(program, "restart", async () => (await operations()).restart))
     .description("replace apps' replicas with new ones of the same spec")
     .argument("<apps...>", APP)
@@ -109,6 +118,41 @@ function addChanges(program: Command): void {
     .argument("<apps...>", APP)
     .option("-y, --yes", "do not ask first, as it does at a terminal")
     .option("--ignore-not-found", "succeed if an app does not exist");
+}
+
+function addPolicyOptions(command: Command, title: string): Command {
+  return command
+    .optionsGroup(title)
+    .option("--hold", "start it with no traffic, at a URL of its own, until `promote` or `abort`")
+    .option("--canary <percentages>", "move traffic in steps, such as 10,50, and take it back if it does worse")
+    .option("--step <duration>", "the least time at each step (default: 2m)")
+    .option("--min-requests <count>", "requests that it must answer in each step (default: 20)")
+    .option("--max-error-percent <points>", "how far its share of 5xx may exceed the old version's (default: 5)")
+    .option("--max-latency-ratio <times>", "how many times the old version's latency it may have (default: 2)")
+    .addOption(new Option("--replace", "end the old replicas before the new ones start").conflicts(["hold", "canary"]));
+}
+
+function addRollouts(program: Command): void {
+  const operations = () => import("./operations.ts");
+  const version = "do it only if this is the version that is rolling out";
+  withWaitOptions(clientCommand(program, "promote", async () => (await operations()).promote))
+    .description("let a held version go on, or give a canary all the traffic now")
+    .argument("<app>", APP)
+    .argument("[version]", version, parseVersion)
+    .option("--skip-canary", "give a held version all the traffic, past its canary")
+    .addOption(outputOption());
+  withWaitOptions(clientCommand(program, "abort", async () => (await operations()).abort))
+    .description("end a rollout, and give the old version all the traffic")
+    .argument("<app>", APP)
+    .argument("[version]", version, parseVersion)
+    .option("--reason <text>", "why, for the app's status and history")
+    .addOption(outputOption());
+  const policy = clientCommand(program, "policy", async () => (await import("./rollouts/policy.ts")).policy)
+    .description("show, set or clear how an app's later deploys roll out, also those from Flyte's SDK")
+    .argument("<app>", APP)
+    .addOption(new Option("--clear", "remove the policy").conflicts(STRATEGIES))
+    .addOption(outputOption());
+  addPolicyOptions(policy, "The new policy, which replaces the whole of the old:");
 }
 
 function addSecrets(program: Command): void {

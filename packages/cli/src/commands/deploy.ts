@@ -6,10 +6,11 @@ import { type AppFlags, appFromFlags, hasAppFlags } from "./app-flags.ts";
 import { dryRun } from "./dry-run.ts";
 import { appsNamed, fullId, resolveId } from "./find-apps.ts";
 import type { ClientFlags, EnvFlags, WaitFlags } from "./flags.ts";
+import { type PolicyFlags, policyFromFlags } from "./rollouts/policy-flags.ts";
 import { sendWrites, stoppedRemark } from "./send-writes.ts";
 import { note } from "./terminal.ts";
 
-interface DeployFlags extends ClientFlags, WaitFlags, EnvFlags, AppFlags {
+interface DeployFlags extends ClientFlags, WaitFlags, EnvFlags, AppFlags, PolicyFlags {
   dryRun?: boolean;
   reason?: string;
 }
@@ -39,9 +40,9 @@ async function deployFiles(api: Api, flags: DeployFlags, paths: string[]): Promi
     const other = apps.find((app) => typed && typed !== idOf(app)[part]);
     if (other) throw new SetupError(`the file names ${keyOf(other)}, but --${part} says ${typed}`);
   }
-  if (flags.dryRun) return dryRun(api, flags, apps);
-  const { reason } = flags;
-  const writes = apps.map((app) => ({ id: idOf(app), send: () => deployApp(api, app, { reason }).then(withNews) }));
+  const options = { reason: flags.reason, rollout: policyFromFlags(flags) };
+  if (flags.dryRun) return dryRun(api, flags, apps, options.rollout);
+  const writes = apps.map((app) => ({ id: idOf(app), send: () => deployApp(api, app, options).then(withNews) }));
   await sendWrites(api, flags, writes);
 }
 
@@ -50,13 +51,14 @@ async function deployFromFlags(api: Api, flags: DeployFlags, [name = "", extra]:
     throw new SetupError("app flags such as --image and --env go with an app's name, not with files");
   if (extra !== undefined)
     throw new SetupError(`app flags go with one app's name; if ${quote(extra)} is its command, put -- before it`);
+  const options = { reason: flags.reason, rollout: policyFromFlags(flags) };
   const scope = flags.image
     ? { project: flags.project || DEFAULT_PROJECT, domain: flags.domain || DEFAULT_DOMAIN }
     : flags;
   const id = await resolveId(api, scope, name);
   if (flags.image && !fullId(name, flags)) await mentionNamesake(api, flags, id);
-  if (flags.dryRun) return dryRun(api, flags, [appFromFlags(id, await api.find(id), flags)]);
-  const send = () => editApp(api, id, (current) => appFromFlags(id, current, flags), flags.reason).then(withNews);
+  if (flags.dryRun) return dryRun(api, flags, [appFromFlags(id, await api.find(id), flags)], options.rollout);
+  const send = () => editApp(api, id, (current) => appFromFlags(id, current, flags), options).then(withNews);
   await sendWrites(api, flags, [{ id, send }]);
 }
 
@@ -68,6 +70,6 @@ async function mentionNamesake(api: Api, flags: DeployFlags, id: AppName): Promi
 }
 
 function withNews(outcome: Outcome) {
-  const { app } = outcome;
-  return { app, news: describeDeploy(keyOf(app), outcome) + stoppedRemark(app) };
+  const { app, warnings } = outcome;
+  return { app, warnings, news: describeDeploy(keyOf(app), outcome) + stoppedRemark(app) };
 }

@@ -1,23 +1,42 @@
 import { type JsonValue, toJson } from "@bufbuild/protobuf";
 import { type Api, keyOf } from "@flyte-apps/client";
-import { PlanResponse_Action as Action, type App, type PlanResponse, PlanResponseSchema } from "@flyte-apps/shared/api";
+import {
+  PlanResponse_Action as Action,
+  type App,
+  type PlanResponse,
+  PlanResponseSchema,
+  type RolloutPolicy,
+} from "@flyte-apps/shared/api";
 import { changeLines, withEnvHidden } from "./changes.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
 import { isData, oneOrList, printData } from "./output.ts";
 import { formatRow, heading } from "./table.ts";
-import { fail, labelled, note, print } from "./terminal.ts";
+import { fail, labelled, note, print, warn } from "./terminal.ts";
 
-export async function dryRun(api: Api, flags: ClientFlags & EnvFlags, apps: App[]): Promise<void> {
+export async function dryRun(
+  api: Api,
+  flags: ClientFlags & EnvFlags,
+  apps: App[],
+  rollout?: RolloutPolicy,
+): Promise<void> {
   const plans: JsonValue[] = [];
   for (const app of apps) {
-    const plan = await api.admin.plan({ app });
+    const plan = await api.admin.plan({ app, rollout });
     plan.changes = withEnvHidden(plan.changes, flags);
     if (isData(flags.output)) plans.push(toJson(PlanResponseSchema, plan));
-    else if (!plan.refusal) print([formatRow(heading(`${keyOf(app)} ${outlook(plan)}`)), ...changeLines(plan.changes)]);
+    else if (!plan.refusal) printPlan(app, plan);
+    warn(plan.warnings);
     if (plan.refusal) fail(labelled(`${keyOf(app)} would be refused`, plan.refusal.message));
   }
   if (isData(flags.output)) printData(flags.output, oneOrList(plans, apps.length));
   else note("This was a dry run, so nothing was written.", "dim");
+}
+
+function printPlan(app: App, plan: PlanResponse): void {
+  print([formatRow(heading(`${keyOf(app)} ${outlook(plan)}`)), ...changeLines(plan)]);
+  if (plan.steps.length === 0) return;
+  const steps = plan.steps.map((step, at) => formatRow(["", `${at + 1}. ${step}`]));
+  print([formatRow(heading("The rollout would take these steps:")), ...steps]);
 }
 
 function outlook({ action, rollsPods }: PlanResponse): string {

@@ -21,6 +21,7 @@ export interface WaitFlags {
   wait: boolean;
   /** In milliseconds. 0 is no limit. */
   timeout: number;
+  isTimeoutTyped: boolean;
 }
 
 export interface EnvFlags {

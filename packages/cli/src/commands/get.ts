@@ -1,5 +1,17 @@
-import { type Api, containersOf, keyOf, replicaBoundsOf, urlOf, versionOf } from "@flyte-apps/client";
-import { isRecord, SetupError } from "@flyte-apps/shared";
+import {
+  type Api,
+  containersOf,
+  describePhase,
+  describePolicy,
+  describeSplit,
+  idOf,
+  keyOf,
+  replicaBoundsOf,
+  timeLeftOf,
+  urlOf,
+  versionOf,
+} from "@flyte-apps/client";
+import { isRecord, messageOf, SetupError } from "@flyte-apps/shared";
 import {
   type App,
   type Container,
@@ -15,7 +27,7 @@ import { resolveId } from "./find-apps.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
 import { isData, jsonOf, printData } from "./output.ts";
 import { printTable, type TableCell } from "./table.ts";
-import { print } from "./terminal.ts";
+import { note, print } from "./terminal.ts";
 
 /** Each value takes a line, and a label with no value is left out. */
 type Facts = Record<string, (TableCell | undefined)[]>;
@@ -29,19 +41,36 @@ export async function get(api: Api, flags: ClientFlags & EnvFlags, name: string)
     if (!urlOf(app)) throw new SetupError(`${keyOf(app)} has no URL`);
     return print([safeLine(urlOf(app))]);
   }
-  const rows = Object.entries(appFacts(app, flags)).flatMap(([label, values]) =>
+  const rows = Object.entries(appFacts(app, await rolloutFacts(api, app), flags)).flatMap(([label, values]) =>
     values.flatMap((value) => value || []).map((value, line): TableCell[] => [line === 0 ? `${label}:` : "", value]),
   );
   printTable(rows);
 }
 
-function appFacts(app: App, flags: EnvFlags): Facts {
+/** The app can come from the control plane's cache, and is worth showing though this cannot be read. */
+async function rolloutFacts(api: Api, app: App): Promise<Facts> {
+  try {
+    const { rollout, policy } = await api.admin.getRollout({ appId: idOf(app) });
+    const phase = rollout && [describePhase(rollout), timeLeftOf(rollout) ?? []].flat().join(", ");
+    return {
+      Rollout: rollout ? [phase, ...describeSplit(rollout), ...rollout.notes] : [],
+      Preview: [rollout?.previewUrl],
+      Policy: policy ? describePolicy(policy) : [],
+    };
+  } catch (error) {
+    note(`Cannot read its rollout: ${messageOf(error)}`, "yellow");
+    return {};
+  }
+}
+
+function appFacts(app: App, rollout: Facts, flags: EnvFlags): Facts {
   const { metadata, spec, status } = app;
   const payload = spec?.appPayload;
   return {
     App: [keyOf(app)],
     Description: [spec?.profile?.shortDescription],
     Status: [statusCell(app), ...(verdictOf(app)?.message.split("\n") ?? [])],
+    ...rollout,
     URL: [status?.ingress?.publicUrl, status?.ingress?.cnameUrl],
     "In cluster": [status?.ingress?.vpcUrl],
     Replicas: [`${status?.currentReplicas ?? 0} (${replicaBoundsOf(app)})`],

@@ -1,8 +1,8 @@
 import { toJson } from "@bufbuild/protobuf";
-import type { Api } from "@flyte-apps/client";
+import { type Api, shortDigest } from "@flyte-apps/client";
 import { appKey, SetupError } from "@flyte-apps/shared";
 import { type Version, VersionSchema } from "@flyte-apps/shared/api";
-import { ago } from "./cells.ts";
+import { ago, fateCell } from "./cells.ts";
 import { changeLines, HIDDEN, withEnvHidden } from "./changes.ts";
 import { resolveId } from "./find-apps.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
@@ -36,28 +36,49 @@ export async function history(api: Api, flags: HistoryFlags, name: string, wante
   const label = ({ revision }: Version) => `${revision}${revision === kept[0]?.revision ? " (current)" : ""}`;
   if (!wanted && !flags.changes) {
     const rows = versions.map((version) => {
-      const { time, actor, reason } = version;
-      return [label(version), ago(time), actor || "-", summary(version), reason || "-"];
+      const { time, actor, reason, trafficPercent, imageDigests } = version;
+      const traffic = trafficPercent ? `${trafficPercent}%` : "-";
+      const digest = shortDigest(imageDigests[0] ?? "") || "-";
+      return [
+        label(version),
+        fateCell(version),
+        traffic,
+        digest,
+        ago(time),
+        actor || "-",
+        summary(version),
+        reason || "-",
+      ];
     });
-    return printTable([heading("VERSION", "WHEN", "BY", "CHANGED", "REASON"), ...rows]);
+    return printTable([heading("VERSION", "FATE", "TRAFFIC", "DIGEST", "WHEN", "BY", "CHANGED", "REASON"), ...rows]);
   }
   for (const version of versions) {
-    const { time, actor, reason, changes } = version;
+    const { time, actor, reason } = version;
     const title = [...heading(`Version ${label(version)}`), ago(time), actor && `by ${actor}`, reason];
+    const changes = changeLines(version);
     print([
       formatRow(title.filter(Boolean)),
-      ...(changes.length > 0 ? changeLines(changes) : [`  ${summary(version)}`]),
+      ...fateLines(version),
+      ...(changes.length > 0 ? changes : [`  ${summary(version)}`]),
     ]);
   }
   if (versions.some(({ changes }) => changes.some(({ before, after }) => [before, after].includes(HIDDEN))))
     note("Add --show-env to see the hidden values.", "dim");
 }
 
-function summary({ revision, changes }: Version): string {
+function fateLines(version: Version): string[] {
+  const { fate, trafficPercent, cause, imageDigests } = version;
+  const standing = [fate ? fateCell(version) : [], trafficPercent ? `${trafficPercent}% of traffic` : []].flat();
+  const texts = [...cause.split("\n"), ...imageDigests.map((digest) => digest && `Image digest: ${digest}`)];
+  return [standing, ...texts.map((text) => [text])].map((cells) => formatRow(["", ...cells])).filter(Boolean);
+}
+
+function summary({ revision, changes, omittedChanges }: Version): string {
+  if (changes.length === 0 && omittedChanges > 0) return `${omittedChanges} changes`;
   if (changes.length === 0) return revision === 1n ? "created" : "-";
   const paths = changes
     .slice(0, PATHS_IN_SUMMARY)
     .map(({ path }) => path.replace(/^spec\.(container\.)?|\.value$/g, ""));
-  const more = changes.length - paths.length;
+  const more = changes.length + omittedChanges - paths.length;
   return paths.join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

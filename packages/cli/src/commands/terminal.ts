@@ -37,6 +37,10 @@ export function note(text: string, style: Style = []): void {
   stderr.write(`${styleText(style, safeText(text), { stream: stderr })}\n`);
 }
 
+export function warn(warnings: string[]): void {
+  for (const warning of warnings) note(`warning: ${warning}`, "yellow");
+}
+
 export function fail(message: string): void {
   note(`error: ${message}`, "red");
   host().exitCode = 1;

@@ -4,8 +4,8 @@ import { unavailable } from "@flyte-apps/shared";
 import { AppLogsService, AppSchema, AppService, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createApi } from "../api.ts";
+import { awaitRollout } from "./await-rollout.ts";
 import { followLogs } from "./logs.ts";
-import { awaitRollout } from "./rollout.ts";
 import { watchApps } from "./watch.ts";
 
 const HEARTBEAT = {};
@@ -88,6 +88,6 @@ test("a backlog sent again adds only what is new for each replica", async () => 
 test("a rollout is not judged by a server that has yet to hear of it", async () => {
   const updated = (updatedApp) => ({ event: { case: "updateEvent", value: { updatedApp } } });
   const api = scriptedApi([HEARTBEAT, updated(atSecond(1, STOPPED)), updated(atSecond(2, ACTIVE))]);
-  const rollout = await awaitRollout(api, atSecond(2, DEPLOYING), new AbortController().signal, () => {});
+  const rollout = await awaitRollout(api, atSecond(2, DEPLOYING), { deadline: new AbortController().signal });
   expect(rollout).toEqual({ ending: "ready", app: atSecond(2, ACTIVE) });
 });

@@ -6,6 +6,7 @@ export interface Outcome {
   app: App;
   /** What the write did. UNSPECIFIED if it had no answer, but the app was then found to be as asked. */
   action: Action;
+  warnings: string[];
 }
 
 /** A sentence on what a deploy did to the app called `name`. */

@@ -1,11 +1,13 @@
-import { create } from "@bufbuild/protobuf";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { type AppName, appKey, Backoff } from "@flyte-apps/shared";
 import {
   PlanResponse_Action as Action,
   type App,
+  type PlanRequestSchema,
   type Precondition,
   PreconditionSchema,
+  type RolloutPolicy,
   Spec_DesiredState,
 } from "@flyte-apps/shared/api";
 import { type Api, hasCode, isRefusal } from "../api.ts";
@@ -29,6 +31,8 @@ interface WriteOptions {
   reason?: string;
   /** Without one, the write replaces whatever is there. */
   precondition?: Precondition;
+  /** For this write alone, in place of the app's own policy. */
+  rollout?: RolloutPolicy;
 }
 
 /** Holds for as long as the app stays as it is here. Undefined stands for an app that does not exist. */
@@ -40,7 +44,7 @@ export function preconditionOf(app: App | undefined): Precondition {
 
 export function deployApp(api: Api, app: App, options: WriteOptions): Promise<Outcome> {
   const sent = api.admin.deploy({ app, ...options });
-  return outcomeOf(api, idOf(app), sent, options, async () => app);
+  return outcomeOf(api, idOf(app), sent, options, { app, rollout: options.rollout });
 }
 
 /** Deploys what `edit` makes of the current app, and starts over whenever someone else writes in between. */
@@ -48,13 +52,13 @@ export async function editApp(
   api: Api,
   id: AppName,
   edit: (current: App | undefined) => App | Promise<App>,
-  reason?: string,
+  options: Omit<WriteOptions, "precondition"> = {},
 ): Promise<Outcome> {
   const backoff = new Backoff(RETRY);
   for (;;) {
     const current = await api.find(id);
     try {
-      return await deployApp(api, await edit(current), { reason, precondition: preconditionOf(current) });
+      return await deployApp(api, await edit(current), { ...options, precondition: preconditionOf(current) });
     } catch (error) {
       if (!(error instanceof AppChangedError) || backoff.failures >= MAX_TRIES) throw error;
     }
@@ -64,12 +68,8 @@ export async function editApp(
 
 /** Deploys an earlier version as a new one. A stopped app stays stopped. */
 export function rollBackApp(api: Api, appId: AppName, revision: bigint, options: WriteOptions): Promise<Outcome> {
-  return outcomeOf(api, appId, api.admin.rollback({ appId, revision, ...options }), options, async ({ spec }) => {
-    const { versions } = await api.admin.listVersions({ appId });
-    const wanted = versions.find((version) => version.revision === revision)?.app;
-    if (wanted?.spec && spec) wanted.spec.desiredState = spec.desiredState;
-    return wanted;
-  });
+  const rollback = { appId, revision, rollout: options.rollout };
+  return outcomeOf(api, appId, api.admin.rollback({ ...rollback, ...options }), options, { rollback });
 }
 
 /** Sends no spec, so it cannot undo a change that someone makes at the same time. */
@@ -85,25 +85,24 @@ export async function setRunning(api: Api, id: AppName, runs: boolean): Promise<
 async function outcomeOf(
   api: Api,
   id: AppName,
-  sent: Promise<{ app?: App; action: Action }>,
+  sent: Promise<Omit<Outcome, "app"> & { app?: App }>,
   { precondition }: WriteOptions,
-  wantedOf: (current: App) => Promise<App | undefined>,
+  wanted: MessageInitShape<typeof PlanRequestSchema>,
 ): Promise<Outcome> {
   async function findAsWanted(): Promise<App | undefined> {
     const current = await api.find(id);
-    const app = current && (await wantedOf(current));
-    return app && (await api.admin.plan({ app })).action === Action.NONE ? current : undefined;
+    return current && (await api.admin.plan(wanted)).action === Action.NONE ? current : undefined;
   }
 
   try {
-    const { app, action } = await sent;
-    return { app: app as App, action };
+    const { app, action, warnings } = await sent;
+    return { app: app as App, action, warnings };
   } catch (error) {
     // A cut connection is Aborted too, but has a cause. The server's own errors arrive without one.
     const isOutdated = precondition && hasCode(error, Code.Aborted, Code.AlreadyExists, Code.NotFound) && !error.cause;
     if (!isOutdated && isRefusal(error)) throw error;
     const app = await findAsWanted().catch(() => Promise.reject(error));
-    if (app) return { app, action: Action.UNSPECIFIED };
+    if (app) return { app, action: Action.UNSPECIFIED, warnings: [] };
     throw isOutdated ? new AppChangedError(id) : error;
   }
 }

@@ -1,15 +1,18 @@
-import { idOf, imageOf, replicaBoundsOf } from "@flyte-apps/client";
-import { type App, type Link, stateOf, verdictOf } from "@flyte-apps/shared/api";
+import { describePolicy, idOf, imageOf, replicaBoundsOf } from "@flyte-apps/client";
+import { type App, type Link, type RolloutPolicy, stateOf, verdictOf } from "@flyte-apps/shared/api";
 import type { ComponentChildren } from "preact";
 import { api } from "../data/api.ts";
 import { useRead } from "../data/use-task.ts";
+import { RolloutCard } from "../rollout/rollout-card.tsx";
 import { Card } from "../ui/layout.tsx";
+import { Problem } from "../ui/notices.tsx";
 import { Ago, OutsideLink } from "../ui/values.tsx";
 import { RecentLogs } from "./logs.tsx";
 import { Replicas } from "./replicas.tsx";
 
 /** A replica can change without the app's status changing. */
 const REPLICAS_REFRESH_MS = 2000;
+const FIGURES_REFRESH_MS = 1500;
 
 export function Overview({ app }: { app: App }) {
   const id = idOf(app);
@@ -19,18 +22,28 @@ export function Overview({ app }: { app: App }) {
     REPLICAS_REFRESH_MS,
   );
   const failing = (replicas ?? []).filter(({ status }) => status?.deploymentStatus === "Failed");
+  const isDeploying = stateOf(app) === "Deploying";
+  const { value: { rollout, policy } = {}, error: rolloutError } = useRead(
+    (signal) => api.admin.getRollout({ appId: id, withSeries: true }, { signal }),
+    [app],
+    isDeploying ? FIGURES_REFRESH_MS : undefined,
+  );
   return (
-    <div class="overview">
-      <Details app={app} />
-      <div class="stack">
-        <RecentLogs id={id} failing={failing.map(({ metadata }) => metadata?.id?.name)} />
-        <Replicas replicas={replicas} error={error} />
+    <>
+      {rollout && <Problem error={rolloutError} />}
+      {rollout && <RolloutCard id={id} rollout={rollout} />}
+      <div class="overview">
+        <Details app={app} policy={policy} />
+        <div class="stack">
+          <RecentLogs id={id} failing={failing.map(({ metadata }) => metadata?.id?.name)} />
+          <Replicas replicas={replicas} error={error} />
+        </div>
       </div>
-    </div>
+    </>
   );
 }
 
-function Details({ app }: { app: App }) {
+function Details({ app, policy }: { app: App; policy: RolloutPolicy | undefined }) {
   const { metadata, spec, status } = app;
   const { publicUrl = "", cnameUrl, vpcUrl } = status?.ingress ?? {};
   const labels = Object.entries(metadata?.labels ?? {});
@@ -46,6 +59,7 @@ function Details({ app }: { app: App }) {
     Image: <code>{imageOf(app)}</code>,
     Replicas: `${status?.currentReplicas ?? 0} now, ${replicaBoundsOf(app)}`,
     Version: String(metadata?.revision),
+    Policy: policy && `${describePolicy(policy).join(". ")}.`,
     Links: list(spec?.links.map((link, at) => <OutsideLink key={at} address={addressOf(link)} label={link.title} />)),
     Labels: list(labels.map(([key, value]) => <code key={key} class="chip">{`${key}=${value}`}</code>)),
     Updated: <Ago time={status?.lastUpdatedAt} />,

@@ -9,7 +9,7 @@ import { Loading, Problem } from "../ui/notices.tsx";
 
 interface Target {
   id: AppName;
-  /** Absent means the one before the current. */
+  /** Absent means the newest earlier one that served. */
   revision?: bigint;
 }
 
@@ -21,36 +21,29 @@ export function RollbackDialog(props: Target & { onClose: () => void }) {
 }
 
 function RollbackPlan({ id, revision, ...controls }: Target & PlanControls) {
-  const { value: target, error } = useRead(async (signal) => {
-    const { versions } = await api.admin.listVersions({ appId: id }, { signal });
-    const version = revision ? versions.find((version) => version.revision === revision) : versions[1];
-    if (!version) throw new Error("That version is not in the app's history.");
-    return { revision: version.revision, plan: await api.admin.plan({ app: version.app }, { signal }) };
-  }, []);
+  const { value: plan, error } = useRead(
+    (signal) => api.admin.plan({ rollback: { appId: id, revision } }, { signal }),
+    [],
+  );
+  const target = revision ?? plan?.rollbackRevision;
 
   async function rollBack() {
-    if (!target) return;
-    const options = { reason: controls.reason, precondition: target.plan.precondition };
-    const outcome = await rollBackApp(api, id, target.revision, options);
-    toastOutcome(describeRollback(id.name, target.revision, outcome), outcome);
+    if (!plan || !target) return;
+    const outcome = await rollBackApp(api, id, target, { reason: controls.reason, precondition: plan.precondition });
+    toastOutcome(describeRollback(id.name, target, outcome), outcome);
   }
 
   return (
     <PlanDialog
-      title={`Roll ${id.name} back${target ? ` to version ${target.revision}` : ""}?`}
+      title={`Roll ${id.name} back${target ? ` to version ${target}` : ""}?`}
       verb="Roll back"
-      blocked={!target || Boolean(target.plan.refusal)}
+      destroys={Boolean(plan?.warnings.length)}
+      blocked={!plan || Boolean(plan.refusal)}
       onConfirm={rollBack}
       {...controls}
     >
-      <p>The earlier spec is deployed as a new version. A stopped app stays stopped.</p>
-      {target ? (
-        <PlannedChanges plan={target.plan} />
-      ) : error ? (
-        <Problem error={error} />
-      ) : (
-        <Loading what="the changes" />
-      )}
+      <p>The earlier spec is deployed as a new version, on the image that it ran. A stopped app stays stopped.</p>
+      {plan ? <PlannedChanges plan={plan} /> : error ? <Problem error={error} /> : <Loading what="the changes" />}
     </PlanDialog>
   );
 }

@@ -1,4 +1,4 @@
-import { Field } from "../ui/field.tsx";
+import { Checkbox, Field } from "../ui/field.tsx";
 import { Card } from "../ui/layout.tsx";
 import { EnvEditor } from "./env-editor.tsx";
 import type { Fields, TextField } from "./form-fields.ts";
@@ -59,14 +59,11 @@ export function AppForm({ fields, isNew, isPod, showEnv, onShowEnv, onChange }: 
         <div class="fields">
           <Field label="Min replicas" placeholder="0" hint="0 scales to zero when idle." {...bind("min")} />
           <Field label="Max replicas" placeholder="0" hint="0 sets no limit." {...bind("max")} />
-          <label class="check">
-            <input
-              type="checkbox"
-              checked={fields.private}
-              onChange={(event) => onChange({ private: event.currentTarget.checked })}
-            />
-            Private to the cluster
-          </label>
+          <Checkbox
+            label="Private to the cluster"
+            checked={fields.private}
+            onChange={(checked) => onChange({ private: checked })}
+          />
         </div>
       </Card>
     </>

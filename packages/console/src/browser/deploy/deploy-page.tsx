@@ -12,6 +12,7 @@ import { ChangedMeanwhile, hasOtherSpec } from "./changed-meanwhile.tsx";
 import { appOf, type Draft, draftOf, withEnvShown } from "./draft.ts";
 import { DraftEditor } from "./draft-editor.tsx";
 import { type Review, ReviewDialog } from "./review-dialog.tsx";
+import { DEFAULT_STRATEGY, policyOf, StrategyCard } from "./strategy-card.tsx";
 
 /** Edits the app that it is opened with, or without one, a new app. `live` then follows the server. */
 export function DeployPage({ live }: { live?: App }) {
@@ -23,6 +24,7 @@ export function DeployPage({ live }: { live?: App }) {
   const [isEdited, setEdited] = useState(false);
   const [review, setReview] = useState<Review>();
   const [reason, setReason] = useState("");
+  const [strategy, setStrategy] = useState(DEFAULT_STRATEGY);
   const { busy, error, run } = useAction();
   useUnsavedWork(isEdited);
   const id = origin && idOf(origin);
@@ -41,12 +43,13 @@ export function DeployPage({ live }: { live?: App }) {
 
   async function planEdit(base: App): Promise<Review> {
     const mine = read();
+    const rollout = policyOf(strategy);
     const theirs = await api.find(idOf(base));
     setCurrent(theirs);
     if (theirs && hasOtherSpec(base, theirs)) throw new Error("Carry your changes over to the new version first.");
     // Only a stop or a start can lie between the two, and this keeps it.
     const app = theirs ? mergeApps({ base, mine, theirs }).app : mine;
-    return { app, plan: await api.admin.plan({ app }), precondition: preconditionOf(theirs) };
+    return { app, rollout, plan: await api.admin.plan({ app, rollout }), precondition: preconditionOf(theirs) };
   }
 
   function openReview() {
@@ -104,6 +107,7 @@ export function DeployPage({ live }: { live?: App }) {
         }}
       >
         <DraftEditor draft={draft} isNew={!id} onShowEnv={showEnv} onEdit={edit} />
+        {id && <StrategyCard id={id} strategy={strategy} onChange={setStrategy} />}
         <div class="stack form-end">
           <Problem error={error} />
           <footer class="row">

@@ -9,7 +9,8 @@ import { YamlView } from "../ui/yaml-view.tsx";
 
 export function PlannedChanges({ plan, withManifest }: { plan: PlanResponse; withManifest?: boolean }) {
   const [showEnv, setShowEnv] = useState(false);
-  const { changes, refusal, kservice } = plan;
+  const { changes, omittedChanges, refusal, kservice, steps, warnings } = plan;
+  const count = changes.length + omittedChanges;
   if (refusal)
     return (
       <Notice tone="bad" title="This would be refused">
@@ -18,11 +19,19 @@ export function PlannedChanges({ plan, withManifest }: { plan: PlanResponse; wit
     );
   return (
     <>
+      {warnings.length > 0 && <Notice tone="warn">{warnings.join("\n")}</Notice>}
+      {steps.length > 0 && (
+        <ol class="steps" aria-label="Rollout steps">
+          {steps.map((step) => (
+            <li key={step}>{step}</li>
+          ))}
+        </ol>
+      )}
       <div class="row">
-        <h3 class="grow">{changes.length === 1 ? "1 change" : `${changes.length || "No"} changes`}</h3>
+        <h3 class="grow">{count === 1 ? "1 change" : `${count || "No"} changes`}</h3>
         <RevealButton shown={showEnv} onChange={setShowEnv} />
       </div>
-      {changes.length > 0 && <Changes changes={changes} showEnv={showEnv} />}
+      {count > 0 && <Changes changes={changes} omitted={omittedChanges} showEnv={showEnv} />}
       {withManifest && kservice && (
         <details>
           <summary>Knative Service</summary>

@@ -1,5 +1,11 @@
 import { deployApp, describeDeploy, idOf, isStopped, keyOf } from "@flyte-apps/client";
-import { PlanResponse_Action as Action, type App, type PlanResponse, type Precondition } from "@flyte-apps/shared/api";
+import {
+  PlanResponse_Action as Action,
+  type App,
+  type PlanResponse,
+  type Precondition,
+  type RolloutPolicy,
+} from "@flyte-apps/shared/api";
 import { api } from "../data/api.ts";
 import { appHref, go } from "../data/route.ts";
 import { Notice } from "../ui/notices.tsx";
@@ -17,6 +23,8 @@ const EFFECTS: Record<Action, string> = {
 
 export interface Review {
   app: App;
+  /** Absent follows the app's policy. */
+  rollout?: RolloutPolicy;
   plan: PlanResponse;
   /** The state of the app that was reviewed. */
   precondition: Precondition | undefined;
@@ -24,6 +32,7 @@ export interface Review {
 
 export function ReviewDialog({
   app,
+  rollout,
   plan,
   precondition,
   isEdit,
@@ -34,7 +43,7 @@ export function ReviewDialog({
   const replaces = possible && !isEdit && plan.action !== Action.CREATE;
 
   async function deploy() {
-    const outcome = await deployApp(api, app, { reason: controls.reason, precondition });
+    const outcome = await deployApp(api, app, { reason: controls.reason, precondition, rollout });
     toastOutcome(describeDeploy(id.name, outcome), outcome);
     go(appHref(id));
   }
@@ -59,8 +68,8 @@ export function ReviewDialog({
   );
 }
 
-function effectOnReplicas(app: App, { action, rollsPods }: PlanResponse): string {
-  if (action === Action.STOP) return "";
+function effectOnReplicas(app: App, { action, rollsPods, steps }: PlanResponse): string {
+  if (action === Action.STOP || steps.length > 0) return "";
   if (isStopped(app)) return "It stays stopped.";
   if (!rollsPods) return "No replica is touched.";
   return action === Action.UPDATE ? "Its replicas are replaced." : "Replicas start.";

@@ -1,7 +1,7 @@
 import type { Change } from "@flyte-apps/shared/api";
 import { Masked } from "./button.tsx";
 
-export function Changes({ changes, showEnv }: { changes: Change[]; showEnv: boolean }) {
+export function Changes({ changes, omitted, showEnv }: { changes: Change[]; omitted?: number; showEnv: boolean }) {
   return (
     <ul class="changes">
       {changes.map(({ path, before, after, sensitive }) => {
@@ -14,6 +14,11 @@ export function Changes({ changes, showEnv }: { changes: Change[]; showEnv: bool
           </li>
         );
       })}
+      {!!omitted && (
+        <li>
+          <code>{omitted} changes are not shown</code>
+        </li>
+      )}
     </ul>
   );
 }

@@ -5,13 +5,15 @@ import { Icon } from "./icon.tsx";
 const TONES: Record<string, string> = {
   Active: "good",
   Running: "good",
+  Served: "good",
+  "In progress": "busy",
   Deploying: "busy",
   Starting: "busy",
   Pending: "warn",
   Failed: "bad",
 };
 
-/** The state of an app or of a replica. */
+/** The state of an app or of a replica, or the fate of a version. */
 export function Badge({ state }: { state: string }) {
   return <span class={`badge ${TONES[state] ?? ""}`}>{state}</span>;
 }
