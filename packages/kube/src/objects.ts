@@ -229,3 +229,8 @@ export function conditionOf(
 ): KubeCondition | undefined {
   return object?.status?.conditions?.find((condition) => condition.type === type);
 }
+
+/** Knative sends requests to the container that has a port. */
+export function servingContainerOf(spec: PodSpec | undefined): PodContainer | undefined {
+  return spec?.containers.find(({ ports }) => ports?.length) ?? spec?.containers[0];
+}

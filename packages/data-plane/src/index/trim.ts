@@ -9,8 +9,7 @@ import type {
   Revision,
   StringMap,
 } from "@flyte-apps/kube";
-import { KNATIVE } from "@flyte-apps/kube";
-import { servingContainerOf } from "../model/status/workload.ts";
+import { KNATIVE, servingContainerOf } from "@flyte-apps/kube";
 import { HOST_LABEL_PREFIX } from "../model/stored/hosts.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
 import { hasRolloutKey } from "../model/stored/rollout-state.ts";

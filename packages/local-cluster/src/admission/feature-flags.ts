@@ -1,5 +1,4 @@
-import type { PodContainer, PodSpec, Volume } from "@flyte-apps/kube";
-import { servingContainer } from "../knative/manifests.ts";
+import { type PodContainer, type PodSpec, servingContainerOf, type Volume } from "@flyte-apps/kube";
 import { type FieldProblem, mustNotSet } from "./field-problem.ts";
 
 export const POD_SPEC = "spec.template.spec";
@@ -25,7 +24,7 @@ export function* featureFlagProblems(spec: PodSpec): Generator<FieldProblem> {
   for (const [i, container] of spec.containers.entries()) {
     const path = `${POD_SPEC}.containers[${i}]`;
     yield* containerProblems(path, container);
-    if (container !== servingContainer(spec)) yield* refuseFields(path, container, GATED_SIDECAR_FIELDS);
+    if (container !== servingContainerOf(spec)) yield* refuseFields(path, container, GATED_SIDECAR_FIELDS);
   }
 }
 

@@ -1,5 +1,4 @@
-import { type PodContainer, type PodSpec, QUEUE_PROXY } from "@flyte-apps/kube";
-import { servingContainer } from "../knative/manifests.ts";
+import { type PodContainer, type PodSpec, QUEUE_PROXY, servingContainerOf } from "@flyte-apps/kube";
 import { POD_SPEC } from "./feature-flags.ts";
 import { type FieldProblem, invalidValue, missingField, outOfBounds } from "./field-problem.ts";
 
@@ -23,7 +22,7 @@ export function* podSpecProblems(spec: PodSpec): Generator<FieldProblem> {
   }
   for (const [i, container] of containers.entries()) {
     const path = `${POD_SPEC}.containers[${i}]`;
-    yield* containerProblems(path, container, container === servingContainer(spec));
+    yield* containerProblems(path, container, container === servingContainerOf(spec));
     yield* portProblems(`${path}.ports`, container);
   }
   yield* mountProblems(spec);

@@ -55,10 +55,6 @@ export function hasTemplateOf(revision: Revision, service: KService): boolean {
 }
 
 /** Knative sends requests to the container that has a port. */
-export function servingContainer(spec: PodSpec | undefined): PodContainer | undefined {
-  return spec?.containers.find(({ ports }) => ports?.length) ?? spec?.containers[0];
-}
-
 export function declaredPort(container: PodContainer): number {
   return container.ports?.[0]?.containerPort || DEFAULT_PORT;
 }

@@ -1,10 +1,10 @@
-import { type KService, type Revision, WorkQueue } from "@flyte-apps/kube";
+import { type KService, type Revision, servingContainerOf, WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { sameJson } from "../json.ts";
 import { Autoscaler } from "./autoscaler.ts";
 import { Deployer, type DeployerOptions } from "./deployer.ts";
 import { collectGarbage, deleteAll } from "./garbage.ts";
-import { buildRevision, declaredPort, hasTemplateOf, servingContainer } from "./manifests.ts";
+import { buildRevision, declaredPort, hasTemplateOf } from "./manifests.ts";
 import { isReady, podFailure, revisionStatus } from "./revision-status.ts";
 import { routesOf, wantedTargets, withPortClash } from "./routes.ts";
 import { scalingOf } from "./scaling.ts";
@@ -75,7 +75,7 @@ export class Reconciler {
     const fixedPortOf = (revision: Revision) => {
       const autoscaler = this.autoscalerOf(service, revision);
       autoscaler.usesFixedPort ||= watched.podsOf(revision).some(this.#options.usesFixedPort);
-      const container = servingContainer(revision.spec);
+      const container = servingContainerOf(revision.spec);
       return autoscaler.usesFixedPort && container ? declaredPort(container) : undefined;
     };
     const latestIsStarting =

@@ -6,9 +6,10 @@ import {
   type LogOptions,
   type Pod,
   type PodContainer,
+  servingContainerOf,
 } from "@flyte-apps/kube";
 import { Backoff, messageOf, Notifier, pause } from "@flyte-apps/shared";
-import { declaredPort, servingContainer } from "../knative/manifests.ts";
+import { declaredPort } from "../knative/manifests.ts";
 import { AppProcess } from "./app-process.ts";
 import { type Host, type Launch, prepareLaunch } from "./launch.ts";
 import { LaunchError } from "./launch-error.ts";
@@ -59,7 +60,7 @@ export class PodRunner {
 
   constructor(pod: Pod, options: RunnerOptions) {
     this.pod = pod;
-    this.#container = servingContainer(pod.spec) ?? {};
+    this.#container = servingContainerOf(pod.spec) ?? {};
     this.#options = options;
     this.#finished = this.#keepRunning();
   }

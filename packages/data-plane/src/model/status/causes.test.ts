@@ -53,6 +53,12 @@ test.for([
   expect(said(warn(unready(), reason, message))).toBe("DEPLOYING: Waiting for the app to listen on $PORT.");
 });
 
+test("a pod that the kubelet has not taken up yet is not said to wait for the app", () => {
+  const workload = creating();
+  delete workload.pods[0].status.containerStatuses;
+  expect(said(workload)).toBe("DEPLOYING: Setting the pod up.");
+});
+
 test("an app that does not listen is told the port, and not the one of Knative's sidecar", () => {
   const workload = warn(
     unready({ ports: [{ containerPort: 7000 }] }),

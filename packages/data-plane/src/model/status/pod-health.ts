@@ -5,10 +5,10 @@ import {
   type KubeEvent,
   type Pod,
   type Revision,
+  servingContainerOf,
   type Termination,
 } from "@flyte-apps/kube";
 import { type Status_DeploymentStatus, Status_Substate as Substate } from "@flyte-apps/shared/api";
-import { servingContainerOf } from "./workload.ts";
 
 export interface Cause {
   substate: Substate;
@@ -90,6 +90,7 @@ export function podProgress(pod: Pod, revision: Revision | undefined, warnings: 
   if (setUp) return initializing(withDetail(`Kubernetes cannot set the pod up yet (${setUp.reason})`, setUp.message));
   const init = initContainerStatuses.find(({ ready }) => !ready);
   if (init) return initializing(`Waiting for the init container ${init.name} to finish.`);
+  if (containerStatuses.length === 0) return initializing("Setting the pod up.");
   // Kubernetes reports a pull only as a container that is not yet created.
   if (containerStatuses.some(({ state, imageID }) => state?.waiting?.reason === "ContainerCreating" && !imageID))
     return { substate: Substate.PULLING_IMAGE, message: "Setting the pod up and pulling the image." };

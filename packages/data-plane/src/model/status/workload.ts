@@ -5,8 +5,6 @@ import {
   type KubeEvent,
   type KubeObject,
   type Pod,
-  type PodContainer,
-  type PodSpec,
   type Revision,
 } from "@flyte-apps/kube";
 
@@ -69,9 +67,4 @@ export function podsOf({ pods }: Workload, revision: string | undefined): Pod[] 
 
 export function generationOf({ metadata }: Revision): number {
   return Number(metadata.labels?.[KNATIVE.generation]);
-}
-
-/** Knative sends requests to the container that has a port. */
-export function servingContainerOf(spec: PodSpec | undefined): PodContainer | undefined {
-  return spec?.containers.find(({ ports }) => ports?.length) ?? spec?.containers[0];
 }

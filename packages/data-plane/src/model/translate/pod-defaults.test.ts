@@ -75,3 +75,9 @@ test.for([
 test("an app's own deadline that is shorter than its startup probe gets a note", () => {
   expect(caveats(appWith(OWN_DEADLINE).spec, settingsWith())).toEqual([expect.stringContaining("probe's 1200s")]);
 });
+
+test("an init container reports its last output when it fails, unless it has a policy of its own", () => {
+  const initContainers = [{ image: "fetch:1" }, { image: "fetch:1", terminationMessagePolicy: "File" }];
+  const { spec } = build(pod({}, { initContainers }));
+  expect(spec.initContainers.map((init) => init.terminationMessagePolicy)).toEqual(["FallbackToLogsOnError", "File"]);
+});

@@ -15,6 +15,9 @@ export function applyPodDefaults(draft: Draft, spec: Spec, settings: Settings): 
   setSecurityContexts(draft, settings);
   setProgressDeadline(draft, settings);
   draft.pod.enableServiceLinks ??= false;
+  // Knative sets this for the other containers only. Without it, a failure's status would lack the last output.
+  for (const container of draft.pod.initContainers ?? [])
+    container.terminationMessagePolicy ??= "FallbackToLogsOnError";
 }
 
 function setServiceAccount({ pod, mistakes }: Draft, spec: Spec, settings: Settings): void {
