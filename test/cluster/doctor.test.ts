@@ -48,7 +48,7 @@ async function applyFixes(findings) {
 /** Makes Knative's ConfigMaps in a new namespace, and returns the flag that points doctor at them. */
 async function knativeSettings(namespace, settings = {}) {
   await kube.request("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
-  for (const name of ["network", "domain", "defaults", "autoscaler", "features"]) {
+  for (const name of ["network", "domain", "defaults", "autoscaler", "features", "observability"]) {
     const configMap = { metadata: { name: `config-${name}` }, data: { _example: "# example", ...settings[name] } };
     await kube.request("POST", `/api/v1/namespaces/${namespace}/configmaps`, configMap);
   }
@@ -73,8 +73,8 @@ test("finds what stock Knative lacks, prints fixes that run, and changes nothing
   );
   expect((await kube.request("GET", "/apis/serving.knative.dev/v1/services")).items).toEqual([]);
 
-  // These two are mended in the chart's values, and not by a command.
-  const inValues = ["bucket", "gate"];
+  // These are mended in the chart's values, and not by a command.
+  const inValues = ["bucket", "gate", "Prometheus"];
   expect(before.subjects("warn")).toEqual(expect.arrayContaining(inValues));
   await applyFixes([...before.at("fail"), ...before.at("warn")].filter(({ subject }) => !inValues.includes(subject)));
   const { code, stdout } = await runDoctor(flags);

@@ -11,6 +11,7 @@ const PROGRAMS = {
   grpcurl: "grpcurl",
   weed: "weed",
   caddy: "caddy",
+  prometheus: "prometheus",
 };
 const PACKAGES = [
   "kubernetes-server=1.34",
@@ -20,6 +21,7 @@ const PACKAGES = [
   "grpcurl",
   "seaweedfs",
   "caddy",
+  "prometheus",
 ];
 const PREFIX = join(import.meta.dirname, "../../.cache/tools");
 

@@ -4,12 +4,13 @@ import { z } from "zod";
 const DURATION = "http_server_request_duration_seconds";
 
 /**
- * How much a counter of Knative's sidecar grew in the window. `increase` alone misses what a series had counted by
- * its first scrape, and the series for a 500 begins with the first such answer.
+ * How much a counter of Knative's sidecar grew in the window, or all of it if it is new or has been reset. `increase`
+ * would not do: it needs two scrapes and misses the first, and the series for a 500 begins with the first such answer.
  */
 function growth(metric: string, matcher = ""): string {
   const series = `${metric}{namespace="$namespace",serving_knative_dev_revision="$revision"${matcher}}`;
-  return `(max_over_time(${series}[$window]) unless ${series} offset $window) or increase(${series}[$window])`;
+  const last = `last_over_time(${series}[$window])`;
+  return `(${last} - last_over_time(${series}[5m] offset $window) >= 0) or ${last}`;
 }
 
 const query = text.refine(

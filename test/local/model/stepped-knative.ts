@@ -38,6 +38,9 @@ export const FATES = {
   quota: { event: ["FailedCreate", "exceeded quota"], told: /^DEPLOYING.*exceeded quota/ },
 };
 
+const NO_GPU = { reason: "Unschedulable", message: "1 Insufficient nvidia.com/gpu" };
+const wantsGpu = ({ spec }) => spec.containers[0].resources?.limits?.["nvidia.com/gpu"];
+
 export const variableOf = (object, name) =>
   object?.spec.containers[0].env?.find((variable) => variable.name === name)?.value;
 
@@ -72,7 +75,11 @@ export function steppedKnative(cluster: MemoryCluster, name: string) {
     const { name: revisionName, labels, annotations } = revision.metadata;
     const hasNode = !revision.spec.containers[0].resources?.limits?.["flyte.org/stopped"];
     const { image } = revision.spec.containers[0];
-    const fate = FATES[variableOf(revision, "FATE")];
+    // The node has one GPU.
+    const lacksGpu = wantsGpu(revision) && (await itemsOf("pods")).some(wantsGpu);
+    const fate = lacksGpu
+      ? { status: { conditions: [condition("PodScheduled", false, NO_GPU)] } }
+      : FATES[variableOf(revision, "FATE")];
     const ready = hasNode ? !fate : annotations[KNATIVE.initialScale] === "0";
     let involvedObject = { kind: "ReplicaSet", name: `${revisionName}-deployment-1` };
     if (fate !== FATES.quota) {

@@ -34,6 +34,8 @@ export function judgeFigures(comparison: Comparison, state: RolloutState, canary
   if (!hasEnough(own, canary)) return { lacks: "fewRequests" };
   // One failed request of the old version's must not excuse the new one.
   const old = hasEnough(comparison.old, canary) ? comparison.old : undefined;
+  // Pods are scraped at different times, so the old version's figures may still come and show as many errors.
+  if (!old && !isOver) return { lacks: "fewRequests" };
   const evidence = `At ${shareAt(state)}% of the traffic, over ${Math.round(own.requests)} requests,`;
 
   if (errorPercent(own) - (old ? errorPercent(old) : 0) > canary.maxErrorPercent) {

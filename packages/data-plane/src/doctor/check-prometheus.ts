@@ -1,0 +1,49 @@
+import { messageOf } from "@flyte-apps/shared";
+import { prometheusSource } from "../figures/prometheus.ts";
+import { type Finding, type Installation, patchCommand } from "./check.ts";
+import { judgeKnativeSettings } from "./knative-settings.ts";
+
+const subject = "Prometheus";
+const WINDOW_MS = 3_600_000;
+/** Each costs Prometheus three queries. */
+const MAX_REVISIONS = 20;
+
+/** Whether canaries can be judged by their requests. */
+export async function checkPrometheus(installation: Installation): Promise<Finding[]> {
+  if (!installation.settings.prometheus.url) {
+    const message = "none is set, so only its pods can fail a canary, and not its errors or latency";
+    return [{ level: "warn", subject, message, fix: "set config.internalApps.prometheus.url in the chart's values" }];
+  }
+  return [await checkQueries(installation), ...(await checkRequestMetrics(installation))];
+}
+
+async function checkQueries({ cluster, settings }: Installation): Promise<Finding> {
+  const source = prometheusSource(settings);
+  const { items } = await cluster.list("revisions", {}).catch(() => ({ items: [] }));
+  const running = items.filter(({ status }) => status?.desiredReplicas).slice(0, MAX_REVISIONS);
+  const end = Date.now();
+  try {
+    // With no Revision to ask about, the queries are still tried.
+    for (const name of running.length > 0 ? running.map(({ metadata }) => metadata.name) : ["none"]) {
+      const figures = await source?.(name, { windowMs: WINDOW_MS, start: end, end, stepMs: 1000 });
+      if (figures?.size) return { level: "ok", subject, message: "it has figures for apps' requests" };
+    }
+  } catch (error) {
+    const fix = "check internalApps.prometheus, and run doctor where its url can be reached";
+    return { level: "warn", subject, message: `${messageOf(error)}, so canaries would wait`, fix };
+  }
+  if (running.length === 0)
+    return { level: "skip", subject, message: "it takes the queries, but no running app was found to ask about" };
+  const message = "it has no running app's request of the last hour, so canaries may wait for ever";
+  return { level: "warn", subject, message, fix: "call an app, or have Prometheus scrape port 9091 of apps' pods" };
+}
+
+function checkRequestMetrics(installation: Installation): Promise<Finding[]> {
+  const subject = "request metrics";
+  return judgeKnativeSettings(installation, subject, async (read) => {
+    const protocol = (await read("config-observability"))["request-metrics-protocol"] ?? "none";
+    if (protocol !== "none") return [{ level: "ok", subject, message: `apps' pods give them, by ${protocol}` }];
+    const fix = patchCommand(installation, "config-observability", { "request-metrics-protocol": "prometheus" });
+    return [{ level: "warn", subject, message: "apps' pods give none, so the default queries find nothing", fix }];
+  });
+}
