@@ -31,7 +31,8 @@ config:
     # Apps are served at <name>-<project>-<domain>.<baseDomain>. Without it they have no public URL.
     baseDomain: ""
     scheme: https
-
+    # Judges canaries by their errors and latency; see docs/rollouts.md.
+    # prometheus: { url: "http://prometheus-operated.monitoring.svc:9090" }
 # Must be longer than shutdownDelay and shutdownTimeout together.
 terminationGracePeriodSeconds: 30
 
@@ -63,6 +64,12 @@ uploads:
   # A Secret in the apps' namespace with the same two keys. Every app can read it, so let it only read.
   # Empty uses each app's service account.
   podSecret: ""
+
+# For a Prometheus that asks for credentials. They take the place of config.internalApps.prometheus.headers.
+prometheusHeaders:
+  # A Secret whose key holds a YAML map: { Authorization: Bearer ... }.
+  existingSecret: ""
+  key: headers
 
 # The data plane's service account.
 serviceAccount:
@@ -101,6 +108,13 @@ networkPolicy:
 serviceMonitor:
   enabled: false
   interval: 30s
+  labels: {}
+
+# Has the Prometheus Operator scrape apps' pods, for canaries.
+appsPodMonitor:
+  enabled: false
+  # Keep it well below a canary's step.
+  interval: 10s
   labels: {}
 
 # Both meet the restricted Pod Security level. On OpenShift the two ids are left out, as it assigns its own.

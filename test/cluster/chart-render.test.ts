@@ -47,6 +47,22 @@ test("gives the API's secrets only to the control plane, and a service account t
   }
 });
 
+test("gives Prometheus' credentials only to the data plane, which reads them as headers", async () => {
+  const [control, data] = (await render({ prometheusHeaders: { existingSecret: "figures" } })).pods;
+  expect(JSON.stringify(control)).not.toContain("figures");
+  const { name } = data.spec.containers[0].env.find(({ valueFrom }) => valueFrom?.secretKeyRef.name === "figures");
+  const { headers } = loadConfig(undefined, { [name]: "Authorization: Bearer 123" }).internalApps.prometheus;
+  expect(headers).toEqual({ Authorization: "Bearer 123" });
+});
+
+test("has apps' pods scraped with the label that the default queries select by", async () => {
+  const { all } = await render({ appsPodMonitor: { enabled: true }, appsNamespace: { name: "apps" } });
+  const [{ spec }] = all("PodMonitor");
+  expect(spec.namespaceSelector.matchNames).toEqual(["apps"]);
+  const { requests } = loadConfig(undefined, {}).internalApps.prometheus.queries;
+  expect(requests).toContain(`${spec.podTargetLabels[0].replace(/\W/g, "_")}="$revision"`);
+});
+
 test("admits only the control plane to the data plane's API", async () => {
   const { all, pods } = await render();
   expect(all("NetworkPolicy").map(({ spec }) => spec)).toEqual([

@@ -20,6 +20,13 @@
     secretKeyRef: { name: {{ $values.uploads.existingSecret | quote }}, key: {{ . }} }
 {{- end }}
 {{- end }}
+{{- if and (last .).kubernetes ($values.prometheusHeaders).existingSecret }}
+- name: FLYTE_INTERNAL_APPS_PROMETHEUS_HEADERS
+  valueFrom:
+    secretKeyRef:
+      name: {{ $values.prometheusHeaders.existingSecret | quote }}
+      key: {{ $values.prometheusHeaders.key | default "headers" | quote }}
+{{- end }}
 {{- if (last .).public }}
 {{- with $values.authTokens.existingSecret }}
 - name: FLYTE_APPS_AUTH_TOKENS
