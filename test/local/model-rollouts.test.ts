@@ -13,6 +13,7 @@ import {
 } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { movableClock } from "../support/rollouts.ts";
 import { laggingReplica } from "./model/planes.ts";
 import { steppedKnative, variableOf } from "./model/stepped-knative.ts";
 
@@ -21,6 +22,8 @@ import { steppedKnative, variableOf } from "./model/stepped-knative.ts";
 
 const id = { project: "p", domain: "d", name: "web" };
 const NAME = "web-p-d";
+const ROLLOUT = "flyte.org/app-rollout";
+const HOUR_MS = 3_600_000;
 const canary = { steps: [10, 50], stepTime: { seconds: 3600n } };
 const POLICIES = {
   plain: {},
@@ -34,8 +37,9 @@ const envOf = (app, key) => app.spec.appPayload.value.env.find((variable) => var
 const refused = (error) =>
   [Code.NotFound, Code.FailedPrecondition].includes(error.code) ? undefined : Promise.reject(error);
 
-async function play(moves) {
+async function play(beginsInCanary, moves) {
   const cluster = new MemoryCluster({ namespace: "flyte" });
+  using clock = movableClock();
   const knative = steppedKnative(cluster, NAME);
   const replicas = [laggingReplica(cluster), laggingReplica(cluster)];
   await using _ = {
@@ -70,6 +74,16 @@ async function play(moves) {
     async promote({ replica }) {
       const answer = await admin(replica).promote({ appId: id }).catch(refused);
       if (answer) allowed.set(envOf(answer.app, "CODE"), / 10% /.test(verdictOf(answer.app).message) ? 10 : 100);
+    },
+    /** A step's time passes. That allows one more step, however many replicas see it. */
+    async tick() {
+      const service = await cluster.get("services", NAME);
+      if (!service) return;
+      const { phase, since, revision, step } = JSON.parse(service.metadata.annotations[ROLLOUT] ?? "{}");
+      const onTrial = phase === "canary" && since && (await cluster.get("revisions", revision));
+      if (onTrial) allowed.set(variableOf(onTrial, "CODE"), canary.steps[step + 1] ?? 100);
+      clock.skip(HOUR_MS);
+      await cluster.patch("services", NAME, { metadata: { annotations: { time: String(Date.now()) } } });
     },
     abort: ({ replica }) => admin(replica).abort({ appId: id }).catch(refused),
     rollback: ({ replica }) => admin(replica).rollback({ appId: id }).catch(refused).then(release),
@@ -140,7 +154,12 @@ async function play(moves) {
     ["deploy", { replica: 0, policy: "plain", fate: "serves" }],
     ["knative", { steps: 4 }],
   ];
-  for (const [name, args] of [...opening, ...moves]) {
+  // Chance alone seldom gets as far as a canary's step.
+  const trial = [
+    ["deploy", { replica: 0, policy: "canary", fate: "serves" }],
+    ["knative", { steps: 8 }],
+  ];
+  for (const [name, args] of [...opening, ...(beginsInCanary ? trial : []), ...moves]) {
     await MOVES[name](args);
     await checkTraffic();
   }
@@ -151,6 +170,7 @@ async function play(moves) {
 const WEIGHTS = {
   deploy: 7,
   promote: 3,
+  tick: 4,
   abort: 3,
   rollback: 2,
   restart: 1,
@@ -178,9 +198,12 @@ test(
   "no order of writes, crashes and Knative's steps gives a trial more traffic, or strands it",
   { timeout: 600_000 },
   () =>
-    fc.assert(fc.asyncProperty(fc.noBias(fc.array(move, { minLength: 5, maxLength: 25, size: "max" })), play), {
-      seed: 20261225,
-      numRuns: Number(process.env.RUNS ?? 40),
-      endOnFailure: true,
-    }),
+    fc.assert(
+      fc.asyncProperty(fc.boolean(), fc.noBias(fc.array(move, { minLength: 5, maxLength: 25, size: "max" })), play),
+      {
+        seed: 20261225,
+        numRuns: Number(process.env.RUNS ?? 40),
+        endOnFailure: true,
+      },
+    ),
 );

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { KService } from "@flyte-apps/kube";
 import { Spec_DesiredState } from "@flyte-apps/shared/api";
 import { beginRollout, requireRoomFor } from "../rollout/begin.ts";
+import { currentRevision } from "../status/revision-versions.ts";
 import { digestKeys, withDigests } from "../stored/digests.ts";
 import { keysToward, wantedExposure } from "../stored/exposure.ts";
 import { combined, type KeyPatch, patched, withKeys } from "../stored/key-patch.ts";
@@ -89,6 +90,9 @@ function needsNewPods(
   if (intent.restart || changesDigests(workload, intent)) return true;
   // Flyte's SDK sends the spec back to start an app, which must not bring an aborted version out again.
   if (!runsCurrentVersion(state)) return isAborted(state) && Boolean(intent.rollout ?? intent.rollback);
+  // A version that waits for the old pods' room is sent again with replace, to get it.
+  const waits = current.status?.traffic?.some(({ revisionName }) => revisionName !== currentRevision(current));
+  if (intent.rollout?.replace && !state?.policy.replace && waits) return true;
   // A name can have come to mean the secret of another scope.
   return !isDeepStrictEqual(
     new Set(secretsUsedBy(current.spec?.template)),

@@ -1,3 +1,4 @@
+import { conditionOf } from "@flyte-apps/kube";
 import { Status_DeploymentStatus as Phase, Status_Substate as Substate } from "@flyte-apps/shared/api";
 import { isPlain } from "../stored/rollout-policy.ts";
 import { type NoteKind, type RolloutState, shareAt } from "../stored/rollout-state.ts";
@@ -6,7 +7,7 @@ import type { Newest } from "./newest-revision.ts";
 import type { Verdict } from "./pod-health.ts";
 import { nameOfOld } from "./revision-versions.ts";
 import { capitalized, countReplicas, sentences } from "./wording.ts";
-import { isFinished } from "./workload.ts";
+import { isFinished, revisionNamed } from "./workload.ts";
 
 const WAITS = "so this step waits. Promote or abort it to go on without them.";
 
@@ -18,7 +19,8 @@ export const NOTES: Record<NoteKind, string> = {
 };
 
 /** The verdict while a rollout lasts, and after its abort. `ofTemplate` is that on the KService's newest Revision. */
-export function rolloutVerdict({ service, pods }: Newest, state: RolloutState, ofTemplate: Verdict): Verdict {
+export function rolloutVerdict(newest: Newest, state: RolloutState, ofTemplate: Verdict): Verdict {
+  const { service, pods } = newest;
   const { policy, since, step = 0, note } = state;
   const version = `version ${versionOf(service)}`;
   const old = nameOfOld(service, state.old?.version ?? 0);
@@ -32,6 +34,10 @@ export function rolloutVerdict({ service, pods }: Newest, state: RolloutState, o
   };
   const takingBack = `Taking ${version} back.`;
   const hasFailed = ofTemplate.phase === Phase.FAILED;
+  // Knative changes no route that names a Revision which is not ready. That may pass, so the rollout waits.
+  const isOldDown = conditionOf(revisionNamed(newest, state.old?.revision), "Ready")?.status === "False";
+  const stuck = (wayOut: string) => (isOldDown ? `That waits for ${old}, which is not ready. ${wayOut}` : undefined);
+  const cannotSplit = stuck("Promote the new one to go on without it.");
 
   switch (state.phase) {
     case "clearing": {
@@ -44,18 +50,19 @@ export function rolloutVerdict({ service, pods }: Newest, state: RolloutState, o
       // The reconciler is about to abort it, and FAILED waits until the old version has its traffic again.
       return hasFailed && !isPlain(policy) ? deploying(takingBack, ofTemplate.message) : ofTemplate;
     case "preview":
-      if (!since) return deploying(`Setting up the preview of ${version}.`);
+      if (!since) return deploying(`Setting up the preview of ${version}.`, cannotSplit);
       return deploying(`${capitalized(version)} is held with no traffic, until it is promoted or aborted.`);
     case "canary": {
       const progress = `${shareAt(state)}% of the traffic, in step ${step + 1} of ${policy.canary?.steps.length}.`;
-      return deploying(capitalized(version), since ? "has" : "is getting", progress, note && NOTES[note.kind]);
+      if (!since) return deploying(capitalized(version), "is getting", progress, cannotSplit);
+      return deploying(capitalized(version), "has", progress, note && NOTES[note.kind]);
     }
     case "finishing":
       return hasFailed || ofTemplate.phase === Phase.ACTIVE
         ? ofTemplate
         : deploying(`Moving all traffic to ${version}.`);
     case "aborting":
-      return deploying(takingBack, state.cause);
+      return deploying(takingBack, state.cause, stuck("Roll back or deploy to start new pods."));
     case "restoring":
       if (hasFailed) return aborted(`${capitalized(old)} does not come back. ${ofTemplate.message}`);
       return deploying(takingBack, state.cause, `Starting ${old} again.`);

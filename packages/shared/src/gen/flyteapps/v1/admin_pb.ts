@@ -599,8 +599,8 @@ export type DeployRequest = Message<"flyteapps.v1.DeployRequest"> & {
 
   /**
    * For this deploy alone. Not set follows the app's policy, and an empty one overrides that.
-   * If set, an unchanged app whose rollout was aborted is tried again. Where no version serves, a canary is
-   * skipped with a warning, and hold gets FailedPrecondition.
+   * If set, an unchanged app whose rollout was aborted is tried again. With replace, so is one that waits beside an
+   * older version. Where no version serves, a canary is skipped with a warning, and hold gets FailedPrecondition.
    *
    * @generated from field: flyteapps.v1.RolloutPolicy rollout = 4;
    */
