@@ -10,14 +10,17 @@ export interface Change {
 }
 
 const BOOKMARK_MS = 2000;
+/** As JSON. Each change keeps a whole object alive, so a count alone would let large ones fill the memory. */
+const MAX_BYTES = 16 * 2 ** 20;
 
 /** One collection's latest changes. Watches read them at their own pace, so a slow one holds no memory. */
 export class ChangeLog {
-  readonly #changes: Change[] = [];
+  readonly #changes: (Change & { bytes: number })[] = [];
   readonly #appended = new Notifier();
   readonly #limit: number;
   readonly #latestVersion: () => number;
   #forgottenVersion: number;
+  #bytes = 0;
 
   constructor(limit: number, latestVersion: () => number) {
     this.#limit = limit;
@@ -26,8 +29,14 @@ export class ChangeLog {
   }
 
   append(change: Change): void {
-    this.#changes.push(change);
-    if (this.#changes.length > this.#limit) this.#forgottenVersion = this.#changes.shift()?.version ?? 0;
+    const bytes = JSON.stringify(change.previous ?? {}).length;
+    this.#changes.push({ ...change, bytes });
+    this.#bytes += bytes;
+    while (this.#changes.length > this.#limit || this.#bytes > MAX_BYTES) {
+      const forgotten = this.#changes.shift();
+      this.#forgottenVersion = forgotten?.version ?? 0;
+      this.#bytes -= forgotten?.bytes ?? 0;
+    }
     this.#appended.notify();
   }
 
