@@ -113,7 +113,8 @@ export class ApiConnection {
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const text = body === undefined ? undefined : JSON.stringify(body);
-    return request(url, { method, headers, body: text, dispatcher, signal, headersTimeout, bodyTimeout });
+    // Without `reset`, undici closes the connection after each DELETE that has a body.
+    return request(url, { method, headers, body: text, dispatcher, signal, headersTimeout, bodyTimeout, reset: false });
   }
 
   async #loadCredentials(): Promise<Credentials> {
