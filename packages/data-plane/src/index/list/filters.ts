@@ -10,6 +10,9 @@ import type { IndexedApp } from "../indexed-app.ts";
 export type AppPredicate = (app: IndexedApp) => boolean;
 
 const MAX_FILTERS = 20;
+const MAX_VALUES = 10_000;
+/** Far longer than any name or subject. */
+const MAX_VALUE_LENGTH = 1024;
 const PHASES = Status_DeploymentStatusSchema;
 
 const FIELDS = new Map<string, (app: IndexedApp) => string>([
@@ -26,7 +29,7 @@ const COMPARISONS: Record<number, (actual: string, given: string) => boolean> = 
   [Fn.LESS_THAN]: (actual, given) => actual < given,
   [Fn.LESS_THAN_OR_EQUAL]: (actual, given) => actual <= given,
   [Fn.CONTAINS]: (actual, given) => actual.includes(given),
-  [Fn.CONTAINS_CASE_INSENSITIVE]: (actual, given) => actual.toLowerCase().includes(given.toLowerCase()),
+  [Fn.CONTAINS_CASE_INSENSITIVE]: (actual, given) => actual.toLowerCase().includes(given),
   [Fn.ENDS_WITH]: (actual, given) => actual.endsWith(given),
   [Fn.NOT_ENDS_WITH]: (actual, given) => !actual.endsWith(given),
 };
@@ -59,6 +62,9 @@ function scopePredicates(scope: ListRequest["filterBy"]): AppPredicate[] {
 function filterPredicate(filter: Filter, at: string): AppPredicate {
   const read = FIELDS.get(filter.field);
   if (!read) throw invalid(`${at}.field`, `must be one of ${[...FIELDS.keys()].join(", ")}`, filter.field);
+  if (filter.values.length > MAX_VALUES) throw invalid(`${at}.values`, `must be at most ${MAX_VALUES}`);
+  const tooLong = filter.values.find((value) => value.length > MAX_VALUE_LENGTH);
+  if (tooLong) throw invalid(`${at}.values`, `must have at most ${MAX_VALUE_LENGTH} characters each`, tooLong);
   const values = filter.field === "status_phase" ? filter.values.map((value) => phaseName(value, at)) : filter.values;
   if (filter.function === Fn.EXISTS || filter.function === Fn.NOT_EXISTS) {
     return (app) => (read(app) !== "") === (filter.function === Fn.EXISTS);
@@ -72,11 +78,13 @@ function filterPredicate(filter: Filter, at: string): AppPredicate {
   const [given] = values;
   if (given === undefined || values.length > 1)
     throw invalid(`${at}.values`, "must hold one value; VALUE_IN takes several");
-  return (app) => comparison(read(app), given);
+  const wanted = filter.function === Fn.CONTAINS_CASE_INSENSITIVE ? given.toLowerCase() : given;
+  return (app) => comparison(read(app), wanted);
 }
 
 function phaseName(given: string, at: string): string {
-  const phase = PHASES.values.find(({ name, localName }) => [name, localName].includes(given.toUpperCase()));
+  const wanted = given.toUpperCase();
+  const phase = PHASES.values.find(({ name, localName }) => name === wanted || localName === wanted);
   if (!phase)
     throw invalid(`${at}.values`, "must be names of deployment statuses, such as DEPLOYMENT_STATUS_ACTIVE", given);
   return phase.name;

@@ -72,6 +72,12 @@ test("a page ends before it outgrows a gRPC message", () => {
   });
 });
 
+test("a filter's values are limited in length and number, and matched without case up to there", () => {
+  expect(list(filter("name", "CONTAINS_CASE_INSENSITIVE", "X".repeat(1024))).apps).toEqual([]);
+  expect(() => list(filter("name", "CONTAINS_CASE_INSENSITIVE", "X".repeat(1025)))).toThrow(/at most 1024 characters/);
+  expect(() => list(filter("name", "VALUE_IN", ...Array(10_001).fill("a")))).toThrow(/at most 10000/);
+});
+
 test.each([
   filter("colour", "EQUAL", "red"),
   filter("constructor", "EQUAL", "x"),
