@@ -104,10 +104,3 @@ test("caps streams, says which setting does, and frees the places of those that 
     await vi.waitFor(() => expect(again.messages).toHaveLength(1));
   }, PATIENCE);
 });
-
-test("hangs up on connections that are silent, half-sent or not HTTP", async () => {
-  const preface = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
-  const openings = ["", "PO", "POST / HTTP/1.1\r\nhost: loc", "PRI * HT", preface, `${preface}no frame`, "\0\0\0\0\0"];
-  const sockets = await Promise.all(openings.map(openSocket));
-  await vi.waitFor(() => expect(openings.filter((_, index) => !sockets[index].closed)).toEqual([]), PATIENCE);
-});

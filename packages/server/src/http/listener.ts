@@ -17,6 +17,8 @@ export interface ListenOptions {
   requestTimeoutMs?: number;
   /** How long a connection with no request is kept open. */
   keepAliveTimeout: number;
+  /** How long a client may take over its first bytes or a request's headers. */
+  greetingMs?: number;
   logger: Logger;
   onRequest: (request: HttpRequest, response: HttpResponse) => void;
 }
@@ -30,7 +32,6 @@ export interface Listener {
 }
 
 const HTTP2_PREFACE = "PRI ";
-/** How long a client may take over its handshake, its first bytes or a request's headers. */
 const GREETING_MS = 10_000;
 const CERTIFICATE_RELOAD_MS = 60_000;
 
@@ -39,13 +40,14 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const sockets = new Set<net.Socket>();
   const undecided = new Set<net.Socket>();
   const sessions = new Http2Sessions();
+  const { greetingMs = GREETING_MS } = options;
   let draining = false;
 
   const timeouts = {
     keepAliveTimeout: options.keepAliveTimeout,
-    headersTimeout: GREETING_MS,
+    headersTimeout: greetingMs,
     requestTimeout: options.requestTimeoutMs ?? 60_000,
-    connectionsCheckingInterval: 2000,
+    connectionsCheckingInterval: greetingMs / 5,
   };
   const h1 = http.createServer(timeouts, (request, response) => {
     if (draining) response.shouldKeepAlive = false;
@@ -57,7 +59,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     .createServer({ maxSessionMemory: 256 }, (request, response) =>
       sessions.admit(request, () => options.onRequest(request, response)),
     )
-    .on("session", (session) => sessions.adopt(session, GREETING_MS, options.keepAliveTimeout));
+    .on("session", (session) => sessions.adopt(session, greetingMs, options.keepAliveTimeout));
 
   function route(socket: net.Socket): void {
     undecided.add(socket);
@@ -69,7 +71,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       socket.off("readable", decide).off("timeout", drop).setTimeout(0).unshift(head);
       (head.toString("latin1") === HTTP2_PREFACE ? h2 : h1).emit("connection", socket);
     };
-    socket.on("error", drop).on("readable", decide).setTimeout(GREETING_MS, drop);
+    socket.on("error", drop).on("readable", decide).setTimeout(greetingMs, drop);
     socket.once("close", () => undecided.delete(socket));
   }
 
