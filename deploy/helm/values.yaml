@@ -141,7 +141,7 @@ controlPlane:
   replicas: 2
   resources:
     requests: { cpu: 100m, memory: 192Mi }
-    # Enough for apps.server.maxStreams open streams.
+    # Enough for all that callers may hold; see docs/limits.md.
     limits: { memory: 1536Mi }
   # A HorizontalPodAutoscaler. It needs the cluster's metrics server.
   autoscaling:

@@ -3,7 +3,7 @@ import { connect as connectHttp2 } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { create, toBinary, toJsonString } from "@bufbuild/protobuf";
-import { encodeEnvelope } from "@connectrpc/connect/protocol";
+import { envelope } from "@flyte-apps/server";
 import { GetRequestSchema } from "@flyte-apps/shared/api";
 import { request } from "undici";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -53,6 +53,7 @@ async function answerTo(path, { body, ...headers }) {
   };
 }
 
+const web = { "content-type": "application/grpc-web+proto" };
 const proto = { "content-type": "application/proto" };
 
 test.each([
@@ -71,7 +72,25 @@ test.each([
     { ...proto, "connect-timeout-ms": "5000", "connect-protocol-version": "1", body: binary("small") },
   ],
   ["an origin", "fast", "", { ...proto, origin: "https://ui.example.com", body: binary("small") }],
-  ["a large answer", "ordinary", "", { ...proto, "accept-encoding": "gzip", body: binary("large") }],
+  ["a large answer", "fast", "", { ...proto, body: binary("large") }],
+  ["a large answer in gzip", "fast", "", { ...proto, "accept-encoding": "br, gzip", body: binary("large") }],
+  ["a large answer to gzip", "fast", "", { ...proto, "content-encoding": "gzip", body: gzipSync(binary("large")) }],
+  ["a large answer in no known encoding", "fast", "", { ...proto, "accept-encoding": "br", body: binary("large") }],
+  ["a large GET", "fast", `?encoding=json&message=${encodeURIComponent(json("large"))}`, { "accept-encoding": "gzip" }],
+  [
+    "GET in gzip",
+    "fast",
+    `?encoding=json&compression=gzip&base64=1&message=${gzipSync(json("small")).toString("base64url")}`,
+    {},
+  ],
+  ["gRPC-Web", "fast", "", { ...web, body: envelope(0, binary("small")) }],
+  [
+    "large gRPC-Web in gzip",
+    "fast",
+    "",
+    { ...web, "grpc-accept-encoding": "gzip", body: envelope(0, binary("large")) },
+  ],
+  ["gRPC-Web for a missing app", "ordinary", "", { ...web, body: envelope(0, binary("missing")) }],
   ["GET in JSON", "fast", `?encoding=json&message=${encodeURIComponent(json("small"))}`, {}],
   ["GET in base64", "fast", `?connect=v1&encoding=proto&base64=1&message=${binary("small").toString("base64url")}`, {}],
   ["a missing app", "ordinary", "", { ...proto, body: binary("missing") }],
@@ -93,17 +112,18 @@ test.each([
 });
 
 test.each([
-  ["a plain call", "fast", {}, encodeEnvelope(0, binary("small"))],
+  ["a plain call", "fast", {}, envelope(0, binary("small"))],
   [
     "gzip and a deadline",
     "fast",
     { "grpc-encoding": "gzip", "grpc-timeout": "5S" },
-    encodeEnvelope(1, gzipSync(binary("small"))),
+    envelope(1, gzipSync(binary("small"))),
   ],
-  ["a client that takes gzip", "fast", { "grpc-accept-encoding": "identity,gzip" }, encodeEnvelope(0, binary("small"))],
-  ["compression with no encoding", "ordinary", {}, encodeEnvelope(1, gzipSync(binary("small")))],
-  ["a bad deadline", "ordinary", { "grpc-timeout": "soon" }, encodeEnvelope(0, binary("small"))],
-  ["a missing app", "ordinary", {}, encodeEnvelope(0, binary("missing"))],
+  ["a client that takes gzip", "fast", { "grpc-accept-encoding": "identity,gzip" }, envelope(0, binary("small"))],
+  ["a large answer", "fast", { "grpc-accept-encoding": "gzip" }, envelope(0, binary("large"))],
+  ["compression with no encoding", "ordinary", {}, envelope(1, gzipSync(binary("small")))],
+  ["a bad deadline", "ordinary", { "grpc-timeout": "soon" }, envelope(0, binary("small"))],
+  ["a missing app", "ordinary", {}, envelope(0, binary("missing"))],
 ])("over gRPC, %s takes the %s path, and gets the ordinary answer", async (_, path, headers, body) => {
   const session = connectHttp2(server.url);
   const answer = async (url) => {

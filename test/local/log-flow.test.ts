@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Code } from "@connectrpc/connect";
 import { ClusterError } from "@flyte-apps/kube";
+import { INTERNAL_HEADER } from "@flyte-apps/server";
 import { LogLineOriginator } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
 import { linesOf } from "../conformance/logs.ts";
@@ -14,8 +15,8 @@ const stamped = (nanos, text) => `2026-01-01T00:00:00.${String(nanos).padStart(9
 const waitFor = (check) => vi.waitFor(check, { timeout: 20_000 });
 const untilAborted = (signal) => sleep(2 ** 30, undefined, { signal }).catch(() => {});
 
-async function appWithPods(names, logs) {
-  const plane = await dataPlaneInProcess({ overrides: { logs } });
+async function appWithPods(names, logs, env = {}) {
+  const plane = await dataPlaneInProcess({ overrides: { logs }, env });
   await plane.apps.create({ app: nodeApp(ID) });
   for (const name of names) {
     const metadata = { name, labels: { "serving.knative.dev/service": "web-p-d" } };
@@ -86,4 +87,39 @@ test("a slow reader holds a chatty app's stream back, and frees it on leaving", 
   }
   leave.abort();
   await waitFor(() => expect(open).toBe(0));
+});
+
+test("log streams have a cap of their own, shared by caller", async () => {
+  async function* quiet(_, { follow, signal }) {
+    yield stamped(1, "hello");
+    if (follow) await untilAborted(signal);
+  }
+  const { logs } = await appWithPods(["a"], quiet, { FLYTE_APPS_SERVER_MAX_LOG_STREAMS: "2" });
+  const tailAs = (subject) =>
+    collect((options) => logs.tailLogs(REQUEST, { ...options, headers: { [INTERNAL_HEADER.subject]: subject } }));
+  const full = { code: Code.Unavailable, rawMessage: expect.stringContaining("maxLogStreams") };
+  using oldest = tailAs("greedy");
+  using second = tailAs("greedy");
+  await waitFor(() => expect(linesOf(second.messages)).toHaveLength(1));
+  expect(await tailAs("greedy").ended).toMatchObject(full);
+  using other = tailAs("modest");
+  await waitFor(() => expect(linesOf(other.messages)).toHaveLength(1));
+  expect(await oldest.ended).toMatchObject(full);
+});
+
+test("unread backlogs that pass the total end the oldest stream", async () => {
+  const signals = [];
+  async function* large(_, { signal }) {
+    signals.push(signal);
+    yield Array.from({ length: 60 }, (_, at) => stamped(at + 1, "x".repeat(60_000))).join("");
+  }
+  const { logs } = await appWithPods(["a"], large, { FLYTE_APPS_SERVER_MAX_BUFFERED_MEGABYTES: "32" });
+  const leave = new AbortController();
+  for (let opened = 0; opened < 10; opened++) {
+    const messages = logs.tailLogs(REQUEST, { signal: leave.signal })[Symbol.asyncIterator]();
+    await messages.next();
+    await messages.next();
+  }
+  expect(signals.map(({ reason }) => reason?.code)).toEqual([Code.ResourceExhausted, ...Array(9).fill(undefined)]);
+  leave.abort();
 });

@@ -1,11 +1,12 @@
 import { consoleHandler } from "@flyte-apps/console";
-import { createRpcHandler, type Plane } from "@flyte-apps/server";
+import { callerNameKey, createRpcHandler, type Plane } from "@flyte-apps/server";
 import { messageOf, SetupError } from "@flyte-apps/shared";
 import { Authenticator } from "./access/authenticator.ts";
-import { callerKey } from "./access/caller.ts";
+import { callerKey, nameOf } from "./access/caller.ts";
 import { corsHandler } from "./access/cors.ts";
 import { needsToken } from "./access/enforce-policy.ts";
 import { endStreamsAtExpiry } from "./access/token-expiry.ts";
+import { writesInTurn } from "./access/write-turns.ts";
 import { AppReader } from "./cache/app-reader.ts";
 import { fastGet } from "./cache/fast-get.ts";
 import type { ControlPlaneContext } from "./config.ts";
@@ -39,10 +40,11 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
   const ordinary = createRpcHandler(serverContext, {
     plane: "control",
     routes: publicRoutes({ upstream, reader, feed, issuer: authenticator.issuer }, serverContext),
-    interceptors: [endStreamsAtExpiry],
-    async authenticate({ method, requestHeader, values }) {
+    interceptors: [endStreamsAtExpiry, writesInTurn(config.apps.maxWritesPerCaller)],
+    async authenticate({ method, requestHeader, values }, request) {
       if (!needsToken(method)) return;
-      values.set(callerKey, await authenticator.authenticate(requestHeader.get("authorization")));
+      const caller = await authenticator.authenticate(requestHeader.get("authorization"));
+      values.set(callerKey, caller).set(callerNameKey, nameOf(caller, request));
     },
   });
   const fast = fastGet(reader, authenticator, ordinary, serverContext);

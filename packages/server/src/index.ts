@@ -2,9 +2,13 @@ export { type Environment, environmentName, readConfig } from "./config/load.ts"
 export { gateKeys, type ServerConfig, serverKeys } from "./config/schema.ts";
 export * from "./http/handler.ts";
 export * from "./internal-call.ts";
+export { backlogKey } from "./limits/buffers.ts";
+export type { Holding } from "./limits/fair-share.ts";
 export * from "./rpc/decode-request.ts";
-export { codeName, rpcName } from "./rpc/observe.ts";
-export { openEnvelope, readBody } from "./rpc/request-body.ts";
+export * from "./rpc/framing.ts";
+export * from "./rpc/http-call.ts";
+export { callerNameKey, codeName, rpcName } from "./rpc/observe.ts";
+export * from "./rpc/pre-encoded.ts";
 export * from "./rpc/rpc-handler.ts";
 export * from "./server.ts";
 export * from "./server-context.ts";

@@ -1,5 +1,6 @@
 import type { ServerConfig } from "./config/schema.ts";
-import { OpenStreams } from "./open-streams.ts";
+import { Buffers } from "./limits/buffers.ts";
+import { OpenStreams } from "./limits/open-streams.ts";
 import { createLogger, type Logger } from "./telemetry/logger.ts";
 import { Metrics } from "./telemetry/metrics.ts";
 
@@ -9,6 +10,7 @@ export interface ServerContext<Config extends ServerConfig = ServerConfig> {
   logger: Logger;
   metrics: Metrics;
   streams: OpenStreams;
+  buffers: Buffers;
 }
 
 export function createServerContext<Config extends ServerConfig>(
@@ -16,7 +18,11 @@ export function createServerContext<Config extends ServerConfig>(
   logger = createLogger(config.apps.server.logLevel),
 ): ServerContext<Config> {
   const metrics = new Metrics();
-  const streams = new OpenStreams(config.apps.server.maxStreams);
+  const streams = new OpenStreams(config.apps.server);
+  const buffers = new Buffers(config.apps.server.maxBufferedMegabytes);
   metrics.gauge("open_streams", "Streaming calls in progress", [], (gauge) => gauge.set(streams.size));
-  return { config, logger, metrics, streams };
+  metrics.gauge("buffered_bytes", "Memory held for requests and unread answers", [], (gauge) =>
+    gauge.set(buffers.usedBytes),
+  );
+  return { config, logger, metrics, streams, buffers };
 }

@@ -14,6 +14,8 @@ export class Authenticator {
   readonly issuer: Issuer | undefined;
   readonly #static = new Map<string, Caller>();
   readonly #verified = new LRUCache<string, Caller>({ max: 10_000, ttl: VERIFIED_TTL_MS });
+  /** By header, for tokens that were valid, as hashing one would take a good part of a cached Get's time. */
+  readonly #digests = new LRUCache<string, string>({ max: 1000 });
 
   constructor({ tokens, oidc }: ControlPlaneSettings["auth"]) {
     this.isOpen = tokens.length === 0 && !oidc;
@@ -28,8 +30,11 @@ export class Authenticator {
   /** The caller, if that can be told without waiting. */
   known(authorization: string | null | undefined): Caller | undefined {
     if (this.isOpen) return ANYONE;
-    const digest = tokenDigest(bearerToken(authorization) ?? "");
+    if (!authorization) return undefined;
+    const remembered = this.#digests.get(authorization);
+    const digest = remembered ?? tokenDigest(bearerToken(authorization) ?? "");
     const caller = this.#static.get(digest) ?? this.#verified.get(digest);
+    if (caller && !remembered) this.#digests.set(authorization, digest);
     return caller?.expiresAt !== undefined && caller.expiresAt <= Date.now() ? undefined : caller;
   }
 

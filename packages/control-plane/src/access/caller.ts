@@ -1,4 +1,5 @@
 import { Code, ConnectError, createContextKey, type HandlerContext } from "@connectrpc/connect";
+import type { HttpRequest } from "@flyte-apps/server";
 
 export const ALL_PROJECTS = Symbol("all projects");
 export type Projects = ReadonlySet<string> | typeof ALL_PROJECTS;
@@ -59,6 +60,11 @@ export function unauthenticated(message: string): ConnectError {
 
 export function callerOf(context: HandlerContext): Caller {
   return context.values.get(callerKey);
+}
+
+/** Whose share of the server's limits a call counts against. An open server knows callers only by their address. */
+export function nameOf({ subject }: Caller, request: HttpRequest): string {
+  return subject || (request.socket.remoteAddress ?? "");
 }
 
 export function projectsOf(caller: Caller, right: Right): Projects {

@@ -1,10 +1,11 @@
-import { fromBinary, toBinary } from "@bufbuild/protobuf";
-import { type AppName, appKey, DECODE_OPTIONS } from "@flyte-apps/shared";
+import { toBinary } from "@bufbuild/protobuf";
+import { fromEncoded } from "@flyte-apps/server";
+import { type AppName, appKey } from "@flyte-apps/shared";
 import { AppSchema, AppService, type GetResponse, GetResponseSchema } from "@flyte-apps/shared/api";
 import type { ControlPlaneContext } from "../config.ts";
 import type { Feed, FeedListener } from "../upstream/feed.ts";
 import type { Upstream } from "../upstream/upstream.ts";
-import { type CachedGet, GetCache } from "./get-cache.ts";
+import { type BodyFormat, GetCache } from "./get-cache.ts";
 
 const FEED_PATIENCE_MS = 250;
 
@@ -36,19 +37,19 @@ export class AppReader implements FeedListener {
     metrics.tally("cache_lookups_total", "Gets by id", "result", this.#lookups);
   }
 
-  /** The cached answer, if there is a usable one. It counts as a hit, so the caller must send it. */
-  peek(key: string, usable: (entry: CachedGet) => boolean = () => true): CachedGet | undefined {
-    const entry = this.#cache?.peek(key);
-    if (!entry || !usable(entry)) return undefined;
-    this.#lookups.hit++;
-    return entry;
+  /** The cached answer, if there is one. It counts as a hit, so the caller must send it. */
+  peekBody(key: string, format: BodyFormat): Uint8Array | undefined {
+    const body = this.#cache?.peekBody(key, format);
+    if (body) this.#lookups.hit++;
+    return body;
   }
 
-  async get(id: AppName, signal: AbortSignal): Promise<GetResponse> {
+  /** With `json` false, the answer is only good for sending in binary. */
+  async get(id: AppName, signal: AbortSignal, json = true): Promise<GetResponse> {
     if (!this.#cache) return this.#fetch(id, signal);
-    const hit = this.peek(appKey(id));
-    if (hit) return fromBinary(GetResponseSchema, hit.binary, DECODE_OPTIONS);
-    this.#lookups.miss++;
+    const hit = this.#cache.peek(appKey(id));
+    this.#lookups[hit ? "hit" : "miss"]++;
+    if (hit) return fromEncoded(GetResponseSchema, hit.binary, json);
     signal.throwIfAborted();
     // The call is shared, so one caller's deadline ends only that caller's wait.
     const { promise, resolve, reject } = Promise.withResolvers<GetResponse>();

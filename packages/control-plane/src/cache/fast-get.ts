@@ -1,14 +1,13 @@
 import {
-  COMPRESS_MIN_BYTES,
   decodeRequest,
   type EncodedMessage,
   endSpan,
+  HttpCall,
   type HttpHandler,
   type HttpRequest,
   type HttpResponse,
   isTracing,
   type RpcHandler,
-  readBody,
   rpcName,
   startServerSpan,
 } from "@flyte-apps/server";
@@ -16,7 +15,7 @@ import { appKey, checkId } from "@flyte-apps/shared";
 import { AppService, GetRequestSchema } from "@flyte-apps/shared/api";
 import { LRUCache } from "lru-cache";
 import type { Authenticator } from "../access/authenticator.ts";
-import { type Caller, mayRead } from "../access/caller.ts";
+import { type Caller, mayRead, nameOf } from "../access/caller.ts";
 import type { ControlPlaneContext } from "../config.ts";
 import type { AppReader } from "./app-reader.ts";
 import { type GetProtocol, hasPlainDeadline, protocolOfPost, readQuery } from "./get-protocols.ts";
@@ -33,26 +32,26 @@ const QUERY_PREFIX = `${PATH}?`;
 const MAX_REQUEST_BYTES = 1024;
 
 /**
- * Answers cache hits in Connect and gRPC with ready bytes, several times faster than connect-node.
+ * Answers cache hits with ready bytes, several times faster than connect-node.
  * It never refuses anything: whatever is not a plain, permitted hit goes to `ordinary`.
  */
 export function fastGet(
   reader: AppReader,
   authenticator: Authenticator,
   ordinary: RpcHandler,
-  { metrics }: ControlPlaneContext,
+  { metrics, buffers }: ControlPlaneContext,
 ): HttpHandler {
   // Pollers send the same bytes again and again, and unzipping them costs more than all the rest.
   const targets = new LRUCache<string, Target>({ max: 20_000 });
   const seconds = metrics.rpcSeconds.labels({ plane: "control", method: "Get", code: "ok" });
 
-  function targetOf(requestKey: string, read: () => [GetProtocol, EncodedMessage]): Target | undefined {
+  function targetOf(requestKey: string, read: () => [GetProtocol | undefined, EncodedMessage]): Target | undefined {
     const known = targets.get(requestKey);
     if (known) return known;
     try {
       const [protocol, message] = read();
       const { identifier } = decodeRequest(GetRequestSchema, message);
-      if (identifier.case !== "appId") return undefined;
+      if (!protocol || identifier.case !== "appId") return undefined;
       const id = checkId(identifier.value, "app_id");
       const target = { key: appKey(id), project: id.project, protocol };
       targets.set(requestKey, target);
@@ -70,11 +69,10 @@ export function fastGet(
     started: number,
   ): boolean {
     if (!target || !mayRead(caller, target.project)) return false;
-    const { encoding, reply } = target.protocol;
-    const message = reader.peek(target.key, (entry) => entry[encoding].length < COMPRESS_MIN_BYTES)?.[encoding];
-    if (!message) return false;
+    const body = reader.peekBody(target.key, target.protocol);
+    if (!body) return false;
     const span = isTracing() && startServerSpan(METHOD, (name) => request.headers[name]?.toString());
-    reply(response, message);
+    target.protocol.reply(response, body);
     seconds.observe((performance.now() - started) / 1000);
     if (span) endSpan(span);
     return true;
@@ -82,30 +80,38 @@ export function fastGet(
 
   return (request, response) => {
     const { method, url = "", headers, httpVersionMajor } = request;
-    const isQuery = method === "GET" && url.startsWith(QUERY_PREFIX) && url.length < MAX_REQUEST_BYTES;
+    const queryKey = method === "GET" && url.startsWith(QUERY_PREFIX) && `${url} ${headers["accept-encoding"] ?? ""}`;
+    const isQuery = queryKey && queryKey.length < MAX_REQUEST_BYTES;
     if (!isQuery && !(method === "POST" && url === PATH)) return false;
     const started = performance.now();
     const caller = authenticator.known(headers.authorization);
     if (!caller || !hasPlainDeadline(headers)) return false;
     if (isQuery) {
-      const target = targetOf(url, () => readQuery(url.slice(QUERY_PREFIX.length)));
+      const target = targetOf(queryKey, () => readQuery(url.slice(QUERY_PREFIX.length), headers));
       return answer(request, response, caller, target, started);
     }
 
     const protocol = protocolOfPost(headers, httpVersionMajor);
     if (!protocol) return false;
-    const onBody = (bytes: Buffer) => {
+    const answerTo = (bytes: Buffer) => {
       const requestKey = bytes.length < MAX_REQUEST_BYTES && protocol.name + bytes.toString("latin1");
       const target = requestKey ? targetOf(requestKey, () => [protocol, protocol.unwrap(bytes)]) : undefined;
-      if (!answer(request, response, caller, target, started)) ordinary(request, response, Promise.resolve(bytes));
+      return answer(request, response, caller, target, started);
     };
     if (httpVersionMajor === 1 && Number(headers["content-length"]) < MAX_REQUEST_BYTES) {
-      // Node.js bounds this body's size and time itself, which saves a timer and a promise.
+      // Node.js bounds this body's size and time itself, and a connection has one such call at a time.
       const chunks: Buffer[] = [];
-      request.on("data", (chunk: Buffer) => chunks.push(chunk)).on("end", () => onBody(Buffer.concat(chunks)));
+      request
+        .on("data", (chunk: Buffer) => chunks.push(chunk))
+        .on("end", () => {
+          const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+          if (!answerTo(bytes)) ordinary(request, response, new HttpCall(request, response, buffers, bytes));
+        });
     } else {
-      const body = readBody(request);
-      body.then(onBody, () => ordinary(request, response, body));
+      const call = new HttpCall(request, response, buffers);
+      call.caller = nameOf(caller, request);
+      const passOn = () => ordinary(request, response, call);
+      call.body().then((bytes) => answerTo(bytes) || passOn(), passOn);
     }
     return true;
   };

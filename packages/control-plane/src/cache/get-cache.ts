@@ -16,6 +16,14 @@ import { LRUCache } from "lru-cache";
 export interface CachedGet {
   binary: Uint8Array;
   json: Uint8Array;
+  /** Whole response bodies, by format, each made when first asked for. */
+  bodies: Record<string, Uint8Array>;
+}
+
+/** How one kind of request wants its answer. */
+export interface BodyFormat {
+  name: string;
+  bodyOf(answer: CachedGet): Uint8Array;
 }
 
 export interface CacheOptions {
@@ -62,7 +70,11 @@ export class GetCache {
     this.#entries = new LRUCache({
       ttl: Math.ceil(options.ttlMs),
       maxSize: options.maxBytes,
-      sizeCalculation: ({ binary, json }) => binary.length + json.length + ENTRY_OVERHEAD_BYTES,
+      sizeCalculation: ({ binary, json, bodies }) =>
+        [...new Set([binary, json, ...Object.values(bodies)])].reduce(
+          (sum, { length }) => sum + length,
+          ENTRY_OVERHEAD_BYTES,
+        ),
     });
   }
 
@@ -72,6 +84,16 @@ export class GetCache {
 
   peek(key: string): CachedGet | undefined {
     return this.#entries.get(key);
+  }
+
+  /** The cached answer as a response body. */
+  peekBody(key: string, format: BodyFormat): Uint8Array | undefined {
+    const entry = this.peek(key);
+    const known = entry?.bodies[format.name];
+    if (!entry || known) return known;
+    const body = format.bodyOf(entry);
+    this.#entries.set(key, { ...entry, bodies: { ...entry.bodies, [format.name]: body } }, { noUpdateTTL: true });
+    return body;
   }
 
   /** Asks the data plane, sharing the call with all who ask meanwhile. */
@@ -104,7 +126,7 @@ export class GetCache {
       const { app } = response;
       if (app && !call.outdated && !isTransitional(app) && this.#options.mayKeep(key, app)) {
         const json = new TextEncoder().encode(toJsonString(GetResponseSchema, response));
-        this.#entries.set(key, { binary: toBinary(GetResponseSchema, response), json });
+        this.#entries.set(key, { binary: toBinary(GetResponseSchema, response), json, bodies: {} });
       }
       return response;
     };

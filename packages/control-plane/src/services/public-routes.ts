@@ -11,6 +11,7 @@ import {
   ProjectService,
   SecretService,
 } from "@flyte-apps/shared/api";
+import { callerOf } from "../access/caller.ts";
 import { behindPolicy } from "../access/enforce-policy.ts";
 import type { ControlPlaneContext } from "../config.ts";
 import { adminService } from "./admin-service.ts";
@@ -39,7 +40,8 @@ export function publicRoutes(backend: Backend, { logger }: ControlPlaneContext) 
     add(AppService, appService(backend));
     add(AppAdminService, adminService(backend));
     add(AppLogsService, {
-      tailLogs: (request, { signal }) => backend.upstream.stream(AppLogsService.method.tailLogs, request, signal),
+      tailLogs: (request, context) =>
+        backend.upstream.stream(AppLogsService.method.tailLogs, request, context.signal, callerOf(context)),
     });
     add(SecretService, secretService(backend));
     add(ClusterService, { selectCluster: () => ({}) });

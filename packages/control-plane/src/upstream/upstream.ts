@@ -7,8 +7,15 @@ import type {
 } from "@bufbuild/protobuf";
 import { MethodOptions_IdempotencyLevel } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
-import { createAsyncIterable } from "@connectrpc/connect/protocol";
-import { formatPosition, INTERNAL_HEADER, injectTrace, later, type Position, parsePosition } from "@flyte-apps/server";
+import {
+  formatPosition,
+  INTERNAL_HEADER,
+  injectTrace,
+  iterableOf,
+  later,
+  type Position,
+  parsePosition,
+} from "@flyte-apps/server";
 import { Backoff, unavailable } from "@flyte-apps/shared";
 import { ALL_PROJECTS, type Caller, projectsOf } from "../access/caller.ts";
 import type { Connection, Dial } from "./connections.ts";
@@ -85,12 +92,12 @@ export class Upstream {
     method: DescMethodServerStreaming<I, O>,
     request: MessageInitShape<I>,
     signal: AbortSignal,
+    caller?: Caller,
   ): AsyncGenerator<MessageShape<O>> {
     const { transport, close } = this.#dial();
     signal.addEventListener("abort", close);
     try {
-      yield* (await transport.stream(method, signal, undefined, this.#headers(), createAsyncIterable([request])))
-        .message;
+      yield* (await transport.stream(method, signal, undefined, this.#headers(caller), iterableOf(request))).message;
     } catch (error) {
       throw toPublicError(error, signal);
     } finally {

@@ -4,7 +4,8 @@ import { type Line, weightOf } from "./log-lines.ts";
 
 export type LogsMessage = MessageInitShape<typeof TailLogsResponseSchema>;
 
-const MAX_BATCH_WEIGHT = 128 * 1024;
+/** A stream keeps a few copies of its last message, on its way through both planes. */
+const MAX_BATCH_WEIGHT = 32 * 1024;
 const NANOS = 1_000_000_000n;
 
 /** Turns lines into messages of bounded size whose times only rise. */
@@ -16,11 +17,13 @@ export class LineBatcher {
     this.#appId = appId;
   }
 
+  /** Empties `lines` as it goes, so that whoever still refers to the array keeps nothing alive. */
   *batches(lines: Line[]): Generator<LogsMessage> {
-    for (let at = 0; at < lines.length; ) {
-      const start = at;
-      for (let weight = 0; at < lines.length && weight < MAX_BATCH_WEIGHT; at++) weight += weightOf(lines[at] as Line);
-      yield { resp: { case: "batches", value: { logs: this.#runs(lines.slice(start, at)) } } };
+    while (lines.length > 0) {
+      let count = 0;
+      for (let weight = 0; count < lines.length && weight < MAX_BATCH_WEIGHT; count++)
+        weight += weightOf(lines[count] as Line);
+      yield { resp: { case: "batches", value: { logs: this.#runs(lines.splice(0, count)) } } };
     }
   }
 

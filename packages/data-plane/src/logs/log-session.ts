@@ -1,5 +1,6 @@
 import type { ContainerStatus, Pod } from "@flyte-apps/kube";
 import { type Cluster, hasStatus, QUEUE_PROXY } from "@flyte-apps/kube";
+import type { Holding } from "@flyte-apps/server";
 import { messageOf, Notifier } from "@flyte-apps/shared";
 import { primaryOf } from "../model/translate/payload.ts";
 import { byTime, type Line, weightOf } from "./log-lines.ts";
@@ -29,10 +30,14 @@ export class LogSession {
   readonly #signal: AbortSignal;
   readonly #replicas = new Map<string, Replica>();
   readonly #taken = new Notifier();
+  readonly #held: Holding;
   #pending: Line[] = [];
   #pendingWeight = 0;
+  /** Of the lines that were handed out and are not yet sent. */
+  #takenWeight = 0;
 
-  constructor(cluster: Cluster, primaryName: string, signal: AbortSignal) {
+  constructor(cluster: Cluster, primaryName: string, signal: AbortSignal, held: Holding) {
+    this.#held = held;
     this.#cluster = cluster;
     this.#primaryName = primaryName;
     this.#signal = signal;
@@ -60,8 +65,10 @@ export class LogSession {
       for (const replica of waiting) {
         const container = this.#containerOf(replica.pod);
         try {
-          for await (const more of container ? replica.reader.read(container, false, this.#signal) : [])
+          for await (const more of container ? replica.reader.read(container, false, this.#signal) : []) {
             lines = newest(lines.concat(more).sort(byTime));
+            this.#setTaken(lines.reduce((sum, line) => sum + weightOf(line), 0));
+          }
         } catch (error) {
           // Only our own rights concern every replica. One unreachable node must not hide the others.
           if (hasStatus(error, 401, 403)) throw error;
@@ -86,10 +93,22 @@ export class LogSession {
 
   take(): Line[] {
     const lines = this.#pending.sort(byTime);
+    const weight = this.#pendingWeight;
     this.#pending = [];
     this.#pendingWeight = 0;
+    this.#setTaken(weight);
     this.#taken.notify();
     return lines;
+  }
+
+  /** Call it when what `backlog` or `take` gave has been sent. */
+  markSent(): void {
+    this.#setTaken(0);
+  }
+
+  #setTaken(weight: number): void {
+    this.#takenWeight = weight;
+    this.#held.resize(weight + this.#pendingWeight);
   }
 
   #track(pod: Pod): Replica {
@@ -140,6 +159,7 @@ export class LogSession {
       this.#pending.push(line);
       this.#pendingWeight += weightOf(line);
     }
+    this.#held.resize(this.#takenWeight + this.#pendingWeight);
     this.activity.notify();
     while (this.isFull && !this.#signal.aborted) await this.#taken.next(this.#signal);
   }

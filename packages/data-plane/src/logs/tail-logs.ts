@@ -1,6 +1,6 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import type { Cluster, Pod } from "@flyte-apps/kube";
-import { decodeApp } from "@flyte-apps/server";
+import { decodeApp, type Holding } from "@flyte-apps/server";
 import { appKey, quote } from "@flyte-apps/shared";
 import type { Identifier } from "@flyte-apps/shared/api";
 import type { AppIndex } from "../index/app-index.ts";
@@ -23,6 +23,7 @@ export async function* tailLogs(
   index: AppIndex,
   { id, replica }: { id: Identifier; replica?: string },
   signal: AbortSignal,
+  held: Holding,
 ): AsyncGenerator<LogsMessage> {
   const { uid, bytes } = index.get(id);
   const { metadata, spec } = decodeApp(bytes);
@@ -44,10 +45,11 @@ export async function* tailLogs(
       ? new ConnectError(`the app ${appKey(id)} has no replicas`, Code.NotFound)
       : noSuchReplica(id, replica);
   }
-  const session = new LogSession(cluster, primaryContainerName(spec), signal);
+  const session = new LogSession(cluster, primaryContainerName(spec), signal, held);
   const batcher = new LineBatcher(appId);
   yield replicaList(announced);
   yield* batcher.batches(await session.backlog(announced));
+  session.markSent();
   // An empty batch ends the backlog, for clients that do not want to follow.
   yield { resp: { case: "batches", value: {} } };
 
@@ -69,6 +71,7 @@ export async function* tailLogs(
     } else if (session.hasLines) {
       await session.activity.until(() => session.isFull, GATHER_MS, signal);
       yield* batcher.batches(session.take());
+      session.markSent();
     } else if (mayGrow || session.isReading) {
       await session.activity.next(signal);
     } else {

@@ -1,8 +1,8 @@
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
-import { decodeApp, serveWatch, watchScope } from "@flyte-apps/server";
+import { decodeApp, serveWatch, wantsJson, watchScope } from "@flyte-apps/server";
 import { checkId, invalid, quote } from "@flyte-apps/shared";
 import type { App, AppService, Ingress } from "@flyte-apps/shared/api";
-import { listApps } from "../index/list/list-apps.ts";
+import { listApps, listResponse } from "../index/list/list-apps.ts";
 import { createIntent, updateIntent } from "../model/decide/intent.ts";
 import { urlAt } from "../model/stored/names.ts";
 import { actorOf, allowedProjects, type Backend, catchUp, write } from "./call-context.ts";
@@ -39,8 +39,8 @@ export function appService(backend: Backend): Partial<ServiceImpl<typeof AppServ
 
     async list(request, context) {
       await catchUp(backend, context);
-      const { apps, token, total } = listApps(index.sorted, request, allowedProjects(context));
-      return { apps: apps.map(({ bytes }) => decodeApp(bytes)), token, totalCount: BigInt(total) };
+      const page = listApps(index.sorted, request, allowedProjects(context));
+      return listResponse(page, wantsJson(context));
     },
 
     async *watch(request, context) {

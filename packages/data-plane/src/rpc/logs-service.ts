@@ -1,4 +1,5 @@
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
+import { backlogKey } from "@flyte-apps/server";
 import { checkId } from "@flyte-apps/shared";
 import { type AppLogsService, LogsSource } from "@flyte-apps/shared/api";
 import { tailLogs } from "../logs/tail-logs.ts";
@@ -20,7 +21,7 @@ export function logsService(backend: Backend): ServiceImpl<typeof AppLogsService
       }
       await catchUp(backend, context);
       try {
-        yield* tailLogs(backend.cluster, backend.index, wanted, context.signal);
+        yield* tailLogs(backend.cluster, backend.index, wanted, context.signal, context.values.get(backlogKey));
       } catch (error) {
         throw explainClusterError(error);
       }

@@ -6,6 +6,9 @@ const server = section({
   metricsPort: port.default(0),
   logLevel: oneOf("debug", "info", "warn", "error", "silent").default("info"),
   maxStreams: integer(1, 1_000_000).default(10_000),
+  maxLogStreams: integer(1, 1_000_000).default(1000),
+  // The least still fits the largest request, decoded.
+  maxBufferedMegabytes: integer(32, 16_384).default(128),
   // Longer than common load balancers keep an idle connection, so that they close first.
   keepAliveTimeout: duration.refine((ms) => ms >= 1000, "must be at least 1s").default(75_000),
   shutdownDelay: duration.default(0),

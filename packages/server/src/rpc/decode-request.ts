@@ -10,7 +10,12 @@ import {
   MAX_REQUEST_FIELDS,
   messageOf,
 } from "@flyte-apps/shared";
-import { tooLarge } from "./request-body.ts";
+import { tooLarge } from "./framing.ts";
+
+/** About what one decoded field takes. */
+const FIELD_BYTES = 100;
+/** A request this small cannot hold enough fields to matter. */
+const UNCOUNTED_BYTES = 1024;
 
 export interface EncodedMessage {
   bytes: Buffer;
@@ -30,14 +35,21 @@ export function messageInQuery(query: URLSearchParams): EncodedMessage {
 /**
  * Decodes a request or refuses it with InvalidArgument. connect-node would call the same faults Internal or
  * ResourceExhausted, which Flyte's SDK retries, and would let 4 MiB of empty messages grow to hundreds.
+ * `onHold` hears how much memory the result will take, unless that is little.
  */
-export function decodeRequest<D extends DescMessage>(schema: D, message: EncodedMessage): MessageShape<D> {
+export function decodeRequest<D extends DescMessage>(
+  schema: D,
+  message: EncodedMessage,
+  onHold?: (bytes: number) => void,
+): MessageShape<D> {
   try {
     const bytes = message.gzip && message.bytes.length > 0 ? inflate(message.bytes) : message.bytes;
     if (bytes.length > MAX_REQUEST_BYTES) throw tooLarge();
-    if (bytes.length > MAX_REQUEST_FIELDS) {
+    if (bytes.length >= UNCOUNTED_BYTES) {
       const fields = message.json ? countJsonValues(bytes) : countFields(schema, bytes, DECODE_OPTIONS.recursionLimit);
       if (fields > MAX_REQUEST_FIELDS) throw invalid("request", `has more than ${MAX_REQUEST_FIELDS} fields`);
+      // The bytes are held once decoded, and once encoded again for the next hop.
+      onHold?.(2 * bytes.length + fields * FIELD_BYTES);
     }
     return message.json
       ? fromJsonString(schema, new TextDecoder().decode(bytes), { ...DECODE_OPTIONS, ignoreUnknownFields: true })
@@ -71,8 +83,11 @@ function inflate(bytes: Buffer): Buffer {
 
 /** An upper bound: it also counts these marks inside strings. */
 function countJsonValues(bytes: Buffer): number {
-  const [comma, bracket, brace] = Buffer.from(",[{");
-  return bytes.reduce((count, byte) => (byte === comma || byte === bracket || byte === brace ? count + 1 : count), 0);
+  let count = 0;
+  for (const mark of Buffer.from(",[{"))
+    for (let at = bytes.indexOf(mark); at >= 0 && count <= MAX_REQUEST_FIELDS; at = bytes.indexOf(mark, at + 1))
+      count++;
+  return count;
 }
 
 /** Walks the encoding without building it. For a map entry, `schema` is that of its value. */

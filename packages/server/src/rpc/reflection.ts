@@ -7,7 +7,7 @@ import type {
   ServerReflectionRequest,
 } from "@flyte-apps/shared/gen/grpc/reflection/v1/reflection_pb";
 
-/** Reflection needs no token, and each stream may hold a request of several MiB. */
+/** Reflection needs no token, so it must not be able to use up the streams of those who have one. */
 const MAX_CLIENTS = 32;
 
 /** A client that keeps its stream open in silence must not hold up shutdown. */

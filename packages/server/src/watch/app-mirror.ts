@@ -1,4 +1,5 @@
 import { type AppName, appKey } from "@flyte-apps/shared";
+import type { Holding } from "../limits/fair-share.ts";
 import { type AppRecord, sameRecord } from "./app-record.ts";
 import { ChangeQueue } from "./change-queue.ts";
 
@@ -43,12 +44,14 @@ export class AppMirror {
   }
 
   /** The snapshot and the subscription are one step, so no change falls between them. */
-  subscribe(scope: WatchScope, signal: AbortSignal): ChangeQueue {
+  subscribe(scope: WatchScope, signal: AbortSignal, backlog?: Holding): ChangeQueue {
     signal.throwIfAborted();
     const topic = scope.app ? appKey(scope.app) : MANY_APPS;
     const candidates = scope.app ? [this.#records.get(topic)] : [...this.#records.values()];
     const snapshot = candidates.filter((record): record is AppRecord => !!record && (scope.includes?.(record) ?? true));
-    const queue = new ChangeQueue(snapshot, this.#bufferSize);
+    const queue = new ChangeQueue(snapshot, this.#bufferSize, backlog);
+    // Its weight may have ended this very stream.
+    signal.throwIfAborted();
     const subscribers = this.#subscribers.get(topic) ?? new Map();
     this.#subscribers.set(topic, subscribers.set(queue, scope));
     this.subscriberCount++;

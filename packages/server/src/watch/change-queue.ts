@@ -1,7 +1,11 @@
+import type { Holding } from "../limits/fair-share.ts";
 import { type AppChange, type AppRecord, sameRecord } from "./app-record.ts";
 
 /** Replaying older changes one by one would only keep a subscriber from the present. */
 const MAX_WAIT_MS = 1000;
+/** The apps themselves are shared with the mirror and other queues. */
+const SNAPSHOT_ENTRY_BYTES = 8;
+const CHANGE_BYTES = 150;
 
 /**
  * What one subscriber has yet to see: a snapshot, then changes in order. Past `capacity`, or once they have waited
@@ -12,12 +16,15 @@ export class ChangeQueue {
   readonly #capacity: number;
   readonly #inOrder: AppChange[] = [];
   readonly #merged = new Map<string, AppChange>();
+  readonly #backlog: Holding | undefined;
   #behindSince = 0;
   onPush: (() => void) | undefined;
 
-  constructor(snapshot: AppRecord[], capacity: number) {
+  constructor(snapshot: AppRecord[], capacity: number, backlog?: Holding) {
     this.#snapshot = snapshot.reverse();
     this.#capacity = capacity;
+    this.#backlog = backlog;
+    this.#weigh();
   }
 
   get inSnapshot(): boolean {
@@ -32,10 +39,21 @@ export class ChangeQueue {
     if (this.#inOrder.length === 0) this.#behindSince = performance.now();
     if (this.#merged.size === 0 && this.#inOrder.length < this.#capacity) this.#inOrder.push(change);
     else this.#merge(change);
+    this.#weigh();
     this.onPush?.();
   }
 
   take(): AppChange | undefined {
+    const change = this.#next();
+    this.#weigh();
+    return change;
+  }
+
+  #weigh(): void {
+    this.#backlog?.resize(this.#snapshot.length * SNAPSHOT_ENTRY_BYTES + this.#merged.size * CHANGE_BYTES);
+  }
+
+  #next(): AppChange | undefined {
     const record = this.#snapshot.pop();
     if (record) return { key: record.key, after: record };
     if (this.#inOrder.length > 0) {

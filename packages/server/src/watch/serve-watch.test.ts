@@ -1,4 +1,5 @@
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { createContextValues } from "@connectrpc/connect";
 import { AppSchema, WatchResponseSchema } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
@@ -24,6 +25,7 @@ function watcher(mirror, scope = {}, type = "application/connect+proto", { heade
     scope,
     {
       signal: abort.signal,
+      values: createContextValues(),
       requestHeader: new Headers({ "content-type": type, ...headers }),
     },
     checkMirror,

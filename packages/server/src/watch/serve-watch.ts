@@ -1,10 +1,12 @@
-import { create, fromBinary } from "@bufbuild/protobuf";
+import { create, type DescField } from "@bufbuild/protobuf";
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import type { HandlerContext } from "@connectrpc/connect";
-import { checkId, DECODE_OPTIONS, invalid } from "@flyte-apps/shared";
+import { checkId, invalid } from "@flyte-apps/shared";
 import { type WatchRequest, type WatchResponse, WatchResponseSchema } from "@flyte-apps/shared/api";
+import { backlogKey } from "../limits/buffers.ts";
+import { encodedField, preEncoded, wantsJson } from "../rpc/pre-encoded.ts";
 import type { AppMirror, WatchScope } from "./app-mirror.ts";
-import type { AppChange, AppRecord } from "./app-record.ts";
+import type { AppRecord } from "./app-record.ts";
 import type { ChangeQueue } from "./change-queue.ts";
 import { nextTurn } from "./turns.ts";
 
@@ -14,6 +16,9 @@ export const HEARTBEAT_HEADER = "Flyte-Apps-Heartbeat";
 const HEARTBEAT_MS = 3000;
 const SNAPSHOT_EVENTS_PER_TURN = 32;
 const { createEvent, updateEvent, deleteEvent } = WatchResponseSchema.field;
+const HEARTBEAT = create(WatchResponseSchema);
+/** By whether it is for JSON. Watchers are served one after another, and mostly need the same event. */
+const lastEvents = new Map<boolean, { field: DescField; apps: AppRecord[]; event: WatchResponse }>();
 
 export function watchScope({ target }: WatchRequest): WatchScope {
   if (target.case === "appId") return { app: checkId(target.value, "app_id") };
@@ -27,28 +32,34 @@ export function watchScope({ target }: WatchRequest): WatchScope {
 export async function* serveWatch(
   mirror: AppMirror,
   scope: WatchScope,
-  { signal, requestHeader }: Pick<HandlerContext, "signal" | "requestHeader">,
-  checkMirror?: () => Promise<void>,
+  context: HandlerContext,
+  checkMirror?: () => Promise<unknown>,
 ): AsyncGenerator<WatchResponse> {
-  const toEvent = /json/i.test(requestHeader.get("content-type") ?? "") ? decodedEvent : encodedEvent;
-  const queue = mirror.subscribe(scope, signal);
-  const wantsHeartbeats = requestHeader.has(HEARTBEAT_HEADER);
+  const { signal } = context;
+  const json = wantsJson(context);
+  // One app's queue stays short, however far behind its watcher is.
+  const queue = mirror.subscribe(scope, signal, scope.app ? undefined : context.values.get(backlogKey));
+  const wantsHeartbeats = context.requestHeader.has(HEARTBEAT_HEADER);
   let isHeartbeatDue = wantsHeartbeats;
   for (let sent = 0; !signal.aborted; sent++) {
     if (isHeartbeatDue && !queue.inSnapshot) {
       await checkMirror?.();
-      yield create(WatchResponseSchema);
+      yield HEARTBEAT;
       isHeartbeatDue = false;
       continue;
     }
     if (queue.isEmpty) isHeartbeatDue = await staysEmpty(queue, wantsHeartbeats ? HEARTBEAT_MS : undefined);
     const { inSnapshot } = queue;
     if (!inSnapshot || sent % SNAPSHOT_EVENTS_PER_TURN === 0) await nextTurn();
-    const change = queue.take();
-    if (!change) continue;
-    for (const [field, ...apps] of eventsFor(change)) yield toEvent(field, apps);
+    const { before, after } = queue.take() ?? {};
+    if (before && after?.uid === before.uid) {
+      yield eventOf(updateEvent, [after, before], json);
+      continue;
+    }
+    if (before) yield eventOf(deleteEvent, [before], json);
+    if (after) yield eventOf(createEvent, [after], json);
     // Flyte's SDK waits on update events only, and would never see a state reached before it began to watch.
-    if (inSnapshot && scope.app && change.after) yield toEvent(updateEvent.number, [change.after, change.after]);
+    if (after && inSnapshot && scope.app) yield eventOf(updateEvent, [after, after], json);
   }
 }
 
@@ -63,31 +74,13 @@ function staysEmpty(queue: ChangeQueue, timeoutMs: number | undefined): Promise<
   });
 }
 
-function* eventsFor({ before, after }: AppChange): Generator<[field: number, ...apps: AppRecord[]]> {
-  if (before && after?.uid === before.uid) {
-    yield [updateEvent.number, after, before];
-    return;
-  }
-  if (before) yield [deleteEvent.number, before];
-  if (after) yield [createEvent.number, after];
-}
-
 /** Every event's fields are apps, numbered from 1. */
-function writeEvent(writer: BinaryWriter, apps: AppRecord[]): Uint8Array {
-  writer.fork();
+function eventOf(field: DescField, apps: AppRecord[], json: boolean): WatchResponse {
+  const last = lastEvents.get(json);
+  if (last?.field === field && last.apps.every((app, index) => app === apps[index])) return last.event;
+  const writer = new BinaryWriter();
   for (const [index, { bytes }] of apps.entries()) writer.tag(index + 1, WireType.LengthDelimited).bytes(bytes);
-  return writer.join().finish();
-}
-
-/** protobuf-es copies unknown fields out as they are, so a binary stream needs no app encoded again. */
-function encodedEvent(field: number, apps: AppRecord[]): WatchResponse {
-  const data = writeEvent(new BinaryWriter(), apps);
-  return Object.assign(create(WatchResponseSchema), {
-    $unknown: [{ no: field, wireType: WireType.LengthDelimited, data }],
-  });
-}
-
-function decodedEvent(field: number, apps: AppRecord[]): WatchResponse {
-  const bytes = writeEvent(new BinaryWriter().tag(field, WireType.LengthDelimited), apps);
-  return fromBinary(WatchResponseSchema, bytes, DECODE_OPTIONS);
+  const event = preEncoded(WatchResponseSchema, [encodedField(field, writer.finish())], json);
+  lastEvents.set(json, { field, apps, event });
+  return event;
 }

@@ -1,5 +1,7 @@
+import { create } from "@bufbuild/protobuf";
+import { encodedField, preEncoded } from "@flyte-apps/server";
 import { invalid } from "@flyte-apps/shared";
-import { type ListRequest, Sort_Direction } from "@flyte-apps/shared/api";
+import { type ListRequest, type ListResponse, ListResponseSchema, Sort_Direction } from "@flyte-apps/shared/api";
 import { z } from "zod";
 import type { IndexedApp } from "../indexed-app.ts";
 import { predicatesOf } from "./filters.ts";
@@ -54,6 +56,12 @@ export function listApps(sorted: SortedApps, request: ListRequest, allowedProjec
   }
   const total = request.includeTotalCount ? all.reduce((count, app) => (passes(app) ? count + 1 : count), 0) : 0;
   return { apps, token, total };
+}
+
+/** Joins the page from the apps' stored bytes. */
+export function listResponse({ apps, token, total }: AppPage, json: boolean): ListResponse {
+  const fields = apps.map(({ bytes }) => encodedField(ListResponseSchema.field.apps, bytes));
+  return preEncoded(ListResponseSchema, fields, json, create(ListResponseSchema, { token, totalCount: BigInt(total) }));
 }
 
 function orderOf({ request }: ListRequest): Order {

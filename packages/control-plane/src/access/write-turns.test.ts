@@ -1,0 +1,42 @@
+import { setImmediate as settle } from "node:timers/promises";
+import { Code, createContextValues } from "@connectrpc/connect";
+import { callerNameKey } from "@flyte-apps/server";
+import { AppService } from "@flyte-apps/shared/api";
+import { expect, test } from "vitest";
+import { writesInTurn } from "./write-turns.ts";
+
+function setUp() {
+  const running = new Map();
+  const intercepted = writesInTurn(2)(({ message }) => {
+    running.set(message, Promise.withResolvers());
+    return running.get(message).promise.finally(() => running.delete(message));
+  });
+  const call = (name, { method = AppService.method.create, signal = new AbortController().signal } = {}) => {
+    const contextValues = createContextValues().set(callerNameKey, name[0]);
+    return intercepted({ method, message: name, signal, contextValues }).catch((error) => error);
+  };
+  return { running, call, names: () => settle().then(() => [...running.keys()]) };
+}
+
+test("a caller's further writes wait in order, while their reads and others' writes do not", async () => {
+  const { running, call, names } = setUp();
+  const impatient = new AbortController();
+  for (const name of ["a1", "a2"]) call(name);
+  const abandoned = call("a3", { signal: impatient.signal });
+  for (const name of ["a4", "a5", "b1"]) call(name);
+  call("a reads", { method: AppService.method.get });
+  expect(await names()).toEqual(["a1", "a2", "b1", "a reads"]);
+  impatient.abort("gave up");
+  expect(await abandoned).toBe("gave up");
+  running.get("a1").reject(new Error("failed"));
+  expect(await names()).toEqual(["a2", "b1", "a reads", "a4"]);
+});
+
+test("past 2,000 waiting, a write is refused at once", async () => {
+  const { call } = setUp();
+  for (let index = 0; index < 2002; index++) call(`a${index}`);
+  expect(await call("a too many")).toMatchObject({
+    code: Code.ResourceExhausted,
+    rawMessage: expect.stringContaining("apps.maxWritesPerCaller"),
+  });
+});
