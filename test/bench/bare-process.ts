@@ -1,15 +1,16 @@
 // The yardstick: node:http, decoding each request and writing ready bytes.
 import { createServer } from "node:http";
 import { gunzipSync } from "node:zlib";
-import { fromBinary, fromJsonString, toBinary, toJsonString } from "@bufbuild/protobuf";
-import { appKey, GetRequestSchema, GetResponseSchema } from "@flyte-apps/shared/api";
+import { fromBinary, fromJsonString, toBinary } from "@bufbuild/protobuf";
+import { appKey } from "@flyte-apps/shared";
+import { GetRequestSchema, GetResponseSchema } from "@flyte-apps/shared/api";
 
-const answer = fromJsonString(GetResponseSchema, process.argv[2]);
-const encodings = {
-  binary: toBinary(GetResponseSchema, answer),
-  json: Buffer.from(toJsonString(GetResponseSchema, answer)),
-};
-const ready = new Map([[appKey(answer.app.metadata.id), encodings]]);
+const ready = new Map();
+for (const text of JSON.parse(process.argv[2])) {
+  const answer = fromJsonString(GetResponseSchema, text);
+  const encodings = { binary: toBinary(GetResponseSchema, answer), json: Buffer.from(text) };
+  ready.set(appKey(answer.app.metadata.id), encodings);
+}
 
 const server = createServer((request, response) => {
   const chunks = [];

@@ -1,37 +1,70 @@
+import { randomBytes } from "node:crypto";
 import { toJsonString } from "@bufbuild/protobuf";
 import { GetResponseSchema } from "@flyte-apps/shared/api";
-import { idOf } from "./fleet.ts";
-import { getRate, getRequests, pin, SERVER_CORE, startHelper } from "./processes.ts";
-import { compare, report } from "./stats.ts";
+import { benchApp, idOf, untilReady } from "./fleet.ts";
+import { compareRates, getRequests, pin, SERVER_CORE, startHelper } from "./processes.ts";
+import { reportRatio } from "./stats.ts";
 
 const TOKEN = "a-token-for-the-benchmark";
 
-export async function cachedGet({ large }): Promise<void> {
-  const open = await large.addControlPlane();
-  const guarded = await large.addControlPlane({
+const answerOf = async (plane, id) =>
+  toJsonString(GetResponseSchema, await plane.apps.get({ identifier: { case: "appId", value: id } }));
+
+export async function cachedGet({ small }): Promise<void> {
+  const { addControlPlane, fleet } = await small();
+  const open = await addControlPlane();
+  const guarded = await addControlPlane({
     auth: { tokens: [{ subject: "bench", token: TOKEN, projects: ["bench"] }] },
   });
-  const answer = await open.apps.get({ identifier: { case: "appId", value: idOf(0) } });
-  const bare = await startHelper("bare", toJsonString(GetResponseSchema, answer), SERVER_CORE);
+  const largeIds = [];
+  for (const kib of [8, 64]) {
+    const id = { ...idOf(0), name: `of-${kib}-kib` };
+    await open.apps.create({ app: benchApp(id, randomBytes(kib * 512).toString("hex")) });
+    await untilReady(open, id, fleet.cluster);
+    largeIds.push(id);
+  }
+  const answers = await Promise.all([idOf(0), ...largeIds].map((id) => answerOf(open, id)));
+  const bare = await startHelper("bare", JSON.stringify(answers), SERVER_CORE);
   for (const { pid } of [open, guarded]) pin(pid, SERVER_CORE);
 
-  const { binary, json, gzip, grpc } = getRequests(idOf(0));
-  const withToken = { ...binary, headers: { ...binary.headers, authorization: `Bearer ${TOKEN}` } };
-  for (const [name, plane, request, bareRequest, target] of [
-    ["Connect binary", open, binary, binary, 0.85],
-    ["Connect JSON", open, json, json, 0.85],
-    ["gzipped requests", open, gzip, gzip],
-    ["with a bearer token", guarded, withToken, withToken],
-    ["gRPC, against bare binary", open, grpc, binary],
+  const { binary, json, gzip, grpc, grpcWeb } = getRequests(idOf(0));
+  const [of8, of64] = largeIds.map((id) => getRequests(id).binary);
+  for (const [name, request, bareRequest, target] of [
+    ["Connect binary", binary, binary, 0.85],
+    ["Connect JSON", json, json, 0.85],
+    ["gzipped requests", gzip, gzip],
+    ["an answer of 8 KiB", of8, of8, 0.7],
+    ["an answer of 64 KiB", of64, of64, 0.7],
+    ["gRPC-Web", grpcWeb, binary, 0.7],
+    ["gRPC, against its HTTP/1.1", grpc, binary],
   ]) {
-    const [ratio, ours, theirs] = await compare(
-      target ? 15 : 7,
-      () => getRate(plane.port, request),
-      () => getRate(bare.first.port, bareRequest),
+    reportRatio(
+      `Cached Get against a bare server: ${name}`,
+      await compareRates([open, request], [bare, bareRequest]),
+      target,
     );
-    const figure = `${ratio.toFixed(2)} of bare (${ours} and ${theirs} a second)`;
-    report(`Cached Get, ${name}`, figure, target && `at least ${target}`, target && ratio >= target);
   }
+  const withToken = { ...binary, headers: { ...binary.headers, authorization: `Bearer ${TOKEN}` } };
+  reportRatio(
+    "Cached Get with a bearer token, against none",
+    await compareRates([guarded, withToken], [open, binary]),
+    0.85,
+  );
   bare.child.disconnect();
   await Promise.all([open.stop(), guarded.stop()]);
+}
+
+export async function ordinaryCall({ small }): Promise<void> {
+  const plane = await (await small()).addControlPlane();
+  const plain = await startHelper("connect", await answerOf(plane, idOf(0)), SERVER_CORE);
+  pin(plane.pid, SERVER_CORE);
+  // The fast path takes no POST with a query.
+  const request = { ...getRequests(idOf(0)).binary, path: "/flyteidl2.app.AppService/Get?ordinary" };
+  reportRatio(
+    "A call off the fast path, against plain connect-node",
+    await compareRates([plane, request], [plain]),
+    0.8,
+  );
+  plain.child.disconnect();
+  await plane.stop();
 }

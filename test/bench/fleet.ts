@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
-import { AppSchema, Spec_DesiredState } from "@flyte-apps/shared/api";
+import { AppSchema, phaseOf, Spec_DesiredState, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 
 const TIME = "2026-01-01T00:00:00Z";
 const PATTERN = "app-xxxxx";
@@ -43,6 +43,32 @@ export function benchApp(id, description = "Serves a small model") {
 
 const conditions = (...types) => types.map((type) => ({ type, status: "True", lastTransitionTime: TIME }));
 
+function readyStatus(name: string, observedGeneration = 1) {
+  const revision = `${name}-00001`;
+  return {
+    observedGeneration,
+    conditions: conditions("ConfigurationsReady", "Ready", "RoutesReady"),
+    latestCreatedRevisionName: revision,
+    latestReadyRevisionName: revision,
+    traffic: [{ latestRevision: true, percent: 100, revisionName: revision }],
+    url: `http://${name}.apps.example.com`,
+  };
+}
+
+/** Waits until an app has rolled out, since no server caches it before. With a `cluster`, it plays Knative's part. */
+export async function untilReady(api, id, cluster?): Promise<void> {
+  const name = `${id.name}-${id.project}-${id.domain}`;
+  const service = await cluster?.get("services", name);
+  await cluster?.updateStatus("services", { ...service, status: readyStatus(name, service.metadata.generation) });
+  const { PENDING, DEPLOYING } = Status_DeploymentStatus;
+  for (
+    const patience = AbortSignal.timeout(120_000);
+    [PENDING, DEPLOYING].includes(phaseOf(await api.get(id)));
+    await sleep(100)
+  )
+    if (patience.aborted) throw new Error(`${name} does not become ready`);
+}
+
 /** Writes running apps straight to the API server: a KService, a Revision and a Pod each, as Knative would leave them. */
 export async function openFleet(kubeconfig: string, namespace: string, admin) {
   const cluster = connectKubernetes({ namespace, kubeconfig });
@@ -57,14 +83,7 @@ export async function openFleet(kubeconfig: string, namespace: string, admin) {
     const name = nameOf(index);
     const revision = `${name}-00001`;
     const kservice = JSON.parse(manifest.replaceAll(PATTERN, idOf(index).name));
-    const service = await put("services", kservice, {
-      observedGeneration: 1,
-      conditions: conditions("ConfigurationsReady", "Ready", "RoutesReady"),
-      latestCreatedRevisionName: revision,
-      latestReadyRevisionName: revision,
-      traffic: [{ latestRevision: true, percent: 100, revisionName: revision }],
-      url: `http://${name}.apps.example.com`,
-    });
+    const service = await put("services", kservice, readyStatus(name));
     const owners = {
       service: name,
       configuration: name,

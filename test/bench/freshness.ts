@@ -21,7 +21,8 @@ function watchApp(plane, signal) {
   return arrivals(stream, ({ event }) => event.value.updatedApp?.metadata.revision);
 }
 
-export async function freshness({ large }): Promise<void> {
+export async function freshness(setting): Promise<void> {
+  const large = await setting.large();
   const planes = [large.controlPlane, await large.addControlPlane()];
   const stop = new AbortController();
   const { cluster, setRevision } = large.fleet;
@@ -72,7 +73,8 @@ export async function freshness({ large }): Promise<void> {
   await planes[1].stop();
 }
 
-export async function scale({ small, large }): Promise<void> {
+export async function scale(setting): Promise<void> {
+  const [small, large] = [await setting.small(), await setting.large()];
   const stop = new AbortController();
   const timeList = (request) => (installation) => async () => {
     const started = performance.now();
@@ -100,7 +102,7 @@ export async function scale({ small, large }): Promise<void> {
     await sleep(1000);
     const [ratio, many, few] = await compare(300, ...contestants);
     report(
-      `${name}, at 10,000 apps against 1,000`,
+      `${name}, at ${large.count} apps against ${small.count}`,
       `${ratio.toFixed(2)} (${many.toFixed(1)} and ${few.toFixed(1)} ms)`,
       "at most 2",
       ratio <= 2,

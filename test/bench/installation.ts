@@ -2,16 +2,24 @@ import { fileURLToPath } from "node:url";
 import { connect } from "../support/client.ts";
 import { launchControlPlane, launchDataPlane } from "../support/servers.ts";
 import { openFleet } from "./fleet.ts";
+import { HEAP_PROBE } from "./heap.ts";
 
-const bundle = (name: string) => fileURLToPath(new URL(`../../dist/${name}.mjs`, import.meta.url));
+export const newNamespace = () => `bench-${crypto.randomUUID().slice(0, 8)}`;
+export const bundle = (name: string) => fileURLToPath(new URL(`../../dist/${name}.mjs`, import.meta.url));
 
 /** The two planes in split mode, from the bundles that the images hold, started after `count` apps exist. */
-export async function install(kubeconfig: string, namespace: string, count: number) {
+export async function install(kubeconfig: string, count: number) {
+  const namespace = newNamespace();
+  console.error(`Writing ${count} apps to the API server.`);
   const start = async () => {
     const config = { internalApps: { namespace, baseDomain: "apps.example.com" } };
-    const dataPlane = await launchDataPlane(kubeconfig, { config, entry: bundle("data-plane") });
+    const dataPlane = await launchDataPlane(kubeconfig, { config, env: HEAP_PROBE, entry: bundle("data-plane") });
     const addControlPlane = async (apps = {}) => {
-      const plane = await launchControlPlane(dataPlane.url, { config: { apps }, entry: bundle("control-plane") });
+      const plane = await launchControlPlane(dataPlane.url, {
+        config: { apps },
+        env: HEAP_PROBE,
+        entry: bundle("control-plane"),
+      });
       return { ...plane, ...connect(plane.url) };
     };
     const controlPlane = await addControlPlane();
@@ -21,5 +29,5 @@ export async function install(kubeconfig: string, namespace: string, count: numb
   const fleet = await openFleet(kubeconfig, namespace, empty.controlPlane.admin);
   await empty.stop();
   await fleet.fill(count);
-  return { ...(await start()), fleet };
+  return { ...(await start()), fleet, count };
 }

@@ -1,16 +1,22 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { ensureTools } from "../support/tools.ts";
 import { benchApp, idOf } from "./fleet.ts";
 import { report } from "./stats.ts";
 
-const CALLS = 200;
+const CALLS = 100;
 
-export async function kubernetesRequests({ kube, large }): Promise<void> {
+export async function kubernetesRequests({ kubeconfig, small }): Promise<void> {
   // With no cache, every Get reaches the data plane.
-  const plane = await large.addControlPlane({ cacheTtl: "0" });
+  const plane = await (await small()).addControlPlane({ cacheTtl: "0" });
+  const { kubectl } = await ensureTools();
+  const flags = ["--kubeconfig", await kubeconfig(), "get", "--raw", "/metrics"];
+  const metrics = async () => (await promisify(execFile)(kubectl, flags, { maxBuffer: 2 ** 26 })).stdout;
 
   /** By the API server's own count. Watches are left out: the informers renew theirs on a timer. */
   async function requestsPerCall(verbs: RegExp, call: (index: number) => Promise<unknown>) {
     const count = async () =>
-      (await kube.metrics())
+      (await metrics())
         .split("\n")
         .filter((line) =>
           /^apiserver_request_total.*resource="(services|revisions|pods|events|controllerrevisions)",scope="(namespace|resource)"/.test(

@@ -1,58 +1,66 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { create, toBinary } from "@bufbuild/protobuf";
-import { encodeEnvelope } from "@connectrpc/connect/protocol";
+import { envelope } from "@flyte-apps/server";
 import { WatchRequestSchema } from "@flyte-apps/shared/api";
 import { benchApp, idOf } from "./fleet.ts";
-import { base64, getRate, getRequests, LOAD_CORE, pin, SERVER_CORE, startHelper } from "./processes.ts";
-import { compare, report, residentMegabytes } from "./stats.ts";
+import { liveBytes } from "./heap.ts";
+import { options } from "./options.ts";
+import { base64, getRequests, LOAD_CORE, pin, rateOf, SERVER_CORE, startHelper } from "./processes.ts";
+import { compare, report, reportRatio, residentMegabytes } from "./stats.ts";
 
 const WATCHERS = 5000;
-const WATCHED = idOf(300);
+const WATCHED = idOf(3);
 
-export async function manyWatchers({ large }): Promise<void> {
+export async function manyWatchers({ small }): Promise<void> {
+  const installation = await small();
   const upstreamStreams = async () =>
-    Number(/^flyte_apps_open_streams (\d+)/m.exec(await (await fetch(`${large.dataPlane.url}/metrics`)).text())[1]);
-  const without = await large.addControlPlane();
+    Number(
+      /^flyte_apps_open_streams (\d+)/m.exec(await (await fetch(`${installation.dataPlane.url}/metrics`)).text())[1],
+    );
+  const without = await installation.addControlPlane();
   const streamsOfOthers = await upstreamStreams();
-  const plane = await large.addControlPlane();
+  const plane = await installation.addControlPlane();
   const request = create(WatchRequestSchema, { target: { case: "appId", value: WATCHED } });
-  const body = base64(encodeEnvelope(0, toBinary(WatchRequestSchema, request)));
+  const body = base64(envelope(0, toBinary(WatchRequestSchema, request)));
+  const [liveBefore, residentBefore] = [await liveBytes(plane), residentMegabytes(plane.pid)];
   const { child } = await startHelper(
     "watchers",
     JSON.stringify({ port: plane.port, count: WATCHERS, body }),
     LOAD_CORE,
+  );
+  const resident = ((residentMegabytes(plane.pid) - residentBefore) * 1000) / WATCHERS;
+  const live = ((await liveBytes(plane)) - liveBefore) / 1000 / WATCHERS;
+  report(
+    "An open stream",
+    `${resident.toFixed(0)} KB resident, ${live.toFixed(0)} KB of live heap`,
+    "at most 30 KB",
+    resident <= 30,
   );
   for (const { pid } of [plane, without]) pin(pid, SERVER_CORE);
   const streams = (await upstreamStreams()) - streamsOfOthers;
   report("5,000 watchers: upstream streams", String(streams), "1", streams === 1);
 
   let changes = 0;
-  const change = (text = `change ${++changes}`) => large.controlPlane.apps.create({ app: benchApp(WATCHED, text) });
+  const change = (text = `change ${++changes}`) =>
+    installation.controlPlane.apps.create({ app: benchApp(WATCHED, text) });
   const { binary } = getRequests(idOf(0));
-  async function rateWhileChanging(everyMs) {
+  async function rateWhileChanging() {
     const writes = [];
-    const timer = everyMs && setInterval(() => writes.push(change()), everyMs);
-    const rate = await getRate(plane.port, binary, 3000);
+    const timer = setInterval(() => writes.push(change()), 100);
+    const rate = await rateOf(plane, binary, 2 * options.turnMs);
     clearInterval(timer);
     await Promise.all(writes);
     // The other control plane shares this one's core, so it is measured only once the events are out.
     await settle(`settled after ${changes} changes and ${rate}`);
     return rate;
   }
-  for (const [name, everyMs] of [
-    ["idle", 0],
-    ["all sent a change every second", 1000],
-    ["all sent 10 changes a second", 100],
-  ]) {
-    const [ratio, busy, quiet] = await compare(
-      3,
-      () => rateWhileChanging(everyMs),
-      () => getRate(without.port, binary, 2000),
-    );
-    const figure = `${ratio.toFixed(2)} of its rate (${busy} and ${quiet} a second)`;
-    report(`5,000 watchers, ${name}: cached Get`, figure, "at least 0.5", ratio >= 0.5);
-  }
+  for (const server of [plane, without]) await rateOf(server, binary);
+  const [ratio, busy, quiet] = await compare(options.rounds, rateWhileChanging, () =>
+    rateOf(without, binary, 2 * options.turnMs),
+  );
+  const figure = `${ratio.toFixed(2)} (${busy} and ${quiet} a second)`;
+  reportRatio("5,000 watchers, each sent 10 changes a second: cached Get against none", { ratio, figure }, 0.7);
 
   async function settle(text) {
     await change(text);

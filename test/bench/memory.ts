@@ -1,57 +1,51 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { benchApp, idOf } from "./fleet.ts";
-import { median, report, residentMegabytes } from "./stats.ts";
+import { liveBytes } from "./heap.ts";
+import { options } from "./options.ts";
+import { report, residentMegabytes } from "./stats.ts";
 
 const IDLE_MS = 20_000;
-const CHURN_MINUTES = 5;
-const FIRST_CHURNED = 1000;
+const CYCLE_MS = 400;
+const SAMPLES = 6;
 
 export async function memory({ large }): Promise<void> {
+  const { controlPlane, dataPlane, count } = await large();
   await sleep(IDLE_MS);
-  const [control, data] = [large.controlPlane, large.dataPlane].map(({ pid }) => residentMegabytes(pid));
-  report("Control plane, idle with 10,000 apps", `${control} MB`, "at most 120", control <= 120);
-  report("Data plane, with 10,000 apps, Revisions and Pods", `${data} MB`, "at most 400", data <= 400);
+  const [control, data] = [controlPlane, dataPlane].map(({ pid }) => residentMegabytes(pid));
+  report(`Control plane, idle with ${count} apps`, `${control} MB`, "at most 120", control <= 120);
+  report(`Data plane, with ${count} apps, Revisions and Pods`, `${data} MB`, "at most 400", data <= 400);
 }
 
-/** Apps are deleted, created and updated, while clients read them and watchers come and go. */
-export async function churn({ large }): Promise<void> {
-  const { controlPlane: plane, dataPlane, fleet } = large;
-  const deadline = performance.now() + CHURN_MINUTES * 60_000;
+/** Apps are updated, deleted and created under new names, while clients read them and watchers come and go. */
+export async function churn({ small }): Promise<void> {
+  const { controlPlane: plane, dataPlane, fleet, count } = await small();
   let cycles = 0;
-  async function work() {
-    while (performance.now() < deadline) {
-      const index = FIRST_CHURNED + (cycles++ % 9000);
-      const leave = new AbortController();
-      await plane.apps
-        .watch({ target: { case: "appId", value: idOf(index) } }, { signal: leave.signal })
-        [Symbol.asyncIterator]()
-        .next();
-      await plane.apps.update({ app: benchApp(idOf(index), `cycle ${cycles}`) });
-      await plane.get(idOf(index));
-      if (index % 10 === 0) await plane.apps.list({});
-      await plane.apps.delete({ appId: idOf(index) });
-      await fleet.remove(index);
-      await fleet.add(index);
-      leave.abort();
-    }
+  async function replaceOldest() {
+    const index = cycles++;
+    const leave = new AbortController();
+    const target = index % 10 === 0 ? {} : { case: "appId", value: idOf(index) };
+    await plane.apps.watch({ target }, { signal: leave.signal })[Symbol.asyncIterator]().next();
+    await plane.get(idOf(index));
+    await plane.apps.update({ app: benchApp(idOf(index), `cycle ${cycles}`) });
+    if (index % 10 === 0) await plane.apps.list({});
+    await plane.apps.delete({ appId: idOf(index) });
+    await fleet.remove(index);
+    await fleet.add(index + count);
+    leave.abort();
   }
   const samples = [];
-  const sampler = setInterval(() => samples.push([plane, dataPlane].map(({ pid }) => residentMegabytes(pid))), 2000);
-  await Promise.all(Array.from({ length: 4 }, work));
-  clearInterval(sampler);
-
-  const perMinute = Math.floor(samples.length / CHURN_MINUTES);
-  for (const [column, name] of ["Control plane", "Data plane"].entries()) {
-    const values = samples.map((sample) => sample[column]);
-    const minutes = Array.from({ length: CHURN_MINUTES }, (_, minute) =>
-      median(values.slice(minute * perMinute, (minute + 1) * perMinute)),
-    );
-    const figure = `${minutes.join(", ")} MB by minute; peak ${Math.max(...values)}`;
+  while (samples.length < SAMPLES) {
+    const until = performance.now() + (options.churnMinutes * 60_000) / SAMPLES;
+    while (performance.now() < until) await Promise.all([replaceOldest(), sleep(CYCLE_MS)]);
+    samples.push(await Promise.all([plane, dataPlane].map(liveBytes)));
+  }
+  for (const [column, name] of ["control plane", "data plane"].entries()) {
+    const values = samples.map((sample) => sample[column] / 1e6);
     report(
-      `${name} through ${cycles} apps' replacement`,
-      figure,
-      "last minute within 10% of the second",
-      minutes.at(-1) <= minutes[1] * 1.1,
+      `Live heap through ${options.churnMinutes} minutes of churn (${cycles} apps replaced): ${name}`,
+      `${values.map((value) => value.toFixed(1)).join(", ")} MB`,
+      "the last within 5% of the second",
+      values.at(-1) <= values[1] * 1.05,
     );
   }
 }

@@ -4,8 +4,10 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { create, toBinary, toJsonString } from "@bufbuild/protobuf";
-import { encodeEnvelope } from "@connectrpc/connect/protocol";
+import { envelope } from "@flyte-apps/server";
 import { GetRequestSchema } from "@flyte-apps/shared/api";
+import { options } from "./options.ts";
+import { compare } from "./stats.ts";
 
 export const SERVER_CORE = 0;
 export const LOAD_CORE = 1;
@@ -21,15 +23,15 @@ export async function startHelper(name: string, argument: string, core: number) 
   const child = fork(script(name), [argument]);
   const [first] = await once(child, "message");
   pin(child.pid, core);
-  return { child, first };
+  return { child, first, pid: child.pid, url: `http://127.0.0.1:${first.port}` };
 }
 
+const proto = { "content-type": "application/proto" };
 export const base64 = (bytes: Uint8Array) => Buffer.from(bytes).toString("base64");
 
 export function getRequests(id) {
   const message = create(GetRequestSchema, { identifier: { case: "appId", value: id } });
   const bytes = toBinary(GetRequestSchema, message);
-  const proto = { "content-type": "application/proto" };
   return {
     binary: { headers: proto, body: base64(bytes) },
     json: {
@@ -37,19 +39,29 @@ export function getRequests(id) {
       body: base64(Buffer.from(toJsonString(GetRequestSchema, message))),
     },
     gzip: { headers: { ...proto, "content-encoding": "gzip" }, body: base64(gzipSync(bytes)) },
-    grpc: { grpc: true, headers: { "content-type": "application/grpc" }, body: base64(encodeEnvelope(0, bytes)) },
+    grpc: { grpc: true, headers: { "content-type": "application/grpc" }, body: base64(envelope(0, bytes)) },
+    grpcWeb: { headers: { "content-type": "application/grpc-web+proto" }, body: base64(envelope(0, bytes)) },
   };
 }
 
-/** Gets a second. */
-export async function getRate(port: number, request, ms = 1000): Promise<number> {
-  const options = JSON.stringify({ port, path: "/flyteidl2.app.AppService/Get", ms, ...request });
-  const { stdout } = await promisify(execFile)("taskset", [
-    "--cpu-list",
-    String(LOAD_CORE),
-    process.execPath,
-    script("load"),
-    options,
-  ]);
-  return Math.round(Number(stdout));
+/** Any unary call in Connect's binary encoding. */
+export function requestFor(method, message) {
+  const body = base64(toBinary(method.input, create(method.input, message)));
+  return { path: `/${method.parent.typeName}/${method.name}`, headers: proto, body };
+}
+
+/** Calls a second. The request is a Get unless it names a path. */
+export async function rateOf({ url, pid }, request, ms = options.turnMs): Promise<number> {
+  const cpuOf = options.perCpu ? pid : undefined;
+  const argument = JSON.stringify({ url, path: "/flyteidl2.app.AppService/Get", ms, cpuOf, ...request });
+  const command = ["--cpu-list", String(LOAD_CORE), process.execPath, script("load"), argument];
+  return Math.round(Number((await promisify(execFile)("taskset", command, { timeout: 120_000 })).stdout));
+}
+
+/** Two servers' rates in turns, after one turn each to warm up. */
+export async function compareRates([first, request], [second, secondRequest = request]) {
+  const turns = [() => rateOf(first, request), () => rateOf(second, secondRequest)];
+  await compare(1, ...turns);
+  const [ratio, ...rates] = await compare(options.rounds, ...turns);
+  return { ratio, figure: `${ratio.toFixed(2)} (${rates.join(" and ")} a ${options.perCpu ? "CPU-" : ""}second)` };
 }

@@ -1,30 +1,59 @@
 import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { startKubeApi } from "../support/kube-api.ts";
-import { cachedGet } from "./cached-get.ts";
+import { cachedGet, ordinaryCall } from "./cached-get.ts";
 import { freshness, scale } from "./freshness.ts";
+import { gate } from "./gate.ts";
+import { greedyCaller } from "./greedy-caller.ts";
 import { install } from "./installation.ts";
 import { kubernetesRequests } from "./kubernetes-requests.ts";
 import { manyWatchers } from "./many-watchers.ts";
 import { churn, memory } from "./memory.ts";
+import { options, USAGE } from "./options.ts";
+import { peer } from "./peer.ts";
 
-const PARTS = { memory, cachedGet, kubernetesRequests, freshness, scale, manyWatchers, churn };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
-if (!chosen.every((name) => name in PARTS)) {
-  console.error(`usage: pnpm bench [${Object.keys(PARTS).join(" | ")}]...`);
+const USUAL = {
+  cachedGet,
+  ordinaryCall,
+  gate,
+  manyWatchers,
+  greedyCaller,
+  memory,
+  kubernetesRequests,
+  freshness,
+  scale,
+};
+const PARTS = { peer, ...USUAL, churn };
+const chosen = options.parts.length > 0 ? options.parts : [...(options.peer ? ["peer"] : []), ...Object.keys(USUAL)];
+if (!chosen.every((name) => name in PARTS) || (chosen.includes("peer") && !options.peer)) {
+  console.error(`${USAGE}\nparts: ${Object.keys(PARTS).join(", ")}; churn runs only when named, and peer needs --peer`);
   process.exit(2);
 }
 
+/** Sets a thing up when a part first asks for it. */
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
+
+let ownKube: Awaited<ReturnType<typeof startKubeApi>> | undefined;
+const kubeconfig = once(async () => {
+  if (options.kubeconfig) return options.kubeconfig;
+  ownKube = await startKubeApi();
+  return ownKube.kubeconfig;
+});
+const small = once(async () => install(await kubeconfig(), Math.ceil(options.apps / 10)));
+const large = once(async () => install(await kubeconfig(), options.apps));
+
 execFileSync(process.execPath, ["scripts/bundle.ts"], { stdio: "inherit" });
-console.error("Writing 11,000 apps to a new API server, which takes a few minutes.");
-const kube = await startKubeApi();
+console.log(`${cpus().length} cores of ${cpus()[0].model}, Node.js ${process.version}\n`);
+console.log("| Measure | Figure | Target |\n|---|---|---|");
 try {
-  const small = await install(kube.kubeconfig, "small", 1000);
-  const large = await install(kube.kubeconfig, "large", 10_000);
-  console.log(`${cpus().length} cores of ${cpus()[0].model}, Node.js ${process.version}\n`);
-  console.log("| Measure | Figure | Target |\n|---|---|---|");
-  for (const name of chosen) await PARTS[name]({ kube, small, large });
+  for (const name of chosen) await PARTS[name]({ kubeconfig, small, large });
 } finally {
-  await kube.close();
+  await ownKube?.close();
 }
 process.exit();
