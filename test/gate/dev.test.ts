@@ -79,3 +79,30 @@ test("an open app needs no token, and a private, stopped or unknown one looks th
       .poll(() => call(host, "red"), PATIENCE)
       .toMatchObject({ status: 404, body: "There is no app at this address.\n" });
 });
+
+async function hold(name, spec) {
+  await api.admin.deploy({ app: nodeApp(idOf(name), { version: "2", ...spec }), rollout: { hold: true } });
+  const urlNow = async () => (await api.admin.getRollout({ appId: idOf(name) })).rollout.previewUrl;
+  await expect.poll(urlNow, PATIENCE).not.toBe("");
+  return new URL(await urlNow()).hostname.split(".")[0];
+}
+
+test("a preview admits the app's callers only, and its host ends with it", async () => {
+  await deploy("held", {});
+  const preview = await hold("held", { securityContext: { allowAnonymous: true } });
+  await expect.poll(async () => (await call(preview, "red")).status, PATIENCE).toBe(200);
+  expect([(await call(preview)).status, (await call(preview, "blue")).status]).toEqual([401, 403]);
+  expect(JSON.parse((await call(preview, "red")).body).env.VERSION).toBe("2");
+  expect(JSON.parse((await call("held-red-dev", "red")).body).host).toBe("held-red-dev.localhost");
+  await api.admin.abort({ appId: idOf("held") });
+  await expect.poll(async () => (await call(preview, "red")).status, PATIENCE).toBe(404);
+});
+
+test("beside an open app, a preview that wants a login has one, and a private one has no host", async () => {
+  await deploy("closing", { securityContext: { allowAnonymous: true } });
+  const gated = await hold("closing", {});
+  await expect.poll(async () => (await call(gated, "red")).status, PATIENCE).toBe(200);
+  expect((await call(gated)).status).toBe(401);
+  const hidden = await hold("closing", { version: "3", ingress: { private: true } });
+  await expect.poll(async () => (await call(hidden, "red")).status, PATIENCE).toBe(404);
+});
