@@ -42,6 +42,7 @@ const REVISION_ANNOTATIONS = [
   KNATIVE.initialScale,
   KNATIVE.progressDeadline,
   FLYTE_APPS_KEYS.spares,
+  FLYTE_APPS_KEYS.rolledOutAt,
   FLYTE_APPS_KEYS.secrets,
 ];
 const POD_CONDITIONS = ["Ready", "PodScheduled", "PodReadyToStartContainers"];

@@ -9,7 +9,8 @@ import { nextOutcome } from "./next-outcome.ts";
 const NOW = Date.parse("2026-01-02T03:04:05Z");
 const KEY = "flyte.org/app-rollout";
 const SPEC = specAnnotations(appWith().spec);
-const RUNS = { metadata: {}, spec: { containers: [{ image: "app:2" }] } };
+const STAMP = "flyte.org/app-rolled-out-at";
+const RUNS = { metadata: { annotations: { [STAMP]: "now" } }, spec: { containers: [{ image: "app:2" }] } };
 const canary = { steps: [10, 50], stepMs: 60_000, maxErrorPercent: 5, maxLatencyRatio: 2, minRequests: 20 };
 const GOOD = { requests: 100, errors: 0, latencyMs: 10 };
 
@@ -33,7 +34,7 @@ function outcomeOf({ state: fields, routed, ready = "web-2", routes = "True", ob
     spec: { template, traffic },
     status: {
       observedGeneration: observed,
-      conditions: ["Ready", "RoutesReady"].map((type) => ({ type, status: routes })),
+      conditions: ["Ready", "RoutesReady"].map((type) => ({ type, status: routes, reason: rest.reason })),
       latestCreatedRevisionName: "web-2",
       latestReadyRevisionName: ready,
       traffic: routed ? Object.entries(routed).map(([revisionName, percent]) => ({ revisionName, percent })) : traffic,
@@ -41,7 +42,8 @@ function outcomeOf({ state: fields, routed, ready = "web-2", routes = "True", ob
   });
   const revisions = (rest.cleared ? [2] : [1, 2]).map((generation) => {
     const labels = { ...template.metadata.labels, "serving.knative.dev/configurationGeneration": String(generation) };
-    return { metadata: { name: `web-${generation}`, labels } };
+    const own = { name: `web-${generation}`, labels, annotations: template.metadata.annotations };
+    return { metadata: { ...own, ...rest.newest?.metadata }, status: rest.newest?.status };
   });
   const context = { settings: settingsWith(), now: NOW, hasFigures: rest.hasFigures ?? true, reading: rest.reading };
   return nextOutcome({ service, revisions, pods, warnings: [] }, context);
@@ -58,11 +60,23 @@ function after(seconds, figures?, { step = 0, note = undefined, ...reading } = {
 }
 
 const REPLACE = { policy: { replace: true }, old: { version: 1, digests: ["sha256:1"] } };
+const GIVEN_UP = { conditions: [{ type: "Ready", status: "False", reason: "ProgressDeadlineExceeded" }] };
+const EARLIER = { annotations: { [STAMP]: "earlier" } };
 const DRAINING = [{ metadata: { name: "pod", deletionTimestamp: "2026-01-02T03:04:00Z" } }];
 
 test.for([
   ["pods that are not ready", { state: { phase: "starting" }, ready: "web-1" }],
   ["a status from before the write", { state: { phase: "starting" }, observed: 2 }],
+  ["one that Knative wrote after a conflict", { state: { phase: "starting" }, reason: "NewObservedGenFailure" }],
+  ["an earlier rollout's Revision that is ready", { state: { phase: "starting" }, newest: { metadata: EARLIER } }],
+  ["one that has failed", { state: { phase: "starting" }, newest: { metadata: EARLIER, status: GIVEN_UP } }],
+  [
+    "the failure of the Revision that only cleared the way",
+    {
+      state: { phase: "starting", ...REPLACE },
+      newest: { metadata: { labels: { "flyte.org/app-stopped": "true" } }, status: GIVEN_UP },
+    },
+  ],
   ["a preview whose tag has no route", { state: { phase: "preview" }, routed: { "web-1": 100 } }],
   ["a preview that is held", { state: { phase: "preview", since: 1 } }],
   ["a split that is not routed", { state: { phase: "canary", step: 1 }, routed: { "web-1": 90, "web-2": 10 } }],
@@ -82,6 +96,12 @@ test.for([
   ["ready pods begin the canary", { state: { phase: "starting" } }, { phase: "canary", step: 0 }, [90, 10]],
   ["or the preview", { state: { phase: "starting", policy: { hold: true } } }, { phase: "preview" }, [100, 0]],
   ["or with no policy take over", { state: { phase: "starting", policy: {} } }, { phase: "finishing" }, undefined],
+  [
+    "its own Revision's failure aborts",
+    { state: { phase: "starting" }, newest: { status: GIVEN_UP } },
+    { phase: "aborting" },
+    [100],
+  ],
   ["a step's time starts once it is routed", { state: { phase: "canary" } }, { since: NOW }, [90, 10]],
   ["a healthy step leads to the next", after(60, GOOD), { step: 1 }, [50, 50]],
   ["the last one to all the traffic", after(60, GOOD, { step: 1 }), { phase: "finishing" }, undefined],
@@ -125,4 +145,11 @@ test.for([
   ],
 ])("it %s", ([, given, outcome]) => {
   expect(outcomeOf(given)).toMatchObject(outcome);
+});
+
+test("the cause of an abort names no Revision", () => {
+  const message = 'ReplicaSet "web-2-deployment-dd4879d" has timed out progressing.';
+  const status = { conditions: [{ ...GIVEN_UP.conditions[0], message }] };
+  const { annotations } = outcomeOf({ state: { phase: "starting" }, newest: { status } }).write.patch.metadata;
+  expect(JSON.parse(annotations[KEY]).cause).toMatch(/: ReplicaSet has timed out progressing\.$/);
 });

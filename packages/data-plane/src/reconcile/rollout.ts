@@ -1,6 +1,6 @@
 import { conditionOf, type KService } from "@flyte-apps/kube";
-import { abort, advance, finish, giveUp, type Move, patchFor } from "../model/rollout/moves.ts";
-import { anyPodFailure, failureOf } from "../model/status/failure.ts";
+import { abort, advance, giveUp, type Move, patchFor } from "../model/rollout/moves.ts";
+import { anyPodFailure, creationFailure, failureOf } from "../model/status/failure.ts";
 import { newestOf } from "../model/status/newest-revision.ts";
 import {
   isFinished,
@@ -62,12 +62,11 @@ const PHASES: Record<RolloutState["phase"], PhaseStep> = {
     };
   },
 
-  starting({ service }, state) {
+  starting(workload, state) {
+    const { service } = workload;
     const { latestCreatedRevisionName: revision, latestReadyRevisionName } = service.status ?? {};
-    if (!isObserved(service) || !revision || revision !== latestReadyRevisionName) return undefined;
+    if (!isTakenUp(workload) || revision !== latestReadyRevisionName) return undefined;
     const ready = { ...state, revision };
-    // A template that Knative has already makes no Revision, and then there are no two to choose between.
-    if (revision === state.old?.revision) return moveOf(service, finish(ready));
     return moveOf(service, state.policy.hold ? { state: { ...ready, phase: "preview" } } : advance(ready));
   },
 
@@ -111,7 +110,7 @@ function afterFailure(workload: Workload, state: RolloutState, now: number): Mov
   const isOnTrial = ["starting", "preview", "canary"].includes(state.phase) && !isPlain(state.policy);
   if (!isOnTrial || !isObserved(workload.service)) return undefined;
   const newest = newestOf(workload);
-  const failure = anyPodFailure(newest) ?? failureOf(newest);
+  const failure = isTakenUp(workload) ? (anyPodFailure(newest) ?? failureOf(newest)) : creationFailure(newest);
   return failure && abort(workload, state, failure, now);
 }
 
@@ -131,11 +130,22 @@ function afterLossOfOld(workload: Workload, state: RolloutState, now: number): M
   return abort(workload, without, { message: "The old version's pods were lost during the rollout." }, now);
 }
 
+/**
+ * Whether the Revision that the KService names as its newest was made from its template. On Knative's word alone, an
+ * earlier Revision could pass or fail a trial in the place of the new one.
+ */
+function isTakenUp(workload: Workload): boolean {
+  const { service } = workload;
+  const template = service.spec?.template;
+  const revision = revisionNamed(workload, service.status?.latestCreatedRevisionName);
+  if (!revision || !isObserved(service) || isOfStop(revision) !== isOfStop(template)) return false;
+  const key = FLYTE_APPS_KEYS.rolledOutAt;
+  return revision.metadata.annotations?.[key] === template?.metadata?.annotations?.[key];
+}
+
 /** Whether Knative has taken up the template that cannot run, and the sweep has ended all else. */
 function isCleared(workload: Workload): boolean {
-  const { service, revisions, pods } = workload;
-  const isTakenUp = isObserved(service) && isOfStop(revisionNamed(workload, service.status?.latestCreatedRevisionName));
-  return isTakenUp && revisions.every(isOfStop) && pods.every(isFinished);
+  return isTakenUp(workload) && workload.revisions.every(isOfStop) && workload.pods.every(isFinished);
 }
 
 /** Whether Knative's gateways split the traffic as the state asks. The index keeps a condition only if it is not True. */

@@ -7,6 +7,7 @@ import { digestKeys, withDigests } from "../stored/digests.ts";
 import { keysToward, wantedExposure } from "../stored/exposure.ts";
 import { combined, type KeyPatch, patched, withKeys } from "../stored/key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../stored/names.ts";
+import { isPlain } from "../stored/rollout-policy.ts";
 import {
   isAborted,
   type RolloutState,
@@ -66,12 +67,14 @@ export function decideRun(change: Change, context: WriteContext): Decision {
     return withNothingToRollOut({ ...decision, result }, intent);
   }
 
-  const annotations = patched(template.metadata?.annotations, {
-    [FLYTE_APPS_KEYS.restartedAt]: intent.restart ? time : null,
-  });
-  const rolled = { template: withDigests({ ...template, metadata: { ...template.metadata, annotations } }, digests) };
   const policy = policyFor(change, state);
   const rollout = beginRollout(change.workload, policy, specSha, context.now);
+  const annotations = patched(template.metadata?.annotations, {
+    [FLYTE_APPS_KEYS.restartedAt]: intent.restart ? time : null,
+    // With no policy, a rollback to the version that an abort has brought back keeps those pods, and their device.
+    [FLYTE_APPS_KEYS.rolledOutAt]: rollout && !isPlain(policy) ? time : null,
+  });
+  const rolled = { template: withDigests({ ...template, metadata: { ...template.metadata, annotations } }, digests) };
   const traffic = rollout && trafficOf(rollout);
   const running = written(traffic ? { ...rolled, traffic } : rolled, rolloutKeys(rollout));
   if (rollout) requireRoomFor(policy, running);

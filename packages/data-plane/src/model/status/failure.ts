@@ -8,7 +8,8 @@ import { isServing } from "./workload.ts";
 type Finder = (newest: Newest) => Cause | undefined;
 
 /** Why the newest Revision cannot serve. One bad pod beside a healthy one is no failure. */
-export const failureOf: Finder = (newest) => podsFail(newest) ?? revisionFails(newest) ?? serviceFails(newest);
+export const failureOf: Finder = (newest) =>
+  podsFail(newest) ?? revisionFails(newest) ?? creationFailure(newest) ?? routeFails(newest);
 
 export const anyPodFailure: Finder = ({ live, warnings }) =>
   live
@@ -35,7 +36,7 @@ const revisionFails: Finder = (newest) => {
   if (mayRecover && !timedOut) return undefined;
   const exitCode = exitCodeIn(condition);
   const cause = exitCode ? `exit code ${exitCode}` : condition.reason;
-  const message = withDetail(`Knative gave this version up (${cause})`, condition.message);
+  const message = withDetail(`Knative gave this version up (${cause})`, withoutName(condition.message, newest.name));
   const why = timedOut && live.length > 0 ? shortfall(newest) : undefined;
   return { substate: substateOf(condition), message: sentences(message, why), time: condition.lastTransitionTime };
 };
@@ -53,15 +54,25 @@ function substateOf(condition: KubeCondition): Substate {
   return /\bsecret\b/i.test(message) ? Substate.SECRET_MOUNT_ERROR : Substate.SUBSTATE_UNSPECIFIED;
 }
 
-/** What goes wrong beside the Revision: Knative cannot create it, or cannot route to it. */
-const serviceFails: Finder = (newest) => {
-  const configuration = conditionOf(newest.service, "ConfigurationsReady");
-  const route = conditionOf(newest.service, "RoutesReady");
-  const uncreated =
-    configuration?.status === "False" && (!newest.name || /creation failed/.test(configuration.message ?? ""));
-  const unroutable = route?.status === "False" && route.reason !== "RevisionMissing";
-  const condition = uncreated ? configuration : unroutable ? route : undefined;
-  if (!condition) return undefined;
+/** Why Knative cannot create a Revision for the current template. */
+export const creationFailure: Finder = ({ service, name }) => {
+  const configuration = conditionOf(service, "ConfigurationsReady");
+  const isUncreated =
+    configuration?.status === "False" && (!name || /creation failed/.test(configuration.message ?? ""));
+  return isUncreated ? undeployable(configuration) : undefined;
+};
+
+const routeFails: Finder = ({ service }) => {
+  const route = conditionOf(service, "RoutesReady");
+  return route?.status === "False" && route.reason !== "RevisionMissing" ? undeployable(route) : undefined;
+};
+
+function undeployable(condition: KubeCondition): Cause {
   const message = withDetail(`Knative cannot deploy the app (${condition.reason})`, condition.message);
   return { substate: substateOf(condition), message, time: condition.lastTransitionTime };
-};
+}
+
+/** A Revision's number is not its version's, so the names of its ReplicaSet and pods would mislead. */
+function withoutName(message = "", revision: string | undefined): string {
+  return message.replace(/ ?\S+/g, (word) => (revision && word.includes(revision) ? "" : word));
+}

@@ -22,13 +22,16 @@ export function belongsTo(service: KService, { metadata }: KubeObject): boolean 
   return (metadata.labels?.[KNATIVE.serviceUid] ?? service.metadata.uid) === service.metadata.uid;
 }
 
-/** Whether the KService's status speaks of its current template. It trails each write by two steps. */
+/**
+ * Whether the KService's status speaks of its current template. It trails each write by two steps, and Knative counts
+ * a generation as observed even if its own write met a conflict, which only the reason of Ready tells.
+ */
 export function isObserved(service: KService): boolean {
   const configuration = conditionOf(service, "ConfigurationsReady");
   return (
     service.status?.observedGeneration === service.metadata.generation &&
     configuration?.reason !== "OutOfDate" &&
-    configuration?.reason !== "NewObservedGenFailure"
+    [configuration, conditionOf(service, "Ready")].every((condition) => condition?.reason !== "NewObservedGenFailure")
   );
 }
 

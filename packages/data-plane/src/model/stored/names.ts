@@ -39,6 +39,8 @@ export const FLYTE_APPS_KEYS = {
   digests: "flyte.org/app-digests",
   rollout: "flyte.org/app-rollout",
   rolloutPolicy: "flyte.org/app-rollout-policy",
+  /** On a template: when its rollout began, by which that rollout knows its own Revision. */
+  rolledOutAt: "flyte.org/app-rolled-out-at",
   /** On a template that cannot run: the one older Revision that the sweep must leave. */
   spares: "flyte.org/app-spares",
 } as const;
