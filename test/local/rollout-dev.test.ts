@@ -1,4 +1,4 @@
-import { startLocalCluster } from "@flyte-apps/local-cluster";
+import { freePort, startLocalCluster } from "@flyte-apps/local-cluster";
 import { createLogger } from "@flyte-apps/server";
 import { Status_DeploymentStatus as Phase, phaseOf, verdictOf } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, test } from "vitest";
@@ -8,19 +8,24 @@ import { scratchFolder } from "../support/servers.ts";
 
 const id = { project: "p", domain: "d", name: "web" };
 const PATIENCE = { timeout: 40_000, interval: 20 };
-const answering = (status, text) =>
+const answering = (status, text, port = "process.env.PORT") =>
   nodeApp(id, {
-    script: `require("node:http").createServer((_, response) => response.writeHead(${status}).end("${text}")).listen(process.env.PORT)`,
+    script: `require("node:http").createServer((_, response) => response.writeHead(${status}).end("${text}")).listen(${port})`,
   });
 
-test("the local cluster's gateway serves a preview, splits a canary's traffic, and gives the figures", async () => {
-  const options = { stateDir: scratchFolder(), namespace: "flyte", gatewayPort: 0, logger: createLogger("error") };
+async function startDev(stateDir = scratchFolder()) {
+  const options = { stateDir, namespace: "flyte", gatewayPort: 0, logger: createLogger("error") };
   const local = await startLocalCluster(options);
   onTestFinished(local.close);
   const env = { FLYTE_INTERNAL_APPS_BASE_DOMAIN: "localhost" };
   const { admin, get } = await dataPlaneInProcess({ store: local.cluster, local: { figures: local.figures }, env });
   const call = (url = "http://web-p-d.localhost") => callApp(url, `127.0.0.1:${local.gatewayPort}`);
   const told = async () => verdictOf(await get(id)).message;
+  return { admin, get, call, told, stateDir, close: local.close };
+}
+
+test("the local cluster's gateway serves a preview, splits a canary's traffic, and gives the figures", async () => {
+  const { admin, get, call, told } = await startDev();
   await admin.deploy({ app: answering(200, "old") });
   await expect.poll(async () => phaseOf(await get(id)), PATIENCE).toBe(Phase.ACTIVE);
 
@@ -37,4 +42,31 @@ test("the local cluster's gateway serves a preview, splits a canary's traffic, a
   await expect.poll(told, PATIENCE).toMatch(/was taken back.* 100% of its answers were 5xx/);
   await expect.poll(async () => (await get(id)).status.currentReplicas, PATIENCE).toBe(1);
   expect([(await call(previewUrl)).status, (await call()).body]).toEqual([404, "old"]);
+});
+
+test("a preview that the local cluster's restart has cut short is aborted, and the old version comes back", async () => {
+  const before = await startDev();
+  await before.admin.deploy({ app: answering(200, "old") });
+  await expect.poll(before.told, PATIENCE).toMatch(/^Running/);
+  await before.admin.deploy({ app: answering(200, "new"), rollout: { hold: true } });
+  await expect.poll(before.told, PATIENCE).toMatch(/is held/);
+  await before.close();
+  const { told, call } = await startDev(before.stateDir);
+  await expect.poll(told, PATIENCE).toMatch(/was taken back.* Version 1 has all the traffic/);
+  expect((await call()).body).toBe("old");
+});
+
+test("a canary of an app that ignores $PORT is taken back, as two cannot share its port", async () => {
+  const { admin, call, told } = await startDev();
+  const port = await freePort();
+  const fixed = (text) => {
+    const { $typeName, ...container } = answering(200, text, port).spec.appPayload.value;
+    const appPayload = { case: "container", value: { ...container, ports: [{ containerPort: port }] } };
+    return { metadata: { id }, spec: { appPayload, autoscaling: { replicas: { min: 1, max: 1 } } } };
+  };
+  await admin.deploy({ app: fixed("old") });
+  await expect.poll(told, PATIENCE).toMatch(/^Running/);
+  await admin.deploy({ app: fixed("new"), rollout: { canary: { steps: [10] } } });
+  await expect.poll(told, PATIENCE).toMatch(/was taken back.*\$PORT.* Version 1 has all the traffic/);
+  expect((await call()).body).toBe("old");
 });
