@@ -5,7 +5,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { envelope } from "@flyte-apps/server";
-import { AppLogsService, AppService, Filter_Function, Spec_DesiredState } from "@flyte-apps/shared/api";
+import {
+  AppAdminService,
+  AppLogsService,
+  AppService,
+  Filter_Function,
+  Spec_DesiredState,
+} from "@flyte-apps/shared/api";
 import { nodeApp } from "../support/apps.ts";
 import { connect } from "../support/client.ts";
 import { scrape } from "../support/observed.ts";
@@ -18,6 +24,8 @@ import { memoryOf, report } from "./stats.ts";
 const MIB = 2 ** 20;
 /** The smaller of the chart's two limits, here for both planes and the local cluster together. */
 const CAP_MIB = 1024;
+/** For the server to take up all that it was sent. */
+const SETTLE_MS = 3000;
 const CHATTY = `require("node:http").createServer((_, response) => response.end()).listen(process.env.PORT);
 const lines = (count) => { for (let at = 0; at < count; at++) console.log("x".repeat(4000)); };
 lines(1000); setInterval(() => lines(1), 1000);`;
@@ -29,6 +37,16 @@ let versions = 0;
 function stoppedApp(name, kib) {
   const profile = { shortDescription: `${versions++} `.padEnd(kib * 1024, "x") };
   return nodeApp(idOf(name), { desiredState: Spec_DesiredState.STOPPED, profile });
+}
+
+/** 106 KB, but its key is in the path of every leaf. */
+function longKeyApp(leaf) {
+  const leaves = Object.fromEntries(Array.from({ length: 3000 }, (_, at) => [`k${at}`, leaf]));
+  const podSpec = { containers: [{ name: "main", image: "app:1" }], nodeSelector: { ["k".repeat(60_000)]: leaves } };
+  return {
+    metadata: { id: idOf("long-key") },
+    spec: { appPayload: { case: "pod", value: { podSpec, primaryContainerName: "main" } } },
+  };
 }
 
 /** One caller takes all that they can of `dev`, under a cap on its memory, while another deploys, watches and reads logs. */
@@ -64,6 +82,8 @@ export async function greedyCaller(): Promise<void> {
   const streams = (count, method) =>
     flood(count, pathOf(method), asGreedy("connect+proto"), envelope(0, encode(method, { target })));
   const { create: deploy, list, watch } = AppService.method;
+  const { plan, listVersions } = AppAdminService.method;
+  const calls = (count, method, request) => flood(count, pathOf(method), asGreedy("proto"), encode(method, request));
   const filters = [{ function: Filter_Function.CONTAINS_CASE_INSENSITIVE, field: "name", values: ["X".repeat(4e6)] }];
 
   async function modestCalls() {
@@ -76,6 +96,19 @@ export async function greedyCaller(): Promise<void> {
     leave.abort();
     return Math.round(performance.now() - started);
   }
+
+  const live = [];
+  while (live.length < 3) {
+    for (let count = 0; count < 100; count++) await greedy.apps.create({ app: stoppedApp("large", 180) });
+    live.push(Math.round((await liveBytes(server)) / 1e6));
+  }
+  report(
+    "Live heap of dev after each 100 redeploys of 180 KiB",
+    `${live.join(", ")} MB`,
+    "flat",
+    live[2] <= live[1] * 1.05,
+  );
+  for (let index = 0; index < 20; index++) await greedy.apps.create({ app: stoppedApp(`large-${index}`, 180) });
 
   for (const [name, take] of [
     ["nothing", () => modestCalls()],
@@ -94,32 +127,28 @@ export async function greedyCaller(): Promise<void> {
           gzipSync(encode(list, { request: { filters } })),
         ),
     ],
-    [
-      "3,000 deploys at once",
-      () => flood(3000, pathOf(deploy), asGreedy("proto"), encode(deploy, { app: stoppedApp("greedy", 1) })),
-    ],
+    ["3,000 deploys at once", () => calls(3000, deploy, { app: stoppedApp("greedy", 1) })],
+    ["100 Plans of a pod spec with one long key over many leaves", () => calls(100, plan, { app: longKeyApp("a") })],
+    ["1,000 unread ListVersions of 4 MB", () => calls(1000, listVersions, { appId: idOf("large") })],
+    ["1,000 unread List pages of 3 MB", () => calls(1000, list, {})],
     ["11,000 watches", () => streams(11_000, watch)],
     ["1,200 unread log streams with a backlog of 4 MB", () => streams(1200, AppLogsService.method.tailLogs)],
   ]) {
     await take();
+    await sleep(SETTLE_MS);
     const times = [];
     while (times.length < 3) times.push(await modestCalls());
-    const figure = `${times.join(", ")} ms; peak so far ${Math.round(memoryOf(server.pid, "VmHWM") / 1e6)} MB`;
-    report(`Another's deploy, Watch and TailLogs, beside ${name}`, figure, `served, under ${CAP_MIB} MiB`, true);
+    const peak = memoryOf(server.pid, "VmHWM");
+    const figure = `${times.join(", ")} ms; peak so far ${Math.round(peak / 1e6)} MB`;
+    report(
+      `Another's deploy, Watch and TailLogs, beside ${name}`,
+      figure,
+      `served, under ${CAP_MIB} MiB`,
+      peak < CAP_MIB * MIB,
+    );
     for (const socket of sockets.splice(0)) socket.destroy();
     while ((await scrape(server.url)).buffered_bytes > 0) await sleep(100);
   }
 
-  const live = [];
-  while (live.length < 3) {
-    for (let count = 0; count < 100; count++) await greedy.apps.create({ app: stoppedApp("large", 180) });
-    live.push(Math.round((await liveBytes(server)) / 1e6));
-  }
-  report(
-    "Live heap of dev after each 100 redeploys of 180 KiB",
-    `${live.join(", ")} MB`,
-    "flat",
-    live[2] <= live[1] * 1.05,
-  );
   await server.stop();
 }

@@ -1,8 +1,9 @@
+import { once } from "node:events";
 import { connect as connectTcp } from "node:net";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { Code } from "@connectrpc/connect";
-import { envelope } from "@flyte-apps/server";
+import { CALL_BYTES, envelope } from "@flyte-apps/server";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { collect, connect, PROTOCOLS } from "../support/client.ts";
 import { fakeDataPlane, startControlPlaneOn } from "../support/fake-data-plane.ts";
@@ -130,4 +131,15 @@ test("the server itself ends a stream at its deadline", async () => {
   expect(await text(send("/flyteidl2.app.AppService/Watch", type, envelope(0, Buffer.alloc(0))))).toContain(
     '"code":"deadline_exceeded"',
   );
+});
+
+test("a caller's large requests are decoded one at a time, with another's call in between", async () => {
+  const { as, send, metric } = await setUp({});
+  await as("modest").get(id);
+  const body = gzipSync(Buffer.alloc(MIB));
+  const socket = send("/flyteidl2.app.AppService/List", "application/proto\r\ncontent-encoding: gzip", body, {
+    times: 100,
+  });
+  await once(socket, "data");
+  expect(await metric("buffered_bytes")).toBeGreaterThan(20 * CALL_BYTES);
 });

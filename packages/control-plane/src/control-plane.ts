@@ -2,11 +2,11 @@ import { consoleHandler } from "@flyte-apps/console";
 import { callerNameKey, createRpcHandler, type Plane } from "@flyte-apps/server";
 import { messageOf, SetupError } from "@flyte-apps/shared";
 import { Authenticator } from "./access/authenticator.ts";
+import { callsInTurn } from "./access/call-turns.ts";
 import { callerKey, nameOf } from "./access/caller.ts";
 import { corsHandler } from "./access/cors.ts";
 import { needsToken } from "./access/enforce-policy.ts";
 import { endStreamsAtExpiry } from "./access/token-expiry.ts";
-import { writesInTurn } from "./access/write-turns.ts";
 import { AppReader } from "./cache/app-reader.ts";
 import { fastGet } from "./cache/fast-get.ts";
 import type { ControlPlaneContext } from "./config.ts";
@@ -40,7 +40,7 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
   const ordinary = createRpcHandler(serverContext, {
     plane: "control",
     routes: publicRoutes({ upstream, reader, feed, issuer: authenticator.issuer }, serverContext),
-    interceptors: [endStreamsAtExpiry, writesInTurn(config.apps.maxWritesPerCaller)],
+    interceptors: [endStreamsAtExpiry, callsInTurn(config.apps.maxWritesPerCaller)],
     async authenticate({ method, requestHeader, values }, request) {
       if (!needsToken(method)) return;
       const caller = await authenticator.authenticate(requestHeader.get("authorization"));

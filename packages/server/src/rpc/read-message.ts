@@ -1,9 +1,15 @@
 import type { Message } from "@bufbuild/protobuf";
 import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
 import { invalid, quote } from "@flyte-apps/shared";
+import { Turns } from "../limits/turns.ts";
 import { decodeRequest, type EncodedMessage, messageInQuery } from "./decode-request.ts";
 import { openEnvelope } from "./framing.ts";
 import { CALL_BYTES, type HttpCall } from "./http-call.ts";
+
+const LARGE_BYTES = 128 * 1024;
+const MAX_GZIP_RATIO = 1024;
+/** One can take tens of milliseconds, in which the process serves nobody else. */
+const largeDecodes = new Turns(1, "large or compressed request");
 
 export function isJson(header: Headers): boolean {
   return /[/+]json/i.test(header.get("content-type") ?? "");
@@ -21,12 +27,16 @@ export function encodingHeader(protocolName: string): string {
 /** Reads, checks and decodes a call's one message. */
 export async function readMessage(call: HttpCall, context: HandlerContext): Promise<Message> {
   const encoded = context.requestMethod === "GET" ? inQuery(call) : inBody(await call.takeBody(), context);
-  call.hold(CALL_BYTES);
-  return decodeRequest(context.method.input, encoded, (bytes) => {
-    call.requestBytes = bytes;
+  const decode = () => {
     call.hold(CALL_BYTES);
-    call.end.signal.throwIfAborted();
-  });
+    return decodeRequest(context.method.input, encoded, (bytes) => {
+      call.requestBytes = bytes;
+      call.hold(CALL_BYTES);
+      call.end.signal.throwIfAborted();
+    });
+  };
+  const mayBeLarge = encoded.bytes.length * (encoded.gzip ? MAX_GZIP_RATIO : 1) > LARGE_BYTES;
+  return mayBeLarge ? largeDecodes.run(call.caller, call.end.signal, decode) : decode();
 }
 
 function inQuery({ request }: HttpCall): EncodedMessage {

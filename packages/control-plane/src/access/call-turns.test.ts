@@ -1,13 +1,13 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { Code, createContextValues } from "@connectrpc/connect";
 import { callerNameKey } from "@flyte-apps/server";
-import { AppService } from "@flyte-apps/shared/api";
+import { AppAdminService, AppService } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
-import { writesInTurn } from "./write-turns.ts";
+import { callsInTurn } from "./call-turns.ts";
 
 function setUp() {
   const running = new Map();
-  const intercepted = writesInTurn(2)(({ message }) => {
+  const intercepted = callsInTurn(2)(({ message }) => {
     running.set(message, Promise.withResolvers());
     return running.get(message).promise.finally(() => running.delete(message));
   });
@@ -15,7 +15,14 @@ function setUp() {
     const contextValues = createContextValues().set(callerNameKey, name[0]);
     return intercepted({ method, message: name, signal, contextValues }).catch((error) => error);
   };
-  return { running, call, names: () => settle().then(() => [...running.keys()]) };
+  return {
+    running,
+    call,
+    names: () =>
+      settle()
+        .then(() => settle())
+        .then(() => [...running.keys()]),
+  };
 }
 
 test("a caller's further writes wait in order, while their reads and others' writes do not", async () => {
@@ -25,11 +32,23 @@ test("a caller's further writes wait in order, while their reads and others' wri
   const abandoned = call("a3", { signal: impatient.signal });
   for (const name of ["a4", "a5", "b1"]) call(name);
   call("a reads", { method: AppService.method.get });
-  expect(await names()).toEqual(["a1", "a2", "b1", "a reads"]);
+  expect(await names()).toEqual(["a reads", "a1", "a2", "b1"]);
   impatient.abort("gave up");
   expect(await abandoned).toBe("gave up");
   running.get("a1").reject(new Error("failed"));
-  expect(await names()).toEqual(["a2", "b1", "a reads", "a4"]);
+  expect(await names()).toEqual(["a reads", "a2", "b1", "a4"]);
+});
+
+test.for([
+  ["List", 16, AppService.method.list],
+  ["ListVersions", 4, AppAdminService.method.listVersions],
+  ["Plan", 4, AppAdminService.method.plan],
+  ["Get", 20, AppService.method.get],
+  ["Watch", 20, AppService.method.watch],
+])("of a caller's 20 calls to %s, %i run at once", async ([, atOnce, method]) => {
+  const { call, names } = setUp();
+  for (let index = 0; index < 20; index++) call(`a${index}`, { method });
+  expect(await names()).toHaveLength(atOnce);
 });
 
 test("past 2,000 waiting, a write is refused at once", async () => {

@@ -1,0 +1,31 @@
+import type { DescMethod } from "@bufbuild/protobuf";
+import type { Interceptor } from "@connectrpc/connect";
+import { callerNameKey, Turns } from "@flyte-apps/server";
+import { AppAdminService, AppService } from "@flyte-apps/shared/api";
+import { POLICY } from "./policy.ts";
+
+const READS_AT_ONCE = 16;
+/** Each of these can load all of an app's versions, which at their largest take tens of megabytes. */
+const { listVersions, plan, rollback } = AppAdminService.method;
+const HISTORY_METHODS = new Set<DescMethod>([listVersions, plan, rollback]);
+const HISTORY_CALLS_AT_ONCE = 4;
+
+/** Puts the calls that reach the data plane in turn, in one line for each caller and kind of call. */
+export function callsInTurn(writesAtOnce: number): Interceptor {
+  const writes = new Turns(writesAtOnce, "writes (apps.maxWritesPerCaller)");
+  const reads = new Turns(READS_AT_ONCE, "reads");
+  const history = new Turns(HISTORY_CALLS_AT_ONCE, "calls to ListVersions, Plan or Rollback");
+
+  function turnsOf(method: DescMethod): Turns | undefined {
+    if (method.methodKind !== "unary" || method === AppService.method.get) return undefined;
+    if (HISTORY_METHODS.has(method)) return history;
+    const needs = POLICY.get(method)?.needs;
+    return needs === "write" ? writes : needs === "read" ? reads : undefined;
+  }
+
+  return (next) => (request) => {
+    const turns = turnsOf(request.method);
+    if (!turns) return next(request);
+    return turns.run(request.contextValues.get(callerNameKey), request.signal, () => next(request));
+  };
+}
