@@ -28,8 +28,9 @@ export async function bundle(names: readonly BundleName[], outdir = join(ROOT, "
     platform: "node",
     format: "esm",
     target: "node24",
-    minify: true,
-    keepNames: true,
+    // Names stay, for stack traces. `keepNames` would restore them at run time, on every closure that a call makes.
+    minifyWhitespace: true,
+    minifySyntax: true,
     legalComments: "none",
     metafile: true,
     // CommonJS dependencies call `require` for Node's own modules.
