@@ -42,6 +42,26 @@ test("a deploy waits for two requests, and an unchanged one for one", async () =
   expect(await deploy(21)).toEqual({ ...update, later: [...update.later, "delete controllerrevisions"] });
 });
 
+test("a create asks only the API server's memory for a lost history, and checks what it finds there", async () => {
+  const store = newStore();
+  let lagging = [];
+  const asked = [];
+  async function list(resource, selector, options) {
+    if (resource !== "controllerrevisions") return store.list(resource, selector, options);
+    asked.push(options.mayLag ?? false);
+    return options.mayLag ? { items: lagging, resourceVersion: "1" } : store.list(resource, selector, options);
+  }
+  const { apps, get } = await dataPlaneInProcess({ store, overrides: { list } });
+  await apps.create({ app: nodeApp(ID) });
+  expect(asked).toEqual([true]);
+
+  await get(ID);
+  lagging = (await store.list("controllerrevisions", {})).items;
+  expect(lagging).toHaveLength(1);
+  await apps.delete({ appId: ID });
+  expect((await apps.create({ app: nodeApp(ID) })).app.metadata.revision).toBe(1n);
+});
+
 test("another data plane saves the version that a dead one acknowledged, and drops what that one left", async () => {
   const store = newStore();
   const overrides = { delete: async () => {} };

@@ -43,6 +43,12 @@ export type WatchEvent<T> =
   | { type: "ADDED" | "MODIFIED" | "DELETED"; object: T }
   | { type: "BOOKMARK"; object: { metadata: { resourceVersion?: string } } };
 
+export interface ListOptions extends CallOptions {
+  continue?: string;
+  /** Lets the API server answer from its memory. Otherwise it may read the whole collection to match the labels. */
+  mayLag?: boolean;
+}
+
 export interface LogOptions extends CallOptions {
   container: string;
   follow?: boolean;
@@ -59,11 +65,7 @@ export interface LogOptions extends CallOptions {
 export interface Cluster {
   readonly namespace: string;
   createNamespace(): Promise<void>;
-  list<R extends Resource>(
-    resource: R,
-    selector: Selector,
-    options?: CallOptions & { continue?: string },
-  ): Promise<Page<Resources[R]>>;
+  list<R extends Resource>(resource: R, selector: Selector, options?: ListOptions): Promise<Page<Resources[R]>>;
   /** Changes after `resourceVersion`. May end at any time, and fails with 410 if that version is too old. */
   watch<R extends Resource>(
     resource: R,

@@ -4,7 +4,8 @@ import { type AppName, Backoff } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import type { ClusterView } from "../index/cluster-view.ts";
 import { notFound } from "../model/app-errors.ts";
-import { decide, editOf, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
+import { compare } from "../model/decide/comparison.ts";
+import { decide, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
 import type { Decision, WriteContext } from "../model/decide/decision.ts";
 import type { Intent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
@@ -151,10 +152,10 @@ export class AppWriter {
    * it got it, so nothing is lost unless the spec differs from that revision's.
    */
   async #refuseLostEdit(stored: KService, current: KService | undefined, intent: Intent, signal: AbortSignal) {
-    if (!current || !isOutdated(current, intent) || !editOf(current, intent)) return;
+    if (!current || !isOutdated(current, intent) || !compare(current, intent).edit) return;
     const versions = await this.#options.history.versions(stored, signal);
     const annotations = versions.find((annotations) => storedRevision({ annotations }) === intent.basedOn);
-    if (!annotations || editOf({ metadata: { ...current.metadata, annotations } }, intent))
+    if (!annotations || compare({ metadata: { ...current.metadata, annotations } }, intent).edit)
       throw outdated(current, intent);
   }
 

@@ -64,7 +64,11 @@ export class History {
 
   /** The newest version of an app whose KService was lost, or 0. */
   async orphanedRevision(id: AppName, signal: AbortSignal): Promise<bigint> {
-    const records = await this.#find(appKey(id), { [KNATIVE.service]: kserviceName(id) }, signal);
+    const labels = { [KNATIVE.service]: kserviceName(id) };
+    // Every create asks, and nearly always there is none. A lagging answer can still hold a deleted app's records.
+    const seen = await this.#cluster.list("controllerrevisions", { labels }, { signal, mayLag: true });
+    if (seen.items.length === 0 && !seen.continue) return 0n;
+    const records = await this.#find(appKey(id), labels, signal);
     return BigInt(Math.max(0, ...records.map(({ revision }) => revision)));
   }
 

@@ -5,6 +5,7 @@ import {
   ClusterError,
   type DeleteOptions,
   hasStatus,
+  type ListOptions,
   type LogOptions,
   type Page,
   type Resource,
@@ -51,8 +52,9 @@ export class KubernetesCluster implements Cluster {
     });
   }
 
-  async list<R extends Resource>(resource: R, selector: Selector, options: CallOptions & { continue?: string } = {}) {
-    const query = { ...selectorQuery(selector), limit: PAGE_SIZE, continue: options.continue };
+  async list<R extends Resource>(resource: R, selector: Selector, options: ListOptions = {}) {
+    const resourceVersion = options.mayLag ? "0" : undefined;
+    const query = { ...selectorQuery(selector), limit: PAGE_SIZE, continue: options.continue, resourceVersion };
     type List = { items: Resources[R][] | null; metadata: Omit<Page<never>, "items"> };
     const call = { method: "GET", path: this.#path(resource), query, signal: options.signal };
     const { items, metadata } = await this.request<List>("list", resource, call);

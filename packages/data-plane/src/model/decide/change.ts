@@ -9,8 +9,9 @@ import type { Fate } from "../stored/fate-notes.ts";
 import { hostKeys, hostLabel, hostList, requestedHosts } from "../stored/hosts.ts";
 import { type KeyPatch, patched } from "../stored/key-patch.ts";
 import { FLYTE_APPS_KEYS } from "../stored/names.ts";
-import { readContent, versionOf } from "../stored/stored-app.ts";
+import { versionOf } from "../stored/stored-app.ts";
 import { buildTemplate } from "../translate/template.ts";
+import { compare } from "./comparison.ts";
 import type { WriteContext } from "./decision.ts";
 import type { Intent } from "./intent.ts";
 
@@ -38,14 +39,15 @@ export function hostsFor(spec: Spec, current: KService | undefined, { settings }
 
 export function storedSpecGives(
   template: RevisionTemplate,
-  { current, intent: { id } }: Change,
+  { current, intent }: Change,
   context: WriteContext,
 ): boolean {
+  const { stored } = compare(current, intent);
+  if (!stored) return false;
   try {
-    const { spec } = readContent(id, current.metadata);
-    return isDeepStrictEqual(buildTemplate(id, spec, context.settings, context.storedSecrets), template);
+    return isDeepStrictEqual(buildTemplate(intent.id, stored.spec, context.settings, context.storedSecrets), template);
   } catch {
-    // A stored spec may be damaged, or one that today's checks refuse.
+    // Today's checks may refuse a stored spec.
     return false;
   }
 }

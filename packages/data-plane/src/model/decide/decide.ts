@@ -16,15 +16,14 @@ import {
   identityLabels,
   isStopped,
   readContent,
-  sameContent,
   storedId,
   storedRevision,
-  tryReadContent,
   updatedAt,
   versionOf,
 } from "../stored/stored-app.ts";
 import { buildTemplate } from "../translate/template.ts";
 import { type Change, changesDigests, digestsAfter, hostsFor, storedSpecGives, withFates } from "./change.ts";
+import { compare } from "./comparison.ts";
 import { decideRun } from "./decide-run.ts";
 import { type Decision, noWrite, type WriteContext } from "./decision.ts";
 import type { Intent } from "./intent.ts";
@@ -45,7 +44,8 @@ export function decide(current: KService | undefined, intent: Intent, context: W
     return decideCreate(intent, withCreator(intent.content, undefined, intent.actor), context);
   }
   const workload = { revisions: [], pods: [], warnings: [], ...context.children, service: app };
-  const edit = editOf(app, intent) ?? (changesDigests(workload, intent) ? tryReadContent(id, app.metadata) : undefined);
+  const { stored, edit: sent } = compare(app, intent);
+  const edit = sent ?? (changesDigests(workload, intent) ? stored : undefined);
   if (edit && isOutdated(app, intent) && intent.desired !== "stop") throw outdated(app, intent);
   const content = isOutdated(app, intent) ? undefined : edit;
   // Preconditions compare this time, so it moves on even if the clock has not.
@@ -55,7 +55,7 @@ export function decide(current: KService | undefined, intent: Intent, context: W
     current: app,
     workload,
     intent,
-    spec: (content ?? readContent(id, app.metadata)).spec,
+    spec: (content ?? stored ?? readContent(id, app.metadata)).spec,
     version,
     time,
   };
@@ -66,15 +66,9 @@ export function decide(current: KService | undefined, intent: Intent, context: W
 export function specToBuild(current: KService | undefined, intent: Intent): Spec | undefined {
   const app = asApp(current, intent.id);
   if (!app || intent.rollback) return intent.content?.spec;
-  const edit = isOutdated(app, intent) ? undefined : editOf(app, intent);
-  return (edit ?? (endsStopped(app, intent) ? undefined : tryReadContent(intent.id, app.metadata)))?.spec;
-}
-
-/** What the caller sent, if it differs from what is stored. */
-export function editOf(app: KService, { id, content, actor }: Intent): Content | undefined {
-  const stored = tryReadContent(id, app.metadata);
-  const sent = content && withCreator(content, stored, actor);
-  return sent && stored && sameContent(stored, sent) ? undefined : sent;
+  const { stored, edit } = compare(app, intent);
+  if (edit && !isOutdated(app, intent)) return edit.spec;
+  return endsStopped(app, intent) ? undefined : stored?.spec;
 }
 
 export function isOutdated(app: KService, { basedOn }: Intent): boolean {

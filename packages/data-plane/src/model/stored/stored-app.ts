@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { base64Decode, base64Encode } from "@bufbuild/protobuf/wire";
 import type { KService, ObjectMeta, StringMap } from "@flyte-apps/kube";
@@ -108,7 +109,9 @@ export function readChangeNote(keys: Keys): ChangeNote | undefined {
 }
 
 export function sameContent(a: Content, b: Content): boolean {
-  return specHash(a.spec) === specHash(b.spec) && encodeDescription(a.metadata) === encodeDescription(b.metadata);
+  // The first test is much the quicker, and settles most unchanged deploys.
+  const isSameSpec = isDeepStrictEqual(a.spec, b.spec) || specHash(a.spec) === specHash(b.spec);
+  return isSameSpec && encodeDescription(a.metadata) === encodeDescription(b.metadata);
 }
 
 export function identityLabels(id: AppName): StringMap {

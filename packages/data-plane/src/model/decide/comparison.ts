@@ -1,0 +1,25 @@
+import type { KService } from "@flyte-apps/kube";
+import { type Content, sameContent, tryReadContent } from "../stored/stored-app.ts";
+import type { Intent } from "./intent.ts";
+import { withCreator } from "./new-version.ts";
+
+export interface Comparison {
+  app: KService;
+  /** Absent if it is damaged. */
+  stored: Content | undefined;
+  /** What the caller sent, if it differs from what is stored. */
+  edit: Content | undefined;
+}
+
+/** Several steps of a write ask, and decoding and hashing specs is the larger part of a write's own work. */
+const lastComparisons = new WeakMap<Intent, Comparison>();
+
+export function compare(app: KService, intent: Intent): Comparison {
+  const last = lastComparisons.get(intent);
+  if (last?.app === app) return last;
+  const stored = tryReadContent(intent.id, app.metadata);
+  const sent = intent.content && withCreator(intent.content, stored, intent.actor);
+  const comparison = { app, stored, edit: sent && stored && sameContent(stored, sent) ? undefined : sent };
+  lastComparisons.set(intent, comparison);
+  return comparison;
+}
