@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect as connectHttp2 } from "node:http2";
 import { buffer } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { create, toBinary, toJsonString } from "@bufbuild/protobuf";
 import { envelope } from "@flyte-apps/server";
@@ -140,6 +141,21 @@ test.each([
   const ordinary = await traced(() => answer(`${PATH}?`));
   expect(ordinary.path).toBe("ordinary");
   expect(await traced(() => answer(PATH))).toEqual({ answer: ordinary.answer, path });
+  session.close();
+});
+
+test.each([0, 3])("over HTTP/2, a body of which %i bytes came with the headers is still read whole", async (early) => {
+  const session = connectHttp2(server.url);
+  await once(session, "connect");
+  const answer = async (split) => {
+    const call = session.request({ ":method": "POST", ":path": PATH, ...proto });
+    call.write(binary("small").subarray(0, split));
+    // After two round trips the server has surely looked at what is there.
+    for (let trip = 0; trip < 2; trip++) await promisify(session.ping).call(session);
+    return buffer(call.end(binary("small").subarray(split)));
+  };
+  const whole = await answerTo(PATH, { ...proto, body: binary("small") });
+  expect(await traced(() => answer(early))).toEqual({ answer: Buffer.from(whole.body), path: "fast" });
   session.close();
 });
 

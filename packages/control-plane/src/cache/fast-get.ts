@@ -19,6 +19,7 @@ import { type Caller, mayRead, nameOf } from "../access/caller.ts";
 import type { ControlPlaneContext } from "../config.ts";
 import type { AppReader } from "./app-reader.ts";
 import { type GetProtocol, hasPlainDeadline, protocolOfPost, readQuery } from "./get-protocols.ts";
+import { readSmallBody } from "./small-body.ts";
 
 interface Target {
   key: string;
@@ -98,21 +99,14 @@ export function fastGet(
       const target = requestKey ? targetOf(requestKey, () => [protocol, protocol.unwrap(bytes)]) : undefined;
       return answer(request, response, caller, target, started);
     };
-    if (httpVersionMajor === 1 && Number(headers["content-length"]) < MAX_REQUEST_BYTES) {
-      // Node.js bounds this body's size and time itself, and a connection has one such call at a time.
-      const chunks: Buffer[] = [];
-      request
-        .on("data", (chunk: Buffer) => chunks.push(chunk))
-        .on("end", () => {
-          const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
-          if (!answerTo(bytes)) ordinary(request, response, new HttpCall(request, response, buffers, bytes));
-        });
-    } else {
-      const call = new HttpCall(request, response, buffers);
+    readSmallBody(request, MAX_REQUEST_BYTES, (bytes) => {
+      if (bytes && answerTo(bytes)) return;
+      const call = new HttpCall(request, response, buffers, bytes);
+      if (bytes) return ordinary(request, response, call);
       call.caller = nameOf(caller, request);
       const passOn = () => ordinary(request, response, call);
       call.body().then((bytes) => answerTo(bytes) || passOn(), passOn);
-    }
+    });
     return true;
   };
 }
