@@ -33,7 +33,7 @@ const ignoring =
 
 async function play(moves) {
   const cluster = new MemoryCluster({ namespace: "flyte" });
-  const knative = steppedKnative(cluster, "web-p-d");
+  const knative = steppedKnative(cluster, "web-p-d", { gpus: Number.POSITIVE_INFINITY });
   const replicas = [laggingReplica(cluster), laggingReplica(cluster)];
   await using _ = {
     [Symbol.asyncDispose]: async () => void (await Promise.all(replicas.map((replica) => replica.close()))),

@@ -45,7 +45,7 @@ export const variableOf = (object, name) =>
   object?.spec.containers[0].env?.find((variable) => variable.name === name)?.value;
 
 /** Knative for one KService, taking one step when told. It keeps a pod for every Revision, as if it never scaled to zero. */
-export function steppedKnative(cluster: MemoryCluster, name: string) {
+export function steppedKnative(cluster: MemoryCluster, name: string, { gpus = 1 } = {}) {
   /** What the image's tag means now. */
   const registry = { digest: "sha256:1" };
   const itemsOf = async (resource) => (await cluster.list(resource, {})).items;
@@ -75,8 +75,7 @@ export function steppedKnative(cluster: MemoryCluster, name: string) {
     const { name: revisionName, labels, annotations } = revision.metadata;
     const hasNode = !revision.spec.containers[0].resources?.limits?.["flyte.org/stopped"];
     const { image } = revision.spec.containers[0];
-    // The node has one GPU.
-    const lacksGpu = wantsGpu(revision) && (await itemsOf("pods")).some(wantsGpu);
+    const lacksGpu = wantsGpu(revision) && (await itemsOf("pods")).filter(wantsGpu).length >= gpus;
     const fate = lacksGpu
       ? { status: { conditions: [condition("PodScheduled", false, NO_GPU)] } }
       : FATES[variableOf(revision, "FATE")];
