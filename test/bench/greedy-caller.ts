@@ -26,6 +26,7 @@ const MIB = 2 ** 20;
 const CAP_MIB = 1024;
 /** For the server to take up all that it was sent. */
 const SETTLE_MS = 3000;
+const PATIENCE_MS = 3000;
 const CHATTY = `require("node:http").createServer((_, response) => response.end()).listen(process.env.PORT);
 const lines = (count) => { for (let at = 0; at < count; at++) console.log("x".repeat(4000)); };
 lines(1000); setInterval(() => lines(1), 1000);`;
@@ -135,16 +136,15 @@ export async function greedyCaller(): Promise<void> {
     ["1,200 unread log streams with a backlog of 4 MB", () => streams(1200, AppLogsService.method.tailLogs)],
   ]) {
     await take();
-    await sleep(SETTLE_MS);
     const times = [];
-    while (times.length < 3) times.push(await modestCalls());
+    while (times.length < 3) times.push(await sleep(SETTLE_MS).then(modestCalls));
     const peak = memoryOf(server.pid, "VmHWM");
     const figure = `${times.join(", ")} ms; peak so far ${Math.round(peak / 1e6)} MB`;
     report(
       `Another's deploy, Watch and TailLogs, beside ${name}`,
       figure,
-      `served, under ${CAP_MIB} MiB`,
-      peak < CAP_MIB * MIB,
+      `within ${PATIENCE_MS} ms, under ${CAP_MIB} MiB`,
+      Math.max(...times) <= PATIENCE_MS && peak < CAP_MIB * MIB,
     );
     for (const socket of sockets.splice(0)) socket.destroy();
     while ((await scrape(server.url)).buffered_bytes > 0) await sleep(100);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { constants, setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { envelope } from "@flyte-apps/server";
@@ -10,7 +11,9 @@ import { base64, getRequests, LOAD_CORE, pin, rateOf, SERVER_CORE, startHelper }
 import { compare, report, reportRatio, residentMegabytes } from "./stats.ts";
 
 const WATCHERS = 5000;
-const WATCHED = idOf(3);
+/** These also pay for compiling the code that all of them use. */
+const FIRST_WATCHERS = 1000;
+const [WATCHED, UNWATCHED] = [idOf(3), idOf(4)];
 
 export async function manyWatchers({ small }): Promise<void> {
   const installation = await small();
@@ -23,16 +26,20 @@ export async function manyWatchers({ small }): Promise<void> {
   const plane = await installation.addControlPlane();
   const request = create(WatchRequestSchema, { target: { case: "appId", value: WATCHED } });
   const body = base64(envelope(0, toBinary(WatchRequestSchema, request)));
-  const [liveBefore, residentBefore] = [await liveBytes(plane), residentMegabytes(plane.pid)];
-  const { child } = await startHelper(
-    "watchers",
-    JSON.stringify({ port: plane.port, count: WATCHERS, body }),
-    LOAD_CORE,
-  );
-  const resident = ((residentMegabytes(plane.pid) - residentBefore) * 1000) / WATCHERS;
-  const live = ((await liveBytes(plane)) - liveBefore) / 1000 / WATCHERS;
+  const children = [];
+  async function watch(count) {
+    const { child } = await startHelper("watchers", JSON.stringify({ port: plane.port, count, body }), LOAD_CORE);
+    // It shares the load generator's core, and stands for other machines.
+    setPriority(child.pid, constants.priority.PRIORITY_LOW);
+    children.push(child);
+    const live = await liveBytes(plane);
+    await sleep(1000);
+    return [residentMegabytes(plane.pid) * 1000, live / 1000];
+  }
+  const [before, after] = [await watch(FIRST_WATCHERS), await watch(WATCHERS - FIRST_WATCHERS)];
+  const [resident, live] = after.map((kilobytes, at) => (kilobytes - before[at]) / (WATCHERS - FIRST_WATCHERS));
   report(
-    "An open stream",
+    "One more open stream",
     `${resident.toFixed(0)} KB resident, ${live.toFixed(0)} KB of live heap`,
     "at most 30 KB",
     resident <= 30,
@@ -42,13 +49,13 @@ export async function manyWatchers({ small }): Promise<void> {
   report("5,000 watchers: upstream streams", String(streams), "1", streams === 1);
 
   let changes = 0;
-  const change = (text = `change ${++changes}`) =>
-    installation.controlPlane.apps.create({ app: benchApp(WATCHED, text) });
+  const change = (id, text = `change ${++changes}`) =>
+    installation.controlPlane.apps.create({ app: benchApp(id, text) });
   const { binary } = getRequests(idOf(0));
-  async function rateWhileChanging() {
+  async function rateWhileChanging(server, id) {
     const writes = [];
-    const timer = setInterval(() => writes.push(change()), 100);
-    const rate = await rateOf(plane, binary, 2 * options.turnMs);
+    const timer = setInterval(() => writes.push(change(id)), 100);
+    const rate = await rateOf(server, binary, 2 * options.turnMs);
     clearInterval(timer);
     await Promise.all(writes);
     // The other control plane shares this one's core, so it is measured only once the events are out.
@@ -56,24 +63,27 @@ export async function manyWatchers({ small }): Promise<void> {
     return rate;
   }
   for (const server of [plane, without]) await rateOf(server, binary);
-  const [ratio, busy, quiet] = await compare(options.rounds, rateWhileChanging, () =>
-    rateOf(without, binary, 2 * options.turnMs),
+  const [ratio, busy, quiet] = await compare(
+    options.rounds,
+    () => rateWhileChanging(plane, WATCHED),
+    () => rateWhileChanging(without, UNWATCHED),
   );
   const figure = `${ratio.toFixed(2)} (${busy} and ${quiet} a second)`;
   reportRatio("5,000 watchers, each sent 10 changes a second: cached Get against none", { ratio, figure }, 0.7);
 
   async function settle(text) {
-    await change(text);
+    await change(WATCHED, text);
     const started = performance.now();
     let seen = 0;
     while (seen < WATCHERS && performance.now() - started < 120_000) {
       await sleep(100);
-      child.send(text);
-      [seen] = await once(child, "message");
+      for (const child of children) child.send(text);
+      const [[first], [rest]] = await Promise.all(children.map((child) => once(child, "message")));
+      seen = first + rest;
     }
     return [seen, Math.round(performance.now() - started)];
   }
-  for (let burst = 0; burst < 20; burst++) await change();
+  for (let burst = 0; burst < 20; burst++) await change(WATCHED);
   const [seen, ms] = await settle("the final state");
   report(
     "5,000 watchers: saw the final state after a burst of 20",
@@ -81,6 +91,6 @@ export async function manyWatchers({ small }): Promise<void> {
     "all",
     seen === WATCHERS,
   );
-  child.disconnect();
+  for (const child of children) child.disconnect();
   await Promise.all([plane.stop(), without.stop()]);
 }

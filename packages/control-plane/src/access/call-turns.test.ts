@@ -1,8 +1,8 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { Code, createContextValues } from "@connectrpc/connect";
 import { callerNameKey } from "@flyte-apps/server";
-import { AppAdminService, AppService } from "@flyte-apps/shared/api";
-import { expect, test } from "vitest";
+import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
+import { expect, test, vi } from "vitest";
 import { callsInTurn } from "./call-turns.ts";
 
 function setUp() {
@@ -15,14 +15,11 @@ function setUp() {
     const contextValues = createContextValues().set(callerNameKey, name[0]);
     return intercepted({ method, message: name, signal, contextValues }).catch((error) => error);
   };
-  return {
-    running,
-    call,
-    names: () =>
-      settle()
-        .then(() => settle())
-        .then(() => [...running.keys()]),
-  };
+  async function names() {
+    for (let loop = 0; loop < 210; loop++) await settle();
+    return [...running.keys()];
+  }
+  return { running, call, names };
 }
 
 test("a caller's further writes wait in order, while their reads and others' writes do not", async () => {
@@ -49,6 +46,15 @@ test.for([
   const { call, names } = setUp();
   for (let index = 0; index < 20; index++) call(`a${index}`, { method });
   expect(await names()).toHaveLength(atOnce);
+});
+
+test("a caller's log streams open a few at a time, with another's in between, though none ends", async () => {
+  const { call, running } = setUp();
+  const method = AppLogsService.method.tailLogs;
+  for (let index = 0; index < 10; index++) call(`a${index}`, { method });
+  call("b", { method });
+  await vi.waitFor(() => expect(running.size).toBe(11), 10_000);
+  expect([...running.keys()].slice(7)).toEqual(["a7", "b", "a8", "a9"]);
 });
 
 test("past 2,000 waiting, a write is refused at once", async () => {

@@ -6,6 +6,7 @@ import net from "node:net";
 import tls from "node:tls";
 import { messageOf, SetupError } from "@flyte-apps/shared";
 import type { Logger } from "../telemetry/logger.ts";
+import { noteArrival } from "./arrivals.ts";
 import type { HttpRequest, HttpResponse } from "./handler.ts";
 import { Http2Sessions } from "./http2-sessions.ts";
 
@@ -78,6 +79,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const tcp = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
   const server = options.tls ? secureServer(options.tls, options.logger, tcp, route) : net.createServer(tcp, route);
   server.on("connection", (socket: net.Socket) => {
+    noteArrival();
     sockets.add(socket);
     socket.once("close", () => sockets.delete(socket));
   });

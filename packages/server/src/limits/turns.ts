@@ -1,7 +1,9 @@
 import { setImmediate as nextLoop } from "node:timers/promises";
 import { Code, ConnectError } from "@connectrpc/connect";
+import { afterArrivals } from "../http/arrivals.ts";
 
 const MAX_WAITING = 2000;
+const MAX_FREE_LOOPS = 200;
 
 interface Line {
   running: number;
@@ -27,15 +29,22 @@ export class Turns {
     this.#lines.set(caller, line);
     if (line.running < this.#atOnce) line.running++;
     else await this.#wait(line, signal);
+    await afterArrivals();
+    const started = performance.now();
     try {
-      // Work that waits for no I/O would otherwise run back to back, and no other caller's request be read.
-      await nextLoop();
       return await work();
     } finally {
-      const [successor] = line.waiting;
-      if (successor && line.waiting.delete(successor)) successor();
-      else if (--line.running === 0) this.#lines.delete(caller);
+      void this.#handOn(caller, line, performance.now() - started);
     }
+  }
+
+  /** Another's call takes several loops, and would crawl if each of them held slow work from this line. */
+  async #handOn(caller: string, line: Line, workedMs: number): Promise<void> {
+    const freeLoops = Math.min(Math.floor(workedMs), MAX_FREE_LOOPS);
+    for (let loop = 0; loop < freeLoops && line.waiting.size > 0; loop++) await nextLoop();
+    const [successor] = line.waiting;
+    if (successor && line.waiting.delete(successor)) successor();
+    else if (--line.running === 0) this.#lines.delete(caller);
   }
 
   #wait({ waiting }: Line, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,4 @@
-const PER_TURN = 3;
+const PER_TURN = 1;
 const waiting: (() => void)[] = [];
 
 /**
