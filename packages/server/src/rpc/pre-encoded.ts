@@ -9,8 +9,8 @@ import { isJson } from "./read-message.ts";
 
 type Unknown = NonNullable<MessageShape<DescMessage>["$unknown"]>;
 
-/** Shared, because making a writer costs more than copying an app. */
-const lengthWriter = new BinaryWriter();
+/** Shared, because it keeps its buffer, and growing one costs more than filling it. */
+const writer = new BinaryWriter();
 
 export function wantsJson({
   requestHeader,
@@ -20,10 +20,14 @@ export function wantsJson({
   return requestMethod === "GET" ? new URL(url).searchParams.get("encoding") === "json" : isJson(requestHeader);
 }
 
-/** One value of a message field, from its encoding. */
-export function encodedField({ number }: DescField, bytes: Uint8Array): Unknown[number] {
-  const length = lengthWriter.uint32(bytes.length).finish();
-  return { no: number, wireType: WireType.LengthDelimited, data: Buffer.concat([length, bytes]) };
+/** The values of a message field, from their encodings. They go as one piece, which the encoder need not copy as it grows. */
+export function encodedField({ number }: DescField, values: Uint8Array[]): Unknown {
+  for (const [index, bytes] of values.entries()) {
+    // The encoder writes the first tag.
+    if (index > 0) writer.tag(number, WireType.LengthDelimited);
+    writer.bytes(bytes);
+  }
+  return values.length > 0 ? [{ no: number, wireType: WireType.LengthDelimited, data: writer.finish() }] : [];
 }
 
 /** An answer made of encoded fields. They are decoded only for a caller who wants JSON. */

@@ -80,7 +80,7 @@ function eventOf(field: DescField, apps: AppRecord[], json: boolean): WatchRespo
   if (last?.field === field && last.apps.every((app, index) => app === apps[index])) return last.event;
   const writer = new BinaryWriter();
   for (const [index, { bytes }] of apps.entries()) writer.tag(index + 1, WireType.LengthDelimited).bytes(bytes);
-  const event = preEncoded(WatchResponseSchema, [encodedField(field, writer.finish())], json);
+  const event = preEncoded(WatchResponseSchema, encodedField(field, [writer.finish()]), json);
   lastEvents.set(json, { field, apps, event });
   return event;
 }

@@ -60,7 +60,10 @@ export function listApps(sorted: SortedApps, request: ListRequest, allowedProjec
 
 /** Joins the page from the apps' stored bytes. */
 export function listResponse({ apps, token, total }: AppPage, json: boolean): ListResponse {
-  const fields = apps.map(({ bytes }) => encodedField(ListResponseSchema.field.apps, bytes));
+  const fields = encodedField(
+    ListResponseSchema.field.apps,
+    apps.map(({ bytes }) => bytes),
+  );
   return preEncoded(ListResponseSchema, fields, json, create(ListResponseSchema, { token, totalCount: BigInt(total) }));
 }
 
