@@ -7,7 +7,7 @@ import { reportRatio } from "./stats.ts";
 
 const TOKEN = "a-token-for-the-benchmark";
 
-const answerOf = async (plane, id) =>
+export const answerOf = async (plane, id) =>
   toJsonString(GetResponseSchema, await plane.apps.get({ identifier: { case: "appId", value: id } }));
 
 export async function cachedGet({ small }): Promise<void> {

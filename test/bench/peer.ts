@@ -2,10 +2,11 @@ import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { AppService } from "@flyte-apps/shared/api";
 import { connect, PROTOCOLS } from "../support/client.ts";
 import { launch } from "../support/servers.ts";
+import { answerOf } from "./cached-get.ts";
 import { benchApp, untilReady } from "./fleet.ts";
 import { bundle, newNamespace } from "./installation.ts";
 import { options } from "./options.ts";
-import { compareRates, getRequests, pin, requestFor, SERVER_CORE } from "./processes.ts";
+import { compareRates, getRequests, pin, requestFor, SERVER_CORE, startHelper } from "./processes.ts";
 import { reportRatio } from "./stats.ts";
 
 const WRITERS = 8;
@@ -42,6 +43,16 @@ export async function peer({ kubeconfig }): Promise<void> {
 
   const gets = getRequests(read("app-0"));
   const write = (method, app) => ({ ...requestFor(method, { app }), isTemplate: true, connections: WRITERS });
+  const bare = await startHelper(
+    "bare",
+    JSON.stringify([await answerOf(connect(ours.url), read("app-0"))]),
+    SERVER_CORE,
+  );
+  reportRatio(
+    "A bare server against the peer: Get, Connect binary",
+    await compareRates([bare, gets.binary], [options.peer]),
+  );
+  bare.child.disconnect();
   for (const [name, request] of [
     ["cached Get, Connect binary", gets.binary],
     ["cached Get, Connect JSON", gets.json],
