@@ -51,6 +51,8 @@ export async function kubernetesRequests({ kubeconfig, small }): Promise<void> {
     reads.every((count) => count === 0),
   );
   const redeploy = (index) => plane.apps.create({ app: benchApp(idOf(index)) });
+  // Other parts have changed some of these apps.
+  await requestsPerCall(WRITES, redeploy);
   const writes = await requestsPerCall(WRITES, redeploy);
   report(
     "Kubernetes writes per unchanged deploy",

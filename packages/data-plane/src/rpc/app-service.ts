@@ -1,5 +1,5 @@
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
-import { decodeApp, serveWatch, wantsJson, watchScope } from "@flyte-apps/server";
+import { decodeApp, serveWatch, wantsJson, watchCall, watchScope } from "@flyte-apps/server";
 import { checkId, invalid, quote } from "@flyte-apps/shared";
 import type { App, AppService, Ingress } from "@flyte-apps/shared/api";
 import { listApps, listResponse } from "../index/list/list-apps.ts";
@@ -46,7 +46,7 @@ export function appService(backend: Backend): Partial<ServiceImpl<typeof AppServ
     async *watch(request, context) {
       const scope = watchScope(request);
       await catchUp(backend, context);
-      yield* serveWatch(index.mirror, scope, context);
+      yield* serveWatch(index.mirror, scope, watchCall(context));
     },
   };
 }

@@ -38,7 +38,7 @@ export function observeCalls(served: Served, { logger, metrics, streams, buffers
   const { plane } = served;
 
   function observe(method: DescMethod, header: Headers) {
-    const span = isTracing() ? startServerSpan(rpcName(method), (name) => header.get(name) ?? undefined) : undefined;
+    const span = isTracing() ? spanFor(method, header) : undefined;
     const started = performance.now();
     let code = "ok";
     const inSpan = <T>(work: () => T) => (span ? within(span, work) : work());
@@ -103,6 +103,11 @@ export function observeCalls(served: Served, { logger, metrics, streams, buffers
       throw error;
     }
   };
+}
+
+/** A function of its own, so that the closures of a long call do not keep its headers. */
+function spanFor(method: DescMethod, header: Headers) {
+  return startServerSpan(rpcName(method), (name) => header.get(name) ?? undefined);
 }
 
 function controllerAfter(signal: AbortSignal): AbortController {

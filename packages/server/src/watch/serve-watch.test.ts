@@ -4,7 +4,7 @@ import { AppSchema, WatchResponseSchema } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { beforeEach, expect, test, vi } from "vitest";
 import { AppMirror } from "./app-mirror.ts";
-import { HEARTBEAT_HEADER, serveWatch } from "./serve-watch.ts";
+import { HEARTBEAT_HEADER, serveWatch, watchCall } from "./serve-watch.ts";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["performance", "setTimeout", "clearTimeout"] }));
 
@@ -23,11 +23,11 @@ function watcher(mirror, scope = {}, type = "application/connect+proto", { heade
   const stream = serveWatch(
     mirror,
     scope,
-    {
+    watchCall({
       signal: abort.signal,
       values: createContextValues(),
       requestHeader: new Headers({ "content-type": type, ...headers }),
-    },
+    }),
     checkMirror,
   );
   const show = (app) => (app ? ` ${app.metadata.id.name}${app.metadata.revision}` : "");

@@ -28,18 +28,27 @@ export function watchScope({ target }: WatchRequest): WatchScope {
   return { includes: (app) => app.project === name && (domain === "" || app.domain === domain) };
 }
 
+/** What a Watch needs of its call. The context itself is several kilobytes, too much to keep for each open stream. */
+export function watchCall(context: HandlerContext) {
+  return {
+    signal: context.signal,
+    json: wantsJson(context),
+    wantsHeartbeats: context.requestHeader.has(HEARTBEAT_HEADER),
+    backlog: context.values.get(backlogKey),
+  };
+}
+
+export type WatchCall = ReturnType<typeof watchCall>;
+
 /** A heartbeat vouches for the mirror, so `checkMirror` runs before each, and throws if that is no longer current. */
 export async function* serveWatch(
   mirror: AppMirror,
   scope: WatchScope,
-  context: HandlerContext,
+  { signal, json, wantsHeartbeats, backlog }: WatchCall,
   checkMirror?: () => Promise<unknown>,
 ): AsyncGenerator<WatchResponse> {
-  const { signal } = context;
-  const json = wantsJson(context);
   // One app's queue stays short, however far behind its watcher is.
-  const queue = mirror.subscribe(scope, signal, scope.app ? undefined : context.values.get(backlogKey));
-  const wantsHeartbeats = context.requestHeader.has(HEARTBEAT_HEADER);
+  const queue = mirror.subscribe(scope, signal, scope.app ? undefined : backlog);
   let isHeartbeatDue = wantsHeartbeats;
   for (let sent = 0; !signal.aborted; sent++) {
     if (isHeartbeatDue && !queue.inSnapshot) {
