@@ -20,7 +20,7 @@ test("secrets are set, replaced and deleted in each scope, with the apps that us
     await button(page, scope).click();
     if (fields.Domain) expect(await button(dialog(page), "Set").isDisabled()).toBe(true);
     for (const [label, value] of Object.entries({ Name: "TOKEN", ...fields })) await field(page, label).fill(value);
-    await textOf(dialog(page)).toContain("Restart an app to apply the change at once.");
+    await textOf(dialog(page)).toContain("Restart an app to apply the change.");
     await confirm(page, "Set");
   }
 
