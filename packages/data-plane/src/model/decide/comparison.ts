@@ -11,7 +11,7 @@ export interface Comparison {
   edit: Content | undefined;
 }
 
-/** Several steps of a write ask, and decoding and hashing specs is the larger part of a write's own work. */
+/** Several steps of a write ask, and each would decode and hash both specs again. */
 const lastComparisons = new WeakMap<Intent, Comparison>();
 
 export function compare(app: KService, intent: Intent): Comparison {
