@@ -7,14 +7,15 @@ import { createGrpcTransport } from "@connectrpc/connect-node";
 import { outcomeOf } from "../support/access.ts";
 
 /** Calls methods such as `flyteidl2.app.AppService/Get` with an empty request, as a client built from `image` would. */
-export function emptyCaller(image: string, baseUrl: string) {
+export function emptyCaller(image: string, baseUrl: string, token: string) {
   const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, readFileSync(image)));
   const transport = createGrpcTransport({ baseUrl });
+  const headers = { authorization: `Bearer ${token}` };
   return (path: string) => {
     const [serviceName, methodName] = path.split("/");
     const service = registry.getService(serviceName);
     const { localName, methodKind } = service.methods.find(({ name }) => name === methodName);
     const request = methodKind === "bidi_streaming" ? createAsyncIterable([{}]) : {};
-    return outcomeOf((options) => createClient(service, transport)[localName](request, options));
+    return outcomeOf((options) => createClient(service, transport)[localName](request, { ...options, headers }));
   };
 }

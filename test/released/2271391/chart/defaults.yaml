@@ -1,0 +1,240 @@
+# split: a control plane with no Kubernetes rights, in front of a data plane.
+# unified: both in one Deployment, which takes the settings under dataPlane.
+mode: split
+
+# Starts every object's name. Empty is the release's name, with flyte-apps added if it lacks that.
+fullnameOverride: ""
+# Such as [{ name: my-registry }].
+imagePullSecrets: []
+
+# Where users' apps run. It must not be the release's namespace: an app can mount any Secret and run as any
+# service account beside it.
+appsNamespace:
+  name: flyte
+  # Creates it if it is missing. Uninstalling never deletes it.
+  create: true
+
+# The servers' configuration file; see docs/configuration.md. Pods roll when it changes. The chart sets the
+# namespace, the addresses, the tokens, uploads and TLS itself, and refuses those keys here.
+config:
+  apps:
+    server:
+      # After SIGTERM a pod keeps serving for this long, until Services have dropped it.
+      shutdownDelay: 5s
+      # Then calls in flight get this long to finish.
+      shutdownTimeout: 20s
+    # auth:
+    #   oidc: { issuer: "https://login.example.com", audience: flyte-apps }
+    # Puts a login before apps that ask for one, and runs the gateway below; see docs/gate.md.
+    # gate: { enabled: true }
+  internalApps:
+    # Apps are served at <name>-<project>-<domain>.<baseDomain>. Without it they have no public URL.
+    baseDomain: ""
+    scheme: https
+    # Judges canaries by their errors and latency; see docs/rollouts.md.
+    # prometheus: { url: "http://prometheus-operated.monitoring.svc:9090" }
+# Must be longer than shutdownDelay and shutdownTimeout together.
+terminationGracePeriodSeconds: 30
+
+# Static bearer tokens for the API. WITHOUT THESE OR config.apps.auth.oidc, THE API IS OPEN.
+authTokens:
+  # A Secret whose key holds a YAML list: [{ subject, token, readOnly, projects }].
+  existingSecret: ""
+  key: tokens
+
+# The token between the planes, in split mode.
+internalToken:
+  # Empty generates one at install and keeps it. Tools that use `helm template` must name a Secret.
+  existingSecret: ""
+  key: token
+
+# Where Flyte's SDK uploads apps' code: any S3-compatible bucket. See docs/uploads.md.
+uploads:
+  # Without one, only apps whose code is in their image can be deployed.
+  bucket: ""
+  prefix: uploads
+  region: us-east-1
+  # For a store other than Amazon's, as the data plane and apps' pods reach it.
+  endpoint: ""
+  # As users' machines reach it, if that differs.
+  publicEndpoint: ""
+  # A Secret in the release's namespace with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY that may write.
+  # Empty uses the data plane's service account.
+  existingSecret: ""
+  # A Secret in the apps' namespace with the same two keys. Every app can read it, so let it only read.
+  # Empty uses each app's service account.
+  podSecret: ""
+
+# For a Prometheus that asks for credentials. They take the place of config.internalApps.prometheus.headers.
+prometheusHeaders:
+  # A Secret whose key holds a YAML map: { Authorization: Bearer ... }.
+  existingSecret: ""
+  key: headers
+
+# The data plane's service account.
+serviceAccount:
+  # Such as eks.amazonaws.com/role-arn, for the bucket.
+  annotations: {}
+
+tls:
+  # A kubernetes.io/tls Secret. With it the API's port speaks only TLS.
+  existingSecret: ""
+
+# The public API.
+service:
+  type: ClusterIP
+  port: 8090
+  annotations: {}
+
+ingress:
+  enabled: false
+  className: ""
+  # Required if enabled.
+  host: ""
+  # A kubernetes.io/tls Secret for that host.
+  tlsSecret: ""
+  annotations: {}
+
+# These have an effect only if the cluster's network plugin enforces them.
+networkPolicy:
+  # Admits only the control plane to the data plane's API.
+  enabled: true
+  # NetworkPolicyPeers that may reach the public API. Empty admits all, users' apps included.
+  apiFrom: []
+  # NetworkPolicyPeers that may reach /metrics. Empty admits all.
+  metricsFrom: []
+
+# For the Prometheus Operator. Pods serve /metrics on port 9090 either way.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+# Has the Prometheus Operator scrape apps' pods, for canaries.
+appsPodMonitor:
+  enabled: false
+  # Keep it well below a canary's step.
+  interval: 10s
+  labels: {}
+
+# Both meet the restricted Pod Security level. On OpenShift the two ids are left out, as it assigns its own.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile: { type: RuntimeDefault }
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+
+controlPlane:
+  image:
+    # Where you pushed the image that `pnpm images` built.
+    repository: flyte-apps-control-plane
+    # Empty is the chart's appVersion.
+    tag: ""
+    # sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  # Not used while autoscaling is enabled.
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 192Mi }
+    # Enough for all that callers may hold; see docs/limits.md.
+    limits: { memory: 1536Mi }
+  # A HorizontalPodAutoscaler. It needs the cluster's metrics server.
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    # In percent of the CPU request.
+    targetCPUUtilization: 400
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  # Kubernetes EnvVars, such as OTEL_EXPORTER_OTLP_ENDPOINT.
+  env: []
+  # Such as a CA bundle that NODE_EXTRA_CA_CERTS names.
+  volumes: []
+  volumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+dataPlane:
+  image:
+    # Where you pushed the image that `pnpm images` built.
+    repository: flyte-apps-data-plane
+    # Empty is the chart's appVersion.
+    tag: ""
+    # sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  # Not used while autoscaling is enabled.
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 1Gi }
+  # A HorizontalPodAutoscaler. It needs the cluster's metrics server.
+  autoscaling:
+    enabled: false
+    minReplicas: 2
+    maxReplicas: 6
+    # In percent of the CPU request.
+    targetCPUUtilization: 400
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  # Kubernetes EnvVars, such as OTEL_EXPORTER_OTLP_ENDPOINT.
+  env: []
+  # Such as a CA bundle that NODE_EXTRA_CA_CERTS names.
+  volumes: []
+  volumeMounts: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# The stock Caddy that carries apps' traffic and asks the gate about each request.
+gateway:
+  # It always runs while config.apps.gate.enabled is true. This runs it before that, to move DNS with no outage.
+  enabled: false
+  # Knative's cluster-local gateway, as host:port. Istio's is knative-local-gateway.istio-system.svc:80.
+  knativeLocalGateway: kourier-internal.kourier-system.svc:80
+  # Knative's PUBLIC gateway, such as kourier.kourier-system.svc:80. While DNS moves, it gets the requests for hosts
+  # that the gate does not know. Empty answers those with 404.
+  fallback: ""
+  tls:
+    # A kubernetes.io/tls Secret for the apps' hosts and the login host. It is read when a pod starts. Without it the
+    # gateway speaks plain HTTP, for a load balancer that ends TLS.
+    existingSecret: ""
+  # The CIDRs of such a load balancer, whose X-Forwarded-For and X-Forwarded-Proto are then passed on.
+  trustedProxies: []
+  service:
+    type: LoadBalancer
+    annotations: {}
+  image:
+    repository: caddy
+    tag: "2.11"
+    # sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 64Mi }
+    limits: { memory: 1Gi }
+  podDisruptionBudget:
+    enabled: true
+    maxUnavailable: 1
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
