@@ -23,6 +23,7 @@ import {
 } from "@flyte-apps/shared/api";
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { type DataPlaneContext, settingsOf } from "./config.ts";
+import type { Sources } from "./figures/compare.ts";
 import { prometheusSource } from "./figures/prometheus.ts";
 import { AppIndex } from "./index/app-index.ts";
 import type { ClusterView } from "./index/cluster-view.ts";
@@ -64,8 +65,8 @@ export function startDataPlane(
   const history = new History(cluster, logger);
   const uploads = new Uploads(settings.uploads, logger, uploadStore);
   const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster) : undefined;
-  const figures = localFigures ?? prometheusSource(settings);
-  const hasFigures = figures !== undefined;
+  const figures: Sources = [localFigures ?? prometheusSource(settings)].filter((source) => source !== undefined);
+  const hasFigures = figures.length > 0;
   const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings, hasFigures });
   const backend = { cluster, index, writer, history, secrets, settings, figures };
   const digest = tokenDigest(token);

@@ -1,36 +1,55 @@
 import type { FigureSource } from "@flyte-apps/kube";
 import { messageOf } from "@flyte-apps/shared";
-import { type Comparison, stepWindowMs } from "../model/rollout/judge-figures.ts";
-import type { RolloutState } from "../model/stored/rollout-state.ts";
+import type { Evidence, Pair, SourceAnswer } from "../model/rollout/judge-figures.ts";
 
-/** Asks how two Revisions have fared in the step that began at `since`. */
-export interface Question {
+/** A step that waits for requests is judged by no older ones than this, unless the step itself is longer. */
+const MAX_WINDOW_MS = 3_600_000;
+
+/** Every source of figures that this installation has, with the one that sees most first. It may have none. */
+export type Sources = readonly FigureSource[];
+
+/** One step of a canary, which Knative has routed since the time `since`. */
+export interface Trial {
   oldRevision: string;
   newRevision: string;
   since: number;
+  stepMs: number;
+}
+
+/** Asks how both Revisions have fared in the window that closes at `end`. */
+export interface Question extends Trial {
   end: number;
   windowMs: number;
 }
 
-/** The answer, which has either figures or the problem with getting them. */
-export interface Reading extends Question {
+export interface Reading extends Question, Evidence {
   receivedAt: number;
-  figures?: Comparison;
+  /** What to show: the figures of the first source that has some. */
+  figures?: Pair;
+  /** Why a source gave no figures, or only a part of them. */
   problem?: string;
 }
 
-export function questionOf(state: RolloutState, end: number): Question {
-  const { old, revision = "", since = 0 } = state;
-  return { oldRevision: old?.revision ?? "", newRevision: revision, since, end, windowMs: stepWindowMs(state, end) };
+export function questionOf(trial: Trial, end: number): Question {
+  const { oldRevision, newRevision, since, stepMs } = trial;
+  const windowMs = Math.min(end - since, Math.max(MAX_WINDOW_MS, stepMs));
+  return { oldRevision, newRevision, since, stepMs, end, windowMs };
 }
 
-export async function compare(source: FigureSource, question: Question): Promise<Reading> {
-  const { oldRevision, newRevision, end, windowMs } = question;
+/** Puts the question to every source. It never rejects. */
+export async function compare(sources: Sources, question: Question): Promise<Reading> {
+  const answers = await Promise.all(sources.map((source) => ask(source, question)));
+  const pairs = answers.flatMap(({ figures }) => figures ?? []);
+  const figures = pairs.find((pair) => pair.old || pair.new) ?? pairs[0];
+  const problem = answers.find((answer) => answer.problem)?.problem;
+  return { ...question, answers, figures, problem, receivedAt: Date.now() };
+}
+
+function ask(source: FigureSource, { oldRevision, newRevision, end, windowMs }: Question): Promise<SourceAnswer> {
   const figuresOf = async (revision: string) =>
     (await source(revision, { windowMs, start: end, end, stepMs: 1000 })).values().next().value;
-  const answer = await Promise.all([figuresOf(oldRevision), figuresOf(newRevision)]).then(
+  return Promise.all([figuresOf(oldRevision), figuresOf(newRevision)]).then(
     ([old, own]) => ({ figures: { old, new: own } }),
     (error) => ({ problem: messageOf(error) }),
   );
-  return { ...question, ...answer, receivedAt: Date.now() };
 }

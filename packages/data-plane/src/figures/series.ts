@@ -1,24 +1,30 @@
-import type { FigureSource, Figures } from "@flyte-apps/kube";
-import type { RolloutState } from "../model/stored/rollout-state.ts";
-import type { Question } from "./compare.ts";
+import type { Figures } from "@flyte-apps/kube";
+import type { Question, Sources } from "./compare.ts";
 
 const MAX_POINTS = 60;
-/** Long enough for two scrapes at Prometheus' usual intervals. */
+/** Each point sums up this much time, which is enough for two scrapes at Prometheus' usual intervals. */
 const WINDOW_MS = 60_000;
 
 export type Series = Record<"old" | "new", Map<number, Figures>>;
 
-/** Both Revisions' figures from the start of a rollout until the question's end, for a chart. */
+/**
+ * Gives both Revisions' figures for a chart, from the start of the rollout until the question's end. They are those of
+ * the first source that has any. `stepMs` is the length of the canary's steps.
+ */
 export async function readSeries(
-  source: FigureSource,
+  sources: Sources,
   { oldRevision, newRevision, end }: Question,
-  { startedAt, policy }: RolloutState,
+  startedAt: number,
+  stepMs: number,
 ): Promise<Series> {
   const spanMs = Math.max(end - startedAt, 1);
-  const stepMs = Math.ceil(spanMs / (MAX_POINTS - 1) / 1000) * 1000;
-  // A step that is shorter has been chosen for a source that can tell so little time apart.
-  const windowMs = Math.max(stepMs, Math.min(WINDOW_MS, policy.canary?.stepMs ?? WINDOW_MS));
-  const windows = { windowMs, start: end - Math.floor(spanMs / stepMs) * stepMs, end, stepMs };
-  const [old, own] = await Promise.all([source(oldRevision, windows), source(newRevision, windows)]);
-  return { old, new: own };
+  const gapMs = Math.ceil(spanMs / (MAX_POINTS - 1) / 1000) * 1000;
+  // A point that summed up several short steps would hide how they differ, so it covers at most one.
+  const windowMs = Math.max(gapMs, Math.min(WINDOW_MS, stepMs || WINDOW_MS));
+  const windows = { windowMs, start: end - Math.floor(spanMs / gapMs) * gapMs, end, stepMs: gapMs };
+  for (const source of sources) {
+    const [old, own] = await Promise.all([source(oldRevision, windows), source(newRevision, windows)]);
+    if (old.size + own.size > 0) return { old, new: own };
+  }
+  return { old: new Map(), new: new Map() };
 }

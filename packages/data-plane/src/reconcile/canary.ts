@@ -1,8 +1,8 @@
 import { questionOf } from "../figures/compare.ts";
-import { type Finding, judgeFigures } from "../model/rollout/judge-figures.ts";
+import { judgeFigures } from "../model/rollout/judge-figures.ts";
 import { abort, advance } from "../model/rollout/moves.ts";
 import type { Workload } from "../model/status/workload.ts";
-import type { RolloutState } from "../model/stored/rollout-state.ts";
+import { type RolloutState, shareAt } from "../model/stored/rollout-state.ts";
 import { moveOf, type Outcome, type StepContext } from "./step.ts";
 
 const MAX_PAUSE_MS = 5000;
@@ -21,11 +21,10 @@ export function judgeStep(workload: Workload, state: RolloutState, { now, hasFig
   if (now < since + pauseMs) return { lookAgainAt: since + pauseMs };
   const isOver = now >= endsAt;
   const isFresh = reading?.since === since && now < reading.receivedAt + pauseMs && reading.end >= endsAt === isOver;
-  if (!isFresh) return { ask: questionOf(state, now) };
+  const trial = { oldRevision: state.old?.revision ?? "", newRevision: state.revision ?? "", since };
+  if (!isFresh) return { ask: questionOf({ ...trial, stepMs: policy.canary.stepMs }, now) };
 
-  const finding: Finding = reading.figures
-    ? judgeFigures(reading.figures, state, policy.canary, isOver)
-    : { lacks: "noAnswer" };
+  const finding = judgeFigures(reading, policy.canary, shareAt(state), isOver);
   if ("fault" in finding) return moveOf(service, abort(workload, state, { message: finding.fault }, now));
   if (isOver && "isHealthy" in finding) return moveOf(service, advance(state));
 

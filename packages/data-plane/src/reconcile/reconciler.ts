@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { type FigureSource, WorkQueue } from "@flyte-apps/kube";
+import { WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
-import { compare, type Question, type Reading } from "../figures/compare.ts";
+import { compare, type Question, type Reading, type Sources } from "../figures/compare.ts";
 import type { AppIndex } from "../index/app-index.ts";
 import { nextOutcome } from "./next-outcome.ts";
 import { type RunOptions, runVersion } from "./run-version.ts";
@@ -12,7 +12,7 @@ const CONCURRENCY = 4;
 
 interface ReconcilerOptions extends RunOptions {
   index: AppIndex;
-  figures: FigureSource | undefined;
+  figures: Sources;
 }
 
 /**
@@ -26,7 +26,7 @@ export async function runReconciler(options: ReconcilerOptions, logger: Logger, 
 
   function outcomeFor(name: string): Outcome | undefined {
     const service = index.view.service(name);
-    const context = { settings, now: Date.now(), hasFigures: figures !== undefined, reading: readings.get(name) };
+    const context = { settings, now: Date.now(), hasFigures: figures.length > 0, reading: readings.get(name) };
     const outcome = service && nextOutcome(index.view.workload(service), context);
     if (!outcome) readings.delete(name);
     return outcome;
@@ -34,7 +34,7 @@ export async function runReconciler(options: ReconcilerOptions, logger: Logger, 
 
   /** Outside the queue, so that a Prometheus which hangs holds up no other app's step. */
   async function fetchReading(name: string, question: Question): Promise<void> {
-    if (!figures || asking.has(name)) return;
+    if (asking.has(name)) return;
     asking.add(name);
     const reading = await compare(figures, question);
     asking.delete(name);

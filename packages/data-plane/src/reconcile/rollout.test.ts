@@ -55,7 +55,13 @@ function after(seconds, figures?, { step = 0, note = undefined, ...reading } = {
   const state = { phase: "canary", step, since, note };
   return {
     state,
-    reading: { since, end: NOW, receivedAt: NOW, figures: figures && { old: GOOD, new: figures }, ...reading },
+    reading: {
+      since,
+      end: NOW,
+      receivedAt: NOW,
+      answers: [{ figures: figures && { old: GOOD, new: figures } }],
+      ...reading,
+    },
   };
 }
 

@@ -44,7 +44,7 @@ export async function plan(
         response.precondition = create(PreconditionSchema, { state: preconditionOf(current) });
         response.rollsPods = decision.rollsPods;
         response.kservice = manifestOf(eventual);
-        if (rollout && response.rollout) response.steps = describeSteps(result, rollout, backend.figures !== undefined);
+        if (rollout && response.rollout) response.steps = describeSteps(result, rollout, backend.figures.length > 0);
       },
     });
     if (!admitted.decision.eventual) response.kservice = manifestOf(admitted.service);

@@ -1,7 +1,8 @@
 import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
-import type { FigureSource, KService } from "@flyte-apps/kube";
+import type { KService } from "@flyte-apps/kube";
 import { type AppName, checkId } from "@flyte-apps/shared";
 import type { App, AppAdminService, Identifier, RolloutPolicy } from "@flyte-apps/shared/api";
+import type { Sources } from "../figures/compare.ts";
 import { unreadable } from "../model/app-errors.ts";
 import type { Decision } from "../model/decide/decision.ts";
 import { checkReason, createIntent, type Intent } from "../model/decide/intent.ts";
@@ -14,7 +15,7 @@ import { readContent, UnreadableApp } from "../model/stored/stored-app.ts";
 import { ACTIONS, actorOf, type Backend } from "./call-context.ts";
 
 export interface RolloutBackend extends Backend {
-  figures: FigureSource | undefined;
+  figures: Sources;
 }
 
 export function deployIntent({ app, rollout }: { app?: App; rollout?: RolloutPolicy }, actor: string): Intent {

@@ -1,10 +1,10 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
-import type { FigureSource, Figures } from "@flyte-apps/kube";
+import type { Figures } from "@flyte-apps/kube";
 import { Rollout_Phase, type RolloutSchema } from "@flyte-apps/shared/api";
 import { LRUCache } from "lru-cache";
 import type { Settings } from "../config.ts";
-import { compare, questionOf, type Reading } from "../figures/compare.ts";
+import { compare, questionOf, type Reading, type Sources } from "../figures/compare.ts";
 import { readSeries, type Series } from "../figures/series.ts";
 import { errorPercent, hasEnough } from "../model/rollout/judge-figures.ts";
 import { policyMessage } from "../model/rollout/policy-message.ts";
@@ -36,11 +36,11 @@ interface Measured {
 
 /** Answers GetRollout, from the index and the source of figures. */
 export class RolloutReader {
-  readonly #source: FigureSource | undefined;
+  readonly #source: Sources;
   readonly #settings: Settings;
   readonly #recent = new LRUCache<string, Promise<Measured>>({ max: 1000, ttl: FRESH_MS });
 
-  constructor(source: FigureSource | undefined, settings: Settings) {
+  constructor(source: Sources, settings: Settings) {
     this.#source = source;
     this.#settings = settings;
   }
@@ -78,14 +78,16 @@ export class RolloutReader {
 
   #measure(state: RolloutState, withSeries: boolean): Promise<Measured> | Measured {
     const source = this.#source;
-    if (!source || !state.revision || !state.old?.revision) return {};
+    if (source.length === 0 || !state.revision || !state.old?.revision) return {};
+    const stepMs = state.policy.canary?.stepMs ?? 0;
+    const trial = { oldRevision: state.old.revision, newRevision: state.revision, since: state.since ?? 0, stepMs };
     const key = [state.revision, state.since, state.abortedAt, withSeries].join();
     const measure = async () => {
-      const question = questionOf(state, state.abortedAt ?? Date.now());
+      const question = questionOf(trial, state.abortedAt ?? Date.now());
       const [reading, series] = await Promise.all([
         state.since ? compare(source, question) : undefined,
         // The reading tells of a source that fails.
-        withSeries ? readSeries(source, question, state).catch(() => undefined) : undefined,
+        withSeries ? readSeries(source, question, state.startedAt, stepMs).catch(() => undefined) : undefined,
       ]);
       return { reading, series };
     };
@@ -95,7 +97,7 @@ export class RolloutReader {
   }
 
   #notesOn({ phase, policy: { canary }, note }: RolloutState, reading: Reading | undefined): string[] {
-    if (!this.#source) return canary ? [NOTES.noSource] : [];
+    if (this.#source.length === 0) return canary ? [NOTES.noSource] : [];
     const figures = reading?.figures;
     const lacksBaseline =
       phase === "canary" && canary && hasEnough(figures?.new, canary) && !hasEnough(figures?.old, canary);

@@ -20,7 +20,7 @@ test.for([
   ["no figure for latency", had(900), { requests: 100, errors: 0 }, "noLatency", "noLatency"],
 ])("%s, during the step and at its end", ([, old, own, ...expected]) => {
   const findings = [false, true].map((isOver) =>
-    judgeFigures({ old, new: own }, { policy: { canary } }, canary, isOver),
+    judgeFigures({ answers: [{ figures: { old, new: own } }] }, canary, 10, isOver),
   );
   expect(findings.map((finding) => finding.lacks ?? Object.keys(finding)[0])).toEqual(expected);
 });

@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file flyteapps/internal/v1/feed.proto.
  */
 export const file_flyteapps_internal_v1_feed: GenFile = /*@__PURE__*/
-  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkigQEKCUZlZWRFbnRyeRIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2FwcBgEIAEoDBILCgN1aWQYBSABKAkSKwoFcm91dGUYBiABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUm91dGUibwoFUm91dGUSDQoFaG9zdHMYASADKAkSFQoNdXBzdHJlYW1faG9zdBgCIAEoCRIPCgdpc19vcGVuGAMgASgIEi8KB3ByZXZpZXcYBCABKAsyHi5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUHJldmlldyIuCgdQcmV2aWV3EgwKBGhvc3QYASABKAkSFQoNdXBzdHJlYW1faG9zdBgCIAEoCTJmCgtGZWVkU2VydmljZRJXCgZGb2xsb3cSJC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuRm9sbG93UmVxdWVzdBolLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXNwb25zZTABYgZwcm90bzM");
+  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkigQEKCUZlZWRFbnRyeRIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2FwcBgEIAEoDBILCgN1aWQYBSABKAkSKwoFcm91dGUYBiABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUm91dGUinAEKBVJvdXRlEg0KBWhvc3RzGAEgAygJEhUKDXVwc3RyZWFtX2hvc3QYAiABKAkSDwoHaXNfb3BlbhgDIAEoCBIvCgdwcmV2aWV3GAQgASgLMh4uZmx5dGVhcHBzLmludGVybmFsLnYxLlByZXZpZXcSKwoFc3BsaXQYBSABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuU3BsaXQidgoFU3BsaXQSDwoHcGVyY2VudBgBIAEoDRIsCgdzZXJ2aW5nGAIgASgLMhsuZmx5dGVhcHBzLmludGVybmFsLnYxLlNpZGUSLgoJY2FuZGlkYXRlGAMgASgLMhsuZmx5dGVhcHBzLmludGVybmFsLnYxLlNpZGUiLwoEU2lkZRIQCghyZXZpc2lvbhgBIAEoCRIVCg11cHN0cmVhbV9ob3N0GAIgASgJIi4KB1ByZXZpZXcSDAoEaG9zdBgBIAEoCRIVCg11cHN0cmVhbV9ob3N0GAIgASgJMmYKC0ZlZWRTZXJ2aWNlElcKBkZvbGxvdxIkLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXF1ZXN0GiUuZmx5dGVhcHBzLmludGVybmFsLnYxLkZvbGxvd1Jlc3BvbnNlMAFiBnByb3RvMw");
 
 /**
  * @generated from message flyteapps.internal.v1.FollowRequest
@@ -86,7 +86,7 @@ export type FeedEntry = Message<"flyteapps.internal.v1.FeedEntry"> & {
   uid: string;
 
   /**
-   * Not set while the gate must send the app nothing: it is private or stopped, or the gate is off.
+   * Not set while the gate must send the app nothing: it has no URL, as when it is private or stopped.
    *
    * @generated from field: flyteapps.internal.v1.Route route = 6;
    */
@@ -133,6 +133,13 @@ export type Route = Message<"flyteapps.internal.v1.Route"> & {
    * @generated from field: flyteapps.internal.v1.Preview preview = 4;
    */
   preview?: Preview | undefined;
+
+  /**
+   * Set while a canary shares the traffic. The gate then picks a side for each request, in place of upstream_host.
+   *
+   * @generated from field: flyteapps.internal.v1.Split split = 5;
+   */
+  split?: Split | undefined;
 };
 
 /**
@@ -141,6 +148,63 @@ export type Route = Message<"flyteapps.internal.v1.Route"> & {
  */
 export const RouteSchema: GenMessage<Route> = /*@__PURE__*/
   messageDesc(file_flyteapps_internal_v1_feed, 3);
+
+/**
+ * @generated from message flyteapps.internal.v1.Split
+ */
+export type Split = Message<"flyteapps.internal.v1.Split"> & {
+  /**
+   * The candidate's share, from 0 to 100.
+   *
+   * @generated from field: uint32 percent = 1;
+   */
+  percent: number;
+
+  /**
+   * @generated from field: flyteapps.internal.v1.Side serving = 2;
+   */
+  serving?: Side | undefined;
+
+  /**
+   * @generated from field: flyteapps.internal.v1.Side candidate = 3;
+   */
+  candidate?: Side | undefined;
+};
+
+/**
+ * Describes the message flyteapps.internal.v1.Split.
+ * Use `create(SplitSchema)` to create a new message.
+ */
+export const SplitSchema: GenMessage<Split> = /*@__PURE__*/
+  messageDesc(file_flyteapps_internal_v1_feed, 4);
+
+/**
+ * One of the two versions in a split.
+ *
+ * @generated from message flyteapps.internal.v1.Side
+ */
+export type Side = Message<"flyteapps.internal.v1.Side"> & {
+  /**
+   * The name of its Knative Revision.
+   *
+   * @generated from field: string revision = 1;
+   */
+  revision: string;
+
+  /**
+   * The host at which Knative's cluster-local gateway reaches this Revision alone.
+   *
+   * @generated from field: string upstream_host = 2;
+   */
+  upstreamHost: string;
+};
+
+/**
+ * Describes the message flyteapps.internal.v1.Side.
+ * Use `create(SideSchema)` to create a new message.
+ */
+export const SideSchema: GenMessage<Side> = /*@__PURE__*/
+  messageDesc(file_flyteapps_internal_v1_feed, 5);
 
 /**
  * @generated from message flyteapps.internal.v1.Preview
@@ -162,7 +226,7 @@ export type Preview = Message<"flyteapps.internal.v1.Preview"> & {
  * Use `create(PreviewSchema)` to create a new message.
  */
 export const PreviewSchema: GenMessage<Preview> = /*@__PURE__*/
-  messageDesc(file_flyteapps_internal_v1_feed, 4);
+  messageDesc(file_flyteapps_internal_v1_feed, 6);
 
 /**
  * Served by the data plane to control planes only.
