@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { loadConfig } from "@flyte-apps/cli/config";
 import { freePort, Reaper } from "@flyte-apps/local-cluster";
 import { beforeAll, expect, test, vi } from "vitest";
@@ -88,7 +89,7 @@ test("the default queries count a Revision's answers in the window exactly, over
   answer("web-1", 20, { pod: "two", seconds: 2 });
   answer("web-1", 1000, { namespace: "other" });
   answer("web-10", 1000);
-  const expected = { requests: 100, errors: 10, latencyMs: 2125 };
+  const expected = { requests: 100, errors: 10, failures: { "http 404": 10 }, latencyMs: 2125 };
   await eventually(async () => expect(await figuresOf("web-1", since)).toEqual(expected));
 });
 
@@ -114,6 +115,21 @@ test.for([
   await expect(figuresOf("web-1", Date.now() - 60_000, env)).rejects.toThrow(message);
 });
 
+test("an answer with a warning gives no figures", async () => {
+  using partial = await serveOnLoopback(async (request, response) => {
+    const headers = { "content-type": request.headers["content-type"] };
+    const whole = await fetch(url + request.url, { method: "POST", headers, body: await text(request) });
+    response.end(JSON.stringify({ ...(await whole.json()), warnings: ["one store is down"] }));
+  });
+  const env = { FLYTE_INTERNAL_APPS_PROMETHEUS_URL: partial.url };
+  await expect(figuresOf("reset", Date.now() - 60_000, env)).rejects.toThrow(/partial answer.*one store is down/);
+});
+
+test("a refusals query must give a series for each status", async () => {
+  const env = { FLYTE_INTERNAL_APPS_PROMETHEUS_QUERIES_REFUSALS: 'sum(last_over_time(up{a!="$revision"}[$window]))' };
+  await expect(figuresOf("web-1", Date.now() - 60_000, env)).rejects.toThrow("must have one label");
+});
+
 test("doctor tells a Prometheus that has apps' requests from one that has none or is down", async () => {
   async function findings(revision, env?) {
     const cluster = {
@@ -134,6 +150,9 @@ test("doctor tells a Prometheus that has apps' requests from one that has none o
 test.for([
   ["healthy", {}, /^ACTIVE/],
   ["failing", { status: 500 }, /^FAILED.* At 10% of the traffic.* 100% of its answers were 5xx, against 0%/],
+  ["refusing", { status: 403 }, /^FAILED.* 100% of its requests were answered with 403, against 0%/],
+  // The sidecar counts a request whose caller gave up as a 200 that took that long.
+  ["hanging", { seconds: 30 }, /^FAILED.* 100% of its requests took more than 10 s, against 0%/],
   ["slow", { seconds: 0.9 }, /^FAILED.* At 10% of the traffic.* its latency was/],
 ])("a %s canary is judged by its figures", async ([, behaviour, verdict]) => {
   const web = await servingApp({ env: { FLYTE_INTERNAL_APPS_PROMETHEUS_URL: url } });

@@ -16,15 +16,27 @@ export async function renderGateway(values = {}) {
   return Object.fromEntries(objects.map((object) => [object.kind, object]));
 }
 
-/** Runs Caddy on loopback. `variables` are those that the chart's Caddyfile reads. */
-export async function startCaddy(caddyfile: string, variables = {}) {
+export const REPORT_KEY = "the key of these tests' reports";
+
+/** Runs Caddy on loopback. `variables` are those that the chart's Caddyfile reads, and `script` is its wrapper. */
+export async function startCaddy(caddyfile: string, variables = {}, script?: string) {
   const folder = scratchFolder();
   writeFileSync(join(folder, "Caddyfile"), caddyfile);
-  const ports = { HTTP_PORT: await freePort(), PROBE_PORT: await freePort() };
-  const env = { HOME: folder, BIND_ADDRESS: "127.0.0.1", ...ports, ...variables };
-  const child = spawn((await ensureTools()).caddy, ["run"], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
+  writeFileSync(join(folder, "key"), REPORT_KEY);
+  const ports = { HTTP_PORT: await freePort(), PROBE_PORT: await freePort(), BEGIN_PORT: await freePort() };
+  const files = {
+    REPORT_KEY_FILE: join(folder, "key"),
+    API_TRUST_FILE: join(folder, "trust.pem"),
+    TLS_FOLDER: folder,
+    API_TLS_FOLDER: folder,
+  };
+  const addresses = { BIND_ADDRESS: "127.0.0.1", REPORT_ADDRESS: `127.0.0.1:${await freePort()}` };
+  const env = { HOME: folder, PATH: process.env.PATH, ...addresses, ...ports, ...files, ...variables };
+  const caddy = [(await ensureTools()).caddy, "run", "--adapter", "caddyfile", "--config", "Caddyfile"];
+  const [program, ...args] = script ? ["sh", "-c", script, "run-gateway.sh", ...caddy] : caddy;
+  const child = spawn(program, args, { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
   const stop = () => void child.kill("SIGKILL");
-  process.once("exit", stop);
+  process.once("exit", stop).setMaxListeners(0);
   let output = "";
   child.stderr.on("data", (chunk) => {
     output = (output + chunk).slice(-4000);

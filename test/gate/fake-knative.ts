@@ -17,11 +17,25 @@ export async function startFakeKnative() {
     note(request);
     if (request.url === "/events") {
       response.writeHead(200, { "content-type": "text/event-stream" }).write("data: first\n\n");
+    } else if (request.url === "/hang") {
+      request.resume();
+    } else if (request.url === "/break") {
+      response.writeHead(200).write("half", () => request.socket.destroy());
+    } else if (request.url === "/drop") {
+      request.socket.destroy();
+    } else if (request.url === "/hints") {
+      response.writeEarlyHints({ link: "</main.js>; rel=preload" });
+      response.setHeader("set-cookie", "own=1").end();
+    } else if (request.url.startsWith("/status/")) {
+      response.writeHead(Number(request.url.split("/")[2])).end();
+    } else if (request.url.startsWith("/grpc-refusal/")) {
+      const headers = { ":status": 200, "content-type": "application/grpc", "grpc-status": request.url.split("/")[2] };
+      request.stream.respond(headers, { endStream: true });
     } else if (request.url === "/cacheable.js") {
       const headers = { "cache-control": "max-age=600", "access-control-allow-origin": "*" };
       response.writeHead(200, { ...headers, "content-type": "text/javascript" }).end("window.secret = 42");
     } else if (request.headers["content-type"] === "application/grpc") {
-      response.addTrailers({ "grpc-status": "0" });
+      response.addTrailers({ "grpc-status": request.headers["x-end-with"] ?? "0" });
       request.pipe(response.writeHead(200, { "content-type": "application/grpc" }));
     } else {
       const size = (await buffer(request)).length;

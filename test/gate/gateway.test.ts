@@ -6,7 +6,6 @@ import { PATIENCE } from "../support/access.ts";
 import { fakeDataPlane, startControlPlaneOn } from "../support/fake-data-plane.ts";
 import { bearer, gateConfig, putApp, tokenOf } from "../support/gate.ts";
 import { rawHttp } from "../support/raw-http.ts";
-import { writeCertificate } from "../support/tls.ts";
 import { renderGateway, startCaddy } from "./caddy.ts";
 import { startFakeKnative } from "./fake-knative.ts";
 
@@ -75,6 +74,7 @@ test.each([
   ["forged headers", { ...AS_RED, ...STEERING }],
   ["forged headers at an open app", { host: OPEN, ...STEERING }],
   ["our cookies among others", { host: OPEN, cookie: "a=1; __Host-flyte-apps-session=x; b={env.HOME}" }],
+  ["a canary's cookie", { host: OPEN, cookie: "flyte-apps-side=0.1.new; a=1" }],
   ["only our cookies", { host: OPEN, cookie: "__Host-flyte-apps-session=x" }],
   ["a token for another project", { host: OPEN, authorization: bearer("blue") }],
 ])("with %s, Caddy sends the app what the gate decided", async (_, headers) => {
@@ -129,12 +129,12 @@ test("gRPC streams both ways, with trailers", async () => {
   expect(knative.seen[0].host).toBe("web.flyte.svc");
 });
 
-test("the gateway asks a control plane that has TLS, and refuses all once that is down", async () => {
-  const secure = await startControlPlaneOn(dataPlane, { ...CONFIG, server: { tls: writeCertificate().files } });
-  const other = await startGateway(`https://127.0.0.1:${secure.port}`, { tls: { existingSecret: "api-tls" } });
+test("the gateway refuses all once the control plane is down, and logs no token", async () => {
+  const lost = await startControlPlaneOn(dataPlane, CONFIG);
+  const other = await startGateway(lost.url);
   onTestFinished(other.stop);
   expect((await other.call({ host: OPEN })).status).toBe(200);
-  await secure.close();
+  await lost.close();
   const bySecondHeader = { host: WEB, "flyte-authorization": bearer("red") };
   expect([(await other.call({ host: OPEN })).status, (await other.call(bySecondHeader)).status]).toEqual([502, 502]);
   await expect.poll(other.output, PATIENCE).toContain(WEB);
@@ -154,7 +154,11 @@ test("while DNS moves, hosts with no route go to Knative's public gateway, and t
   const gateOff = await startControlPlaneOn(dataPlane, { ...CONFIG, gate: { ...CONFIG.gate, enabled: "false" } });
   const moving = await startGateway(gateOff.url, { gateway: { fallback: publicGateway.address } });
   onTestFinished(async () => void (await Promise.all([moving.stop(), publicGateway.close(), gateOff.close()])));
-  const ours = { "flyte-authorization": bearer("red"), cookie: "__Host-flyte-apps-session=x; a=1", ...STEERING };
+  const ours = {
+    "flyte-authorization": bearer("red"),
+    cookie: "__Host-flyte-apps-session=x; flyte-apps-side=y; a=1",
+    ...STEERING,
+  };
   expect((await moving.call({ host: "old.apps.test", ...ours }, { method: "POST", body: "abc" })).body).toContain(
     "sent 3",
   );

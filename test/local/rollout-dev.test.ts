@@ -18,7 +18,7 @@ async function startDev(stateDir = scratchFolder()) {
   const local = await startLocalCluster(options);
   onTestFinished(local.close);
   const env = { FLYTE_INTERNAL_APPS_BASE_DOMAIN: "localhost" };
-  const { admin, get } = await dataPlaneInProcess({ store: local.cluster, local: { figures: local.figures }, env });
+  const { admin, get } = await dataPlaneInProcess({ store: local.cluster, local: { reportTo: local.reportTo }, env });
   const call = (url = "http://web-p-d.localhost") => callApp(url, `127.0.0.1:${local.gatewayPort}`);
   const told = async () => verdictOf(await get(id)).message;
   return { admin, get, call, told, stateDir, close: local.close };

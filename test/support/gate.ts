@@ -26,9 +26,20 @@ export function gateConfig(issuer: string, loginUrl: string, { gate = {}, oidc =
   };
 }
 
-/** Gives the fake data plane an app of the project "red" at `hosts`. Knative knows it as NAME.flyte.svc. */
-export function putApp(dataPlane, name: string, hosts: string[], { isOpen = false, uid = name } = {}) {
-  const route = { hosts, upstreamHost: `${name}.flyte.svc`, isOpen };
+/**
+ * Gives the fake data plane an app of the project "red" at `hosts`. Knative knows it as NAME.flyte.svc. With `percent`
+ * it has a canary, whose sides are old-NAME.flyte.svc and new-NAME.flyte.svc.
+ */
+export function putApp(
+  dataPlane,
+  name: string,
+  hosts: string[],
+  { isOpen = false, uid = name, percent = undefined, candidate = 2 } = {},
+) {
+  const sideOf = (tag, number) => ({ revision: `${name}-${number}`, upstreamHost: `${tag}-${name}.flyte.svc` });
+  const split =
+    percent === undefined ? undefined : { percent, serving: sideOf("old", 1), candidate: sideOf("new", candidate) };
+  const route = { hosts, upstreamHost: `${name}.flyte.svc`, isOpen, split };
   dataPlane.put({ project: "red", domain: "dev", name }, { uid, route });
 }
 

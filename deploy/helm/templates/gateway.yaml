@@ -1,10 +1,12 @@
 {{- $gateway := .Values.gateway | default dict }}
-{{- if or $gateway.enabled (dig "apps" "gate" "enabled" false .Values.config) }}
+{{- if include "flyte-apps.hasGateway" . }}
 {{- $api := include "flyte-apps.fullname" . }}
 {{- $name := printf "%s-gateway" $api }}
 {{- $metadata := include "flyte-apps.metadata" (list . $name) }}
 {{- $selector := include "flyte-apps.selector" (list . "gateway") }}
 {{- $caddyfile := tpl (.Files.Get "files/Caddyfile") . }}
+{{- $apiTls := .Values.tls.existingSecret }}
+{{- $script := or $apiTls $gateway.tls.existingSecret | empty | ternary "" (.Files.Get "files/run-gateway.sh") }}
 {{- if not (include "flyte-apps.needsToken" .) }}
 {{- fail "the gate could let nobody in; set authTokens.existingSecret or config.apps.auth.oidc" }}
 {{- end }}
@@ -18,6 +20,10 @@ metadata:
 data:
   Caddyfile: |
     {{- $caddyfile | nindent 4 }}
+  {{- with $script }}
+  run-gateway.sh: |
+    {{- . | nindent 4 }}
+  {{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -38,7 +44,7 @@ spec:
       labels:
         {{- merge (fromYaml $selector) $gateway.podLabels | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/config" (sha256sum $caddyfile)) $gateway.podAnnotations | toYaml | nindent 8 }}
+        {{- merge (dict "checksum/config" (print $caddyfile $script | sha256sum)) $gateway.podAnnotations | toYaml | nindent 8 }}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -65,10 +71,16 @@ spec:
         - name: gateway
           image: {{ include "flyte-apps.image" (list . $gateway.image) }}
           imagePullPolicy: {{ $gateway.image.pullPolicy }}
-          command: [caddy, run, --adapter, caddyfile, --config, /etc/gateway/config/Caddyfile]
+          command: [{{ if $script }}sh, /etc/gateway/config/run-gateway.sh, {{ end }}caddy, run, --adapter, caddyfile, --config, /etc/gateway/config/Caddyfile]
           env:
             - name: CHECK_ADDRESS
               value: {{ include "flyte-apps.scheme" . }}://{{ $api }}.{{ .Release.Namespace }}.svc:{{ .Values.service.port }}
+            {{- if $apiTls }}
+            - name: API_SERVER_NAME
+              value: {{ .Values.tls.serverName | default .Values.ingress.host | default (printf "%s.%s.svc.cluster.local" $api .Release.Namespace) | quote }}
+            {{- end }}
+            - name: REPORT_ADDRESS
+              value: {{ $api }}-reports.{{ .Release.Namespace }}.svc:8092
             - { name: XDG_DATA_HOME, value: /scratch }
             - { name: XDG_CONFIG_HOME, value: /scratch }
           ports:
@@ -77,6 +89,13 @@ spec:
             - { name: https, containerPort: 8443 }
             {{- end }}
             - { name: probe, containerPort: 9090 }
+          {{- if $apiTls }}
+          startupProbe:
+            httpGet: { path: /healthz, port: probe }
+            periodSeconds: 2
+            timeoutSeconds: 3
+            failureThreshold: 150
+          {{- end }}
           readinessProbe:
             httpGet: { path: /, port: probe }
             periodSeconds: 3
@@ -93,12 +112,25 @@ spec:
           volumeMounts:
             - { name: config, mountPath: /etc/gateway/config, readOnly: true }
             - { name: scratch, mountPath: /scratch }
+            - { name: report-key, mountPath: /etc/gateway/reports, readOnly: true }
+            {{- if $apiTls }}
+            - { name: api-tls, mountPath: /etc/gateway/api-tls, readOnly: true }
+            {{- end }}
             {{- if $gateway.tls.existingSecret }}
             - { name: tls, mountPath: /etc/gateway/tls, readOnly: true }
             {{- end }}
       volumes:
         - { name: config, configMap: { name: {{ $name }} } }
         - { name: scratch, emptyDir: { sizeLimit: 16Mi } }
+        - {{ include "flyte-apps.reportKeyVolume" . }}
+        {{- with $apiTls }}
+        # The API's private key is left out. The volume is optional because not every such Secret has a ca.crt.
+        - name: api-tls
+          secret:
+            secretName: {{ quote . }}
+            optional: true
+            items: [{ key: tls.crt, path: tls.crt }, { key: ca.crt, path: ca.crt }]
+        {{- end }}
         {{- with $gateway.tls.existingSecret }}
         - { name: tls, secret: { secretName: {{ quote . }} } }
         {{- end }}

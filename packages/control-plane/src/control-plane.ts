@@ -18,9 +18,11 @@ import type { Dial } from "./upstream/connections.ts";
 import { Feed } from "./upstream/feed.ts";
 import { Upstream } from "./upstream/upstream.ts";
 
+const GATE_CATCH_UP_MS = 1000;
+
 export interface ControlPlane extends Plane {
-  /** With `apps.gate.enabled`, for a gateway in the same process. */
-  gate?: Gate;
+  /** For a gateway in the same process. It knows every route that this control plane's answers have shown. */
+  gate: Gate;
 }
 
 export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial, token: string): ControlPlane {
@@ -52,13 +54,13 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
 
   // The check is served before the gate is enabled too. While a rollout enables it, a new data plane may close an app
   // and send its route to a control plane that has not been replaced yet.
-  const gate = authenticator.isOpen ? undefined : createGate(authenticator, feed, serverContext);
-  const handlers = [...(gate ? [checkEndpoint(gate)] : []), cors, fast, page, ordinary];
+  const gate = createGate(authenticator, feed, serverContext);
+  const handlers = [...(authenticator.isOpen ? [] : [checkEndpoint(gate)]), cors, fast, page, ordinary];
 
   const stop = new AbortController();
   const following = feed.run(reader, stop.signal);
   return {
-    gate: config.apps.gate.enabled ? gate : undefined,
+    gate: (request) => feed.catchUp(GATE_CATCH_UP_MS).then(() => gate(request)),
     handle: (request, response) => handlers.some((handler) => handler(request, response)),
     services: PUBLIC_SERVICES,
     // It stays ready through later outages: it can still serve its cache, and say Unavailable better than a proxy.

@@ -74,6 +74,7 @@ export const dataPlaneKeys = section({
   apiUrl: httpUrl.optional(),
   uploads: uploads.prefault({}),
   prometheus: prometheusKeys.prefault({}),
+  gatewayReports: section({ port: integer(1, 65_535), keyFile: text }).optional(),
   scheme: oneOf("https", "http").default("https"),
   ingressAppsPort: port.default(0),
   defaultRequestTimeout: timeout.default(300_000),

@@ -8,6 +8,7 @@ import {
   INTERNAL_HEADER,
   INTERNAL_PREFIX,
   type Plane,
+  type RequestReport,
   type RpcOptions,
   routerOptions,
   tokenDigest,
@@ -24,7 +25,9 @@ import {
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { type DataPlaneContext, settingsOf } from "./config.ts";
 import type { Sources } from "./figures/compare.ts";
+import { GatewayCounts } from "./figures/gateway-counts.ts";
 import { prometheusSource } from "./figures/prometheus.ts";
+import { listenForReports } from "./figures/report-listener.ts";
 import { AppIndex } from "./index/app-index.ts";
 import type { ClusterView } from "./index/cluster-view.ts";
 import { runReconciler } from "./reconcile/reconciler.ts";
@@ -51,13 +54,15 @@ export interface LocalOptions {
   ignoresImages?: boolean;
   /** In place of Prometheus. */
   figures?: FigureSource;
+  /** Has a gateway in this process report requests to the listener. */
+  reportTo?: (listener: (report: RequestReport) => void) => void;
 }
 
 export function startDataPlane(
   serverContext: DataPlaneContext,
   cluster: Cluster,
   token: string,
-  { uploadStore, ignoresImages = false, figures: localFigures }: LocalOptions = {},
+  { uploadStore, ignoresImages = false, figures: localFigures, reportTo }: LocalOptions = {},
 ): DataPlane {
   const { logger, metrics } = serverContext;
   const settings = settingsOf(serverContext.config);
@@ -65,7 +70,15 @@ export function startDataPlane(
   const history = new History(cluster, logger);
   const uploads = new Uploads(settings.uploads, logger, uploadStore);
   const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster) : undefined;
-  const figures: Sources = [localFigures ?? prometheusSource(settings)].filter((source) => source !== undefined);
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const counts = new GatewayCounts(cluster, (revision) => index.view.serviceOf(revision), logger);
+  if (settings.gatewayReports) listenForReports(settings.gatewayReports, counts.count, serverContext, stop.signal);
+  reportTo?.(counts.count);
+  const figures: Sources = [
+    reportTo || settings.gatewayReports ? counts.source : undefined,
+    localFigures ?? prometheusSource(settings),
+  ].filter((source) => source !== undefined);
   const hasFigures = figures.length > 0;
   const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings, hasFigures });
   const backend = { cluster, index, writer, history, secrets, settings, figures };
@@ -95,9 +108,11 @@ export function startDataPlane(
 
   // Often not allowed, and then the first deploy says what is missing.
   cluster.createNamespace().catch((error) => logger.debug({ error: messageOf(error) }, "did not create the namespace"));
-  const stop = new AbortController();
-  setMaxListeners(0, stop.signal);
-  const background = Promise.all([index.view.run(stop.signal), runReconciler(backend, logger, stop.signal)]);
+  const background = Promise.all([
+    index.view.run(stop.signal),
+    runReconciler(backend, logger, stop.signal),
+    counts.run(stop.signal),
+  ]);
   const handleRpc = createRpcHandler(serverContext, rpc);
   return {
     handle: (request, response) => handleRpc(request, response) || (uploadStore?.handle?.(request, response) ?? false),

@@ -29,6 +29,12 @@ export const prometheusKeys = section({
   queries: section({
     requests: query.default(`sum(${growth(`${DURATION}_count`)})`),
     errors: query.default(`sum(${growth(`${DURATION}_count`, ',http_response_status_code=~"5.."')})`),
+    refusals: query.default(
+      `sum by (http_response_status_code) (${growth(`${DURATION}_count`, ',http_response_status_code=~"4.."')})`,
+    ),
+    overlong: query.default(
+      `sum(${growth(`${DURATION}_count`)}) - sum(${growth(`${DURATION}_bucket`, ',le=~"10|10.0"')})`,
+    ),
     latency: query.default(`histogram_quantile(0.95, sum by (le) (${growth(`${DURATION}_bucket`)}))`),
   }).prefault({}),
 });

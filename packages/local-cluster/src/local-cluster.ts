@@ -12,7 +12,7 @@ export interface LocalClusterOptions
   allowZeroInitialScale?: boolean;
 }
 
-export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith" | "figures"> {
+export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith" | "reportTo"> {
   cluster: Cluster;
   /** Resolves once every app's process has ended. */
   close(): Promise<void>;
@@ -34,7 +34,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       cluster,
       gatewayPort: simulator.gatewayPort,
       guardWith: simulator.guardWith,
-      figures: simulator.figures,
+      reportTo: simulator.reportTo,
       close: () => (closed ??= simulator.close().finally(folder.close)),
     };
   } catch (error) {

@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
-import type { Cluster, FigureSource } from "@flyte-apps/kube";
+import type { Cluster } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { Notifier } from "@flyte-apps/shared";
 import { byCheck, byHost, type Check } from "./gateway/entrance.ts";
 import { type Gateway, startGateway } from "./gateway/gateway.ts";
+import type { ReportListener } from "./gateway/report-request.ts";
 import { Router } from "./gateway/router.ts";
 import { Reconciler } from "./knative/reconciler.ts";
 import { Kubelet } from "./kubelet/kubelet.ts";
@@ -26,8 +27,8 @@ export interface Simulator {
   gatewayPort: number;
   /** From now on the gateway asks this check about each request. Until then it serves public apps only. */
   guardWith(check: Check): void;
-  /** What the gateways have counted. */
-  figures: FigureSource;
+  /** From now on both gateways report canaries' requests to this listener. */
+  reportTo(listener: ReportListener): void;
   /** The kubelet's end of `Cluster.logs`. Throws at once if there is no log to read. */
   logs: Cluster["logs"];
   close(): Promise<void>;
@@ -46,8 +47,10 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   });
   const router = new Router(reconciler, kubelet, changed);
   let entrance = byHost("public");
-  const gateway = await startGateway(options.gatewayPort, (request) => entrance(request), router);
-  const internalGateway: Gateway = await startGateway(0, byHost("internal"), router);
+  let listener: ReportListener | undefined;
+  const onReport: ReportListener = (report) => listener?.(report);
+  const gateway = await startGateway(options.gatewayPort, (request) => entrance(request), router, onReport);
+  const internalGateway: Gateway = await startGateway(0, byHost("internal"), router, onReport);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const running = Promise.all([kubelet.run(closing.signal), reconciler.run(closing.signal)]);
@@ -57,7 +60,9 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     guardWith(check) {
       entrance = byCheck(check);
     },
-    figures: router.requests.figures,
+    reportTo(next) {
+      listener = next;
+    },
     logs: (pod, logOptions) => kubelet.logs(pod, logOptions),
     async close() {
       closing.abort();

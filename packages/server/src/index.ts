@@ -5,6 +5,7 @@ export * from "./internal-call.ts";
 export { backlogKey } from "./limits/buffers.ts";
 export type { Holding } from "./limits/fair-share.ts";
 export { Turns } from "./limits/turns.ts";
+export * from "./request-report.ts";
 export * from "./rpc/decode-request.ts";
 export * from "./rpc/framing.ts";
 export * from "./rpc/http-call.ts";

@@ -49,9 +49,9 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
     const { planes, direct, gate } = startBothPlanes(context, local.cluster, {
       uploadStore,
       ignoresImages: true,
-      figures: local.figures,
+      reportTo: local.reportTo,
     });
-    if (gate) local.guardWith(gate);
+    if (config.apps.gate.enabled) local.guardWith(gate);
     const guard = loopbackGuard(config.apps.cors.allowedOrigins);
     const sdkConfig = writeSdkConfig(stateDir, origin);
     const server = await startServer(context, { port, planes, guard, requestTimeoutMs: UPLOAD_TIMEOUT_MS });

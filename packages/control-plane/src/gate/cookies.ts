@@ -4,16 +4,21 @@
  */
 const PREFIX = "__Host-flyte-apps-";
 
-/** `login` ties a sign-in in progress to the browser that began it. */
-type CookieName = "session" | "login";
+const NAMES = {
+  session: `${PREFIX}session`,
+  /** Ties a sign-in in progress to the browser that began it. */
+  login: `${PREFIX}login`,
+  /** Keeps a browser on one side of a canary. It grants nothing and must work over plain HTTP, so it has no prefix. */
+  side: "flyte-apps-side",
+};
 
 /** Only spaces are skipped. `trim` would also skip a no-break space, with which a name escapes the browser's rule. */
 function pairsIn(header = ""): string[] {
   return header.split(/; */);
 }
 
-export function readCookie(header: string | undefined, name: CookieName): string | undefined {
-  const start = `${PREFIX}${name}=`;
+export function readCookie(header: string | undefined, name: keyof typeof NAMES): string | undefined {
+  const start = `${NAMES[name]}=`;
   return pairsIn(header)
     .find((pair) => pair.startsWith(start))
     ?.slice(start.length);
@@ -21,11 +26,16 @@ export function readCookie(header: string | undefined, name: CookieName): string
 
 export function withoutGateCookies(header: string | undefined): string {
   return pairsIn(header)
-    .filter((pair) => !pair.startsWith(PREFIX))
+    .filter((pair) => !pair.startsWith(PREFIX) && !pair.startsWith(`${NAMES.side}=`))
     .join("; ");
 }
 
 /** A value for Set-Cookie. A lifetime of 0 deletes the cookie. */
-export function setCookie(name: CookieName, value: string, lifetimeMs: number): string {
-  return `${PREFIX}${name}=${value}; Max-Age=${Math.floor(lifetimeMs / 1000)}; Path=/; Secure; HttpOnly; SameSite=Lax`;
+export function setCookie(name: "session" | "login", value: string, lifetimeMs: number): string {
+  return `${NAMES[name]}=${value}; Max-Age=${Math.floor(lifetimeMs / 1000)}; Path=/; Secure; HttpOnly; SameSite=Lax`;
+}
+
+/** A value for Set-Cookie. The cookie lasts until the browser closes, and so as long as any page that needs it. */
+export function setSideCookie(value: string): string {
+  return `${NAMES.side}=${value}; Path=/; HttpOnly; SameSite=Lax`;
 }

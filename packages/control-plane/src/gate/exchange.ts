@@ -13,6 +13,10 @@ export interface Pass {
   upstreamHost: string;
   /** All that the app may be sent, in place of the request's own. `host` is still the public one. */
   headers: IncomingHttpHeaders;
+  /** Set during a canary: the Revision at `upstreamHost`, in whose figures the request counts. */
+  revision?: string;
+  /** A value for Set-Cookie, to add to the app's answer. */
+  setCookie?: string;
 }
 
 /** What the gateway sends back itself. */

@@ -9,6 +9,7 @@ import { disguisedHeader, headersForApp, type Identity, TOKEN_HEADER } from "./a
 import { type Answer, type Decision, type Gate, type GateRequest, NO_APP, NO_RIGHT, plainPage } from "./exchange.ts";
 import { isFromOrigin, isPageLoad } from "./fetch-metadata.ts";
 import { GATE_PATH, SignIn } from "./sign-in.ts";
+import { chooseSide, lottery } from "./split.ts";
 
 type Admission = { identity: Identity } | { refusal: Answer };
 
@@ -29,6 +30,7 @@ export function createGate(
   const settings = config.apps.gate;
   const wantsSignIn = settings.loginUrl || settings.clientId;
   const signIn = wantsSignIn ? new SignIn(settings, authenticator.issuer, logger) : undefined;
+  const draw = lottery();
   const decisions: Record<string, number> = {};
   metrics.tally("gate_decisions_total", "Requests for apps, by pass or the status answered", "result", decisions);
 
@@ -56,10 +58,14 @@ export function createGate(
     }
     const identity = "identity" in admission ? admission.identity : undefined;
     const forApp = headersForApp(headers, identity, holdsOurToken ? undefined : headers.authorization);
-    return { pass: { upstreamHost: app.upstreamHost, headers: forApp } };
+    const { side, setCookie } = app.split ? chooseSide(request, app.split, draw) : {};
+    const upstreamHost = side?.upstreamHost || app.upstreamHost;
+    return { pass: { upstreamHost, headers: forApp, revision: side?.revision, setCookie } };
   }
 
   async function admitToken(authorization: string, app: Destination): Promise<Admission> {
+    // An open API takes any token, which therefore says nothing about the caller.
+    if (authenticator.isOpen) return { refusal: NO_CREDENTIALS };
     try {
       const caller = await authenticator.authenticate(authorization);
       if (!may(caller, "call", app.project)) return { refusal: NO_RIGHT };

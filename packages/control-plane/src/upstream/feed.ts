@@ -51,7 +51,7 @@ export class Feed {
   }
 
   /** Waits until the mirror shows all that this control plane has answered so far. Resolves to false at the timeout. */
-  catchUp(timeoutMs: number, signal: AbortSignal): Promise<boolean> {
+  catchUp(timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
     const { floor } = this.#upstream;
     const arrived = () => {
       if (this.problem || !covers(this.#position, floor)) return false;

@@ -1,4 +1,5 @@
 import type { AppMirror } from "@flyte-apps/server";
+import type { Split } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 
 /** An app as one of its hosts leads to it. */
 export interface Destination {
@@ -8,6 +9,8 @@ export interface Destination {
   uid: string;
   upstreamHost: string;
   isOpen: boolean;
+  /** Set while a canary shares the requests to this host. */
+  split?: Split;
 }
 
 /** Finds apps by host, from the routes in the feed's mirror. */
@@ -40,7 +43,7 @@ export class HostIndex {
     const record = key && !rival ? this.#mirror.records.get(key) : undefined;
     if (!record?.route?.upstreamHost) return undefined;
     const { preview, isOpen } = record.route;
-    const { upstreamHost } = preview?.host === host ? preview : record.route;
-    return { host, project: record.project, uid: record.uid, upstreamHost, isOpen };
+    const { upstreamHost, split } = preview?.host === host ? { ...preview, split: undefined } : record.route;
+    return { host, project: record.project, uid: record.uid, upstreamHost, isOpen, split };
   }
 }

@@ -5,16 +5,18 @@ import { judgeKnativeSettings } from "./knative-settings.ts";
 
 const subject = "Prometheus";
 const WINDOW_MS = 3_600_000;
-/** Each costs Prometheus three queries. */
+/** Each costs Prometheus five queries. */
 const MAX_REVISIONS = 20;
 
 /** Whether canaries can be judged by their requests. */
 export async function checkPrometheus(installation: Installation): Promise<Finding[]> {
-  if (!installation.settings.prometheus.url) {
-    const message = "none is set, so only its pods can fail a canary, and not its errors or latency";
-    return [{ level: "warn", subject, message, fix: "set config.internalApps.prometheus.url in the chart's values" }];
-  }
-  return [await checkQueries(installation), ...(await checkRequestMetrics(installation))];
+  const { prometheus, gatewayReports } = installation.settings;
+  if (prometheus.url) return [await checkQueries(installation), ...(await checkRequestMetrics(installation))];
+  if (gatewayReports)
+    return [{ level: "ok", subject, message: "none is set, and the gateway's counts judge canaries" }];
+  const message = "none is set and no gateway counts requests, so a canary waits until someone promotes or aborts it";
+  const fix = "turn the gate on, or set config.internalApps.prometheus.url in the chart's values";
+  return [{ level: "warn", subject, message, fix }];
 }
 
 async function checkQueries({ cluster, settings }: Installation): Promise<Finding> {
@@ -30,11 +32,11 @@ async function checkQueries({ cluster, settings }: Installation): Promise<Findin
     }
   } catch (error) {
     const fix = "check internalApps.prometheus, and run doctor where its url can be reached";
-    return { level: "warn", subject, message: `${messageOf(error)}, so canaries would wait`, fix };
+    return { level: "warn", subject, message: `${messageOf(error)}, so it cannot judge canaries`, fix };
   }
   if (running.length === 0)
     return { level: "skip", subject, message: "it takes the queries, but no running app was found to ask about" };
-  const message = "it has no running app's request of the last hour, so canaries may wait for ever";
+  const message = "it has no running app's request of the last hour, so it may have no figures for a canary";
   return { level: "warn", subject, message, fix: "call an app, or have Prometheus scrape port 9091 of apps' pods" };
 }
 

@@ -4,6 +4,7 @@ import { checkBucket } from "./check-bucket.ts";
 import { checkCrds } from "./check-crds.ts";
 import { checkDomain } from "./check-domain.ts";
 import { checkGate } from "./check-gate.ts";
+import { checkKnativeVersion } from "./check-knative-version.ts";
 import { checkPrometheus } from "./check-prometheus.ts";
 import { checkRights } from "./check-rights.ts";
 import { checkScaling } from "./check-scaling.ts";
@@ -23,6 +24,7 @@ export async function examine(installation: Installation): Promise<Finding[]> {
     ...(await checkAdmission(installation)),
     ...(await checkBucket(installation)),
     ...(await checkGate(installation)),
+    ...(await checkKnativeVersion(installation)),
     ...(await checkPrometheus(installation)),
   ];
 }

@@ -1,5 +1,6 @@
 import type { FigureSource } from "@flyte-apps/kube";
 import { messageOf } from "@flyte-apps/shared";
+import { withHungRequests } from "../model/rollout/hung-requests.ts";
 import type { Evidence, Pair, SourceAnswer } from "../model/rollout/judge-figures.ts";
 
 /** A step that waits for requests is judged by no older ones than this, unless the step itself is longer. */
@@ -49,7 +50,7 @@ function ask(source: FigureSource, { oldRevision, newRevision, end, windowMs }: 
   const figuresOf = async (revision: string) =>
     (await source(revision, { windowMs, start: end, end, stepMs: 1000 })).values().next().value;
   return Promise.all([figuresOf(oldRevision), figuresOf(newRevision)]).then(
-    ([old, own]) => ({ figures: { old, new: own } }),
+    ([old, own]) => ({ figures: { old: old && withHungRequests(old, old), new: own && withHungRequests(own, old) } }),
     (error) => ({ problem: messageOf(error) }),
   );
 }

@@ -1,4 +1,5 @@
 import type { Figures } from "@flyte-apps/kube";
+import { withHungRequests } from "../model/rollout/hung-requests.ts";
 import type { Question, Sources } from "./compare.ts";
 
 const MAX_POINTS = 60;
@@ -24,7 +25,12 @@ export async function readSeries(
   const windows = { windowMs, start: end - Math.floor(spanMs / gapMs) * gapMs, end, stepMs: gapMs };
   for (const source of sources) {
     const [old, own] = await Promise.all([source(oldRevision, windows), source(newRevision, windows)]);
-    if (old.size + own.size > 0) return { old, new: own };
+    if (old.size + own.size > 0) return { old: points(old, old), new: points(own, old) };
   }
   return { old: new Map(), new: new Map() };
+}
+
+function points(own: Map<number, Figures>, old: Map<number, Figures>): Map<number, Figures> {
+  const all = Array.from(own, ([time, figures]) => [time, withHungRequests(figures, old.get(time))] as const);
+  return new Map(all.filter(([, { requests }]) => requests > 0));
 }

@@ -110,6 +110,11 @@ export class ClusterView {
     return service?.metadata.deletionTimestamp ? undefined : service;
   }
 
+  /** The KService that a Revision belongs to. */
+  serviceOf(revision: string): KService | undefined {
+    return this.service(ownerOf(this.informers.revisions.objects.get(revision)) ?? "");
+  }
+
   workload(service: KService): Workload {
     const own = (child: KubeObject) => belongsTo(service, child);
     // A stop's pod never runs, so it is no replica.

@@ -8,12 +8,18 @@ interface Answer {
   body: string;
 }
 
+interface Pass {
+  upstreamHost: string;
+  headers: IncomingHttpHeaders;
+  setCookie?: string;
+}
+
 /** Decides who reaches which app, as the check before a cluster's gateway does. */
 export type Check = (request: {
   method: string;
   url: string;
   headers: IncomingHttpHeaders;
-}) => Promise<{ pass: { upstreamHost: string; headers: IncomingHttpHeaders } } | { answer: Answer }>;
+}) => Promise<{ pass: Pass } | { answer: Answer }>;
 
 export interface Destination {
   name: string;
@@ -21,6 +27,8 @@ export interface Destination {
   headers: IncomingHttpHeaders;
   /** To add to the answer's Vary. */
   vary?: string;
+  /** To add to the answer's cookies. */
+  setCookie?: string;
 }
 
 /** Says where a request goes, or answers it. */
@@ -35,9 +43,9 @@ export function byCheck(check: Check): Entrance {
     serviceNameOf(sent);
     const decision = await check({ method, url, headers: sent });
     if ("answer" in decision) return decision;
-    const { upstreamHost, headers } = decision.pass;
+    const { upstreamHost, headers, setCookie } = decision.pass;
     // A browser's cache is shared by a whole site, so another app's page could take this answer from there.
     const vary = headers["x-forwarded-user"] ? "Sec-Fetch-Site, Sec-Fetch-Dest" : undefined;
-    return { name: upstreamHost.split(".")[0] ?? "", audience: "internal", headers, vary };
+    return { name: upstreamHost.split(".")[0] ?? "", audience: "internal", headers, vary, setCookie };
   };
 }

@@ -6,6 +6,7 @@ import { SetupError } from "@flyte-apps/shared";
 import type { Entrance } from "./entrance.ts";
 import { GatewayError } from "./gateway-error.ts";
 import { acceptsUpgrade, forward, rawHead, withoutHopByHop } from "./proxy.ts";
+import { type ReportListener, reportRequest } from "./report-request.ts";
 import type { Router } from "./router.ts";
 import { RequestTimeouts } from "./timeouts.ts";
 
@@ -14,11 +15,17 @@ export interface Gateway {
   close(): Promise<void>;
 }
 
-export async function startGateway(port: number, entrance: Entrance, router: Router): Promise<Gateway> {
+export async function startGateway(
+  port: number,
+  entrance: Entrance,
+  router: Router,
+  onReport: ReportListener,
+): Promise<Gateway> {
+  const parts = { router, entrance, onReport };
   const sockets = new Set<Socket>();
   const server = createServer(
     { requestTimeout: 0, shouldUpgradeCallback: acceptsUpgrade },
-    (request, response) => void serve(router, entrance, request, response),
+    (request, response) => void serve(parts, request, response),
   );
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   server.on("upgrade", (request, _, head) => {
@@ -33,7 +40,7 @@ export async function startGateway(port: number, entrance: Entrance, router: Rou
       // The client sent this before its earlier request was answered.
       return socket.destroy();
     }
-    void serve(router, entrance, request, response, socket);
+    void serve(parts, request, response, socket);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((cause) => {
     throw new SetupError(`The gateway cannot listen on port ${port} (${cause.code}). Pass another --gateway-port.`, {
@@ -50,8 +57,7 @@ export async function startGateway(port: number, entrance: Entrance, router: Rou
 }
 
 async function serve(
-  router: Router,
-  entrance: Entrance,
+  { router, entrance, onReport }: { router: Router; entrance: Entrance; onReport: ReportListener },
   request: IncomingMessage,
   response: ServerResponse,
   upgraded?: Socket,
@@ -65,13 +71,10 @@ async function serve(
       response.writeHead(status, headers).end(body);
       return;
     }
-    const { name, audience, headers, vary } = destination;
+    const { name, audience, headers, vary, setCookie } = destination;
     const ticket = router.admit(name, audience);
-    const admittedAt = performance.now();
-    response.on("finish", () => {
-      if (ticket.countsFor)
-        router.requests.record(ticket.countsFor, response.statusCode, performance.now() - admittedAt);
-    });
+    const revision = router.countsFor(ticket);
+    if (revision && !done.signal.aborted) reportRequest(revision, request, response, onReport);
     const timeouts = new RequestTimeouts(router.limits(ticket), done);
     const upstream = forward(
       request,
@@ -88,12 +91,14 @@ async function serve(
     else request.pipe(upstream);
     const [answer, appSocket, head] = await answered;
     if (upgraded && appSocket) {
+      response.statusCode = 101;
       upgraded.write(rawHead(answer), "latin1");
       appSocket.unshift(head);
       const { signal } = done;
       await Promise.all([pipeline(upgraded, appSocket, { signal }), pipeline(appSocket, upgraded, { signal })]);
     } else {
       if (vary) answer.headers.vary = [answer.headers.vary, vary].filter(Boolean).join(", ");
+      if (setCookie) answer.headers["set-cookie"] = [setCookie, ...(answer.headers["set-cookie"] ?? [])];
       response.writeHead(answer.statusCode ?? 502, withoutHopByHop(answer.headers)).flushHeaders();
       timeouts.noteProgress();
       await pipeline(

@@ -9,7 +9,6 @@ import { isClusterLocal } from "../knative/service-status.ts";
 import type { Kubelet } from "../kubelet/kubelet.ts";
 import type { Address } from "../kubelet/ports.ts";
 import { GatewayError } from "./gateway-error.ts";
-import { RequestLog } from "./request-log.ts";
 
 /** Who calls: the public, or other apps, which also reach what is cluster-local. */
 export type Audience = "public" | "internal";
@@ -20,8 +19,6 @@ export interface Ticket {
   audience: Audience;
   /** From 0 to below 100. */
   lot: number;
-  /** The Revision in whose figures it counts. */
-  countsFor?: string;
 }
 
 /** Its multiples spread evenly, so that even a few requests show a split. */
@@ -29,7 +26,6 @@ const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** Finds a process for each request, as Knative's ingress and activator do. */
 export class Router {
-  readonly requests = new RequestLog();
   readonly #drawn = new Map<string, number>();
   readonly #reconciler: Reconciler;
   readonly #kubelet: Kubelet;
@@ -56,6 +52,13 @@ export class Router {
     return requestLimitsOf(revision?.spec ?? service.spec?.template.spec);
   }
 
+  /** The Revision in whose figures the request counts. Only a canary has figures, so only a split's requests count. */
+  countsFor(ticket: Ticket): string | undefined {
+    const { service, revision } = this.#destination(ticket);
+    const isSplit = service.spec?.traffic?.some(({ percent = 0 }) => percent > 0 && percent < 100);
+    return isSplit ? revision?.metadata.name : undefined;
+  }
+
   /** Waits for a ready pod with room. The request counts as load on it and on its Revision until `done` aborts. */
   async acquire(ticket: Ticket, done: AbortSignal): Promise<Address> {
     const { watched } = this.#reconciler;
@@ -64,8 +67,6 @@ export class Router {
     for (; ; await this.#changed.next(done)) {
       done.throwIfAborted();
       const { service, revisions, revision } = this.#destination(ticket);
-      // Only a rollout asks for figures.
-      ticket.countsFor = service.spec?.traffic ? revision?.metadata.name : undefined;
       const awaited = revision ?? revisions[0];
       const pods = awaited ? watched.podsOf(awaited) : [];
       if (revision) {

@@ -1,0 +1,24 @@
+{{- /* The gateway reports canaries' requests to the data plane, which takes only reports that hold this key. */}}
+{{- if include "flyte-apps.hasGateway" . }}
+{{- $name := printf "%s-reports" (include "flyte-apps.fullname" .) }}
+{{- $metadata := include "flyte-apps.metadata" (list . $name) }}
+{{- $receiver := include "flyte-apps.workloads" . | fromYamlArray | last }}
+{{- if not (.Values.gateway.reportKey).existingSecret }}
+apiVersion: v1
+kind: Secret
+metadata:
+  {{- $metadata | nindent 2 }}
+data:
+  key: {{ dig "data" "key" "" (lookup "v1" "Secret" .Release.Namespace $name) | default (randAlphaNum 48 | b64enc) | quote }}
+{{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- $metadata | nindent 2 }}
+spec:
+  selector:
+    {{- include "flyte-apps.selector" (list . $receiver.component) | nindent 4 }}
+  ports:
+    - { name: reports, port: 8092, protocol: UDP }
+{{- end }}
