@@ -96,37 +96,23 @@ test("the lock of a data plane that died expires", async () => {
   );
 });
 
-test("turning the gate on closes the apps that want a login, and turning it off opens none", async () => {
-  const store = newStore();
-  const before = await dataPlaneInProcess({ store, env: GATE_OFF });
-  await before.apps.create(appAt("protected", { subdomain: "shop" }));
-  await before.apps.create(appAt("open", {}, { securityContext: { allowAnonymous: true } }));
-  await before.apps.create(appAt("private", { private: true }));
-  expect(await routeOf(before, "open")).toBeUndefined();
-  const visibility = async (name) =>
-    (await store.get("services", `${name}-p-d`)).metadata.labels["networking.knative.dev/visibility"];
-
-  const on = await dataPlaneInProcess({ store, env: GATE_ON });
-  await expect.poll(() => visibility("protected")).toBe("cluster-local");
-  expect(await visibility("open")).toBeUndefined();
-  expect(await routeOf(on, "protected")).toMatchObject({ hosts: ["protected-p-d.apps.test"], isOpen: false });
-  expect(await routeOf(on, "open")).toMatchObject({ isOpen: true });
-  expect(await routeOf(on, "private")).toBeUndefined();
-  expect((await on.get(idOf("protected"))).status.conditions[0].message).toContain("deployed again: ingress.subdomain");
-  expect((await on.apps.create(appAt("protected", { subdomain: "shop" }))).app.status.ingress.publicUrl).toBe(
-    "https://shop.apps.test",
-  );
-
-  const off = await dataPlaneInProcess({ store, env: GATE_OFF });
-  const { status } = await off.get(idOf("protected"));
-  expect([status.ingress.publicUrl, off.writes]).toEqual(["", []]);
-  expect(status.conditions[0].message).toContain("behind the gate, which is off");
+test("a stored app gets the host that its spec asks for only from a deploy, which checks that it is free", async () => {
+  const on = await dataPlaneInProcess({ env: GATE_ON });
+  const { app } = await on.apps.create(appAt("web", { subdomain: "shop" }));
+  const { labels } = (await on.store.get("services", "web-p-d")).metadata;
+  const held = Object.keys(labels).find((key) => key.startsWith("host.flyte.org/"));
+  await on.store.patch("services", "web-p-d", { metadata: { labels: { [held]: null } } });
+  await expect
+    .poll(async () => (await on.get(idOf("web"))).status.conditions[0].message)
+    .toContain("deployed again: ingress.subdomain");
+  const again = await on.apps.create(appAt("web", { subdomain: "shop" }));
+  expect([again.app.status.ingress.publicUrl, again.app.metadata]).toEqual(["https://shop.apps.test", app.metadata]);
 });
 
 test("the gate sends nothing to private code, and asks for a login, until the newer version serves", async () => {
   const plane = await dataPlaneInProcess({ env: GATE_ON });
   await plane.apps.create(appAt("private", { private: true }));
-  await plane.apps.create(appAt("private", {}, { version: "2" }));
+  await plane.admin.deploy({ ...appAt("private", {}, { version: "2" }), makePublic: true });
   await plane.apps.create(appAt("protected"));
   await plane.apps.create(appAt("protected", {}, { version: "2", securityContext: { allowAnonymous: true } }));
   expect(await routeOf(plane, "private")).toBeUndefined();

@@ -81,7 +81,8 @@ async function play(moves) {
     deploy: (args) => apps[args.replica].create({ app: newCode(args) }),
     flip: ({ replica, isPrivate }) =>
       current &&
-      apps[replica].create({
+      admin[replica].deploy({
+        makePublic: true,
         app: { ...current, spec: { ...current.spec, ingress: { ...current.spec.ingress, private: isPrivate } } },
       }),
     stop: ({ replica }) => setState(replica, STOPPED),

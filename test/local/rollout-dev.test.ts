@@ -17,7 +17,7 @@ async function startDev(stateDir = scratchFolder()) {
   const options = { stateDir, namespace: "flyte", gatewayPort: 0, logger: createLogger("error") };
   const local = await startLocalCluster(options);
   onTestFinished(local.close);
-  const env = { FLYTE_INTERNAL_APPS_BASE_DOMAIN: "localhost" };
+  const env = { FLYTE_INTERNAL_APPS_BASE_DOMAIN: "localhost", FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all" };
   const { admin, get } = await dataPlaneInProcess({ store: local.cluster, local: { reportTo: local.reportTo }, env });
   const call = (url = "http://web-p-d.localhost") => callApp(url, `127.0.0.1:${local.gatewayPort}`);
   const told = async () => verdictOf(await get(id)).message;

@@ -62,11 +62,11 @@ test.for([
   ["private", "gated", "private"],
 ])("beside an app that is %s, a preview whose spec is %s is %s", async ([old, held, expected]) => {
   const web = await servingApp({ first: appOf("a", SPECS[old]), env: GATE_ON });
-  await web.deploy(appOf("b", SPECS[held]), HOLD);
+  await web.admin.deploy({ app: appOf("b", SPECS[held]), rollout: HOLD, makePublic: true });
   await web.says(HELD);
   const { labels } = (await web.service()).metadata;
   const { hostname } = new URL((await web.rollout()).previewUrl);
-  const exposure = labels["flyte.org/app-gated"] ? "gated" : labels[KNATIVE.visibility] ? "private" : "open";
+  const exposure = { true: "gated", open: "open" }[labels["flyte.org/app-gated"]] ?? "private";
   expect(exposure).toBe(expected);
   expect(hostname.replace(/^p\w{6}-web-p-d\./, "")).toBe(
     expected === "private" ? "flyte.svc.cluster.local" : "apps.test",

@@ -76,7 +76,7 @@ test("through a file that get -o yaml has printed", () => {
   const file = join(scratchFolder(), "app.yaml");
   const property = fc.property(anyApp, async (app) => {
     writeFileSync(file, `${formatData("yaml", toJson(AppSchema, app))}\n`);
-    expect((await readAppFiles([file])).map(editableJson)).toEqual([editableJson(app)]);
+    expect((await readAppFiles([file])).map(({ app }) => editableJson(app))).toEqual([editableJson(app)]);
   });
   return fc.assert(property, RUNS);
 });

@@ -36,7 +36,7 @@ function goService(name, spec = Buffer.from(toBinary(SpecSchema, nodeApp(ID).spe
 async function planeWith(...services) {
   const store = newStore();
   for (const service of services) await store.create("services", service);
-  return dataPlaneInProcess({ store });
+  return dataPlaneInProcess({ store, env: { FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all" } });
 }
 
 test("an app of Flyte's Go service is read, listed, watched, stopped, started and updated", async () => {

@@ -42,6 +42,7 @@ export async function dataPlaneInProcess({ store = newStore(), overrides = {}, e
     dataProxy: createClient(DataProxyService, plane.transport),
     feed: createClient(FeedService, plane.transport),
     handle: plane.handle,
+    close: plane.close,
     get: async (id) => (await apps.get({ identifier: { case: "appId", value: id } })).app,
   };
 }

@@ -94,5 +94,5 @@ export function launchControlPlane(dataPlaneUrl: string, options: LaunchOptions 
 
 /** The `internalApps` settings that make public URLs point at a local gateway. */
 export function servedAt(gatewayPort: number) {
-  return { scheme: "http", baseDomain: "localhost", ingressAppsPort: gatewayPort };
+  return { scheme: "http", baseDomain: "localhost", ingressAppsPort: gatewayPort, publicRoutes: "all" };
 }

@@ -17,7 +17,7 @@ const WEB = `${ID}spec: {container: {image: i}}\n`;
 async function read(text, defaults?) {
   const file = join(folder, "app.yaml");
   writeFileSync(file, text);
-  return (await readAppFiles([file], defaults)).map((app) => toJson(AppSchema, app));
+  return (await readAppFiles([file], defaults)).map(({ app }) => toJson(AppSchema, app));
 }
 const specOf = async (text) => (await read(`${ID}spec:\n${text}`))[0].spec;
 

@@ -9,7 +9,6 @@ import {
   integer,
   listOf,
   matching,
-  neverEmpty,
   oneOf,
   port,
   section,
@@ -88,7 +87,7 @@ export const dataPlaneKeys = section({
   namespacedNameSuffixTemplate: suffixTemplate.default("{{ project }}-{{ domain }}"),
   rawOutputDataPrefix: text.optional(),
   secretMode: oneOf("kubernetes", "flyte").default("kubernetes"),
-  requireAllowAnonymous: neverEmpty(flag.default(false)),
+  publicRoutes: oneOf("none", "anonymous", "all").optional(),
   accelerators: section({
     deviceLabel: labelKey.default("k8s.amazonaws.com/accelerator"),
     partitionLabel: labelKey.default("k8s.amazonaws.com/gpu-partition-size"),
@@ -102,11 +101,12 @@ type Keys = z.output<typeof dataPlaneKeys>;
 type Gate = ServerConfig["apps"]["gate"] & { loginUrl?: string };
 
 /** Durations are in milliseconds. */
-export type Settings = Keys & { gate: Gate };
+export type Settings = Keys & Required<Pick<Keys, "publicRoutes">> & { gate: Gate };
 
 type DataPlaneConfig = ServerConfig & { apps: { gate: Gate }; internalApps: Keys };
 export type DataPlaneContext = ServerContext<DataPlaneConfig>;
 
 export function settingsOf({ apps, internalApps }: DataPlaneConfig): Settings {
-  return { ...internalApps, gate: apps.gate };
+  const { gate } = apps;
+  return { ...internalApps, publicRoutes: internalApps.publicRoutes ?? (gate.enabled ? "none" : "anonymous"), gate };
 }

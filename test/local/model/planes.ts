@@ -16,6 +16,7 @@ import { Gate } from "./gate.ts";
 
 const TOKEN = "token-between-the-planes";
 const config = loadConfig(undefined, {
+  FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all",
   FLYTE_APPS_CACHE_TTL: "1h",
   FLYTE_APPS_SERVER_LOG_LEVEL: "silent",
   FLYTE_INTERNAL_APPS_WATCH_BUFFER_SIZE: "2",

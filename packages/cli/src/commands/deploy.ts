@@ -37,12 +37,15 @@ async function deployFiles(api: Api, flags: DeployFlags, paths: string[]): Promi
   for (const part of ["project", "domain"] as const) {
     // The environment is only a default, but a typed flag that the file overruled would be a surprise.
     const typed = flags.typedScope[part];
-    const other = apps.find((app) => typed && typed !== idOf(app)[part]);
-    if (other) throw new SetupError(`the file names ${keyOf(other)}, but --${part} says ${typed}`);
+    const other = apps.find(({ app }) => typed && typed !== idOf(app)[part]);
+    if (other) throw new SetupError(`the file names ${keyOf(other.app)}, but --${part} says ${typed}`);
   }
   const options = { reason: flags.reason, rollout: policyFromFlags(flags) };
   if (flags.dryRun) return dryRun(api, flags, apps, options.rollout);
-  const writes = apps.map((app) => ({ id: idOf(app), send: () => deployApp(api, app, options).then(withNews) }));
+  const writes = apps.map(({ app, makePublic }) => ({
+    id: idOf(app),
+    send: () => deployApp(api, app, { ...options, makePublic }).then(withNews),
+  }));
   await sendWrites(api, flags, writes);
 }
 
@@ -51,13 +54,15 @@ async function deployFromFlags(api: Api, flags: DeployFlags, [name = "", extra]:
     throw new SetupError("app flags such as --image and --env go with an app's name, not with files");
   if (extra !== undefined)
     throw new SetupError(`app flags go with one app's name; if ${quote(extra)} is its command, put -- before it`);
-  const options = { reason: flags.reason, rollout: policyFromFlags(flags) };
+  const makePublic = flags.visibility === "public";
+  const options = { reason: flags.reason, rollout: policyFromFlags(flags), makePublic };
   const scope = flags.image
     ? { project: flags.project || DEFAULT_PROJECT, domain: flags.domain || DEFAULT_DOMAIN }
     : flags;
   const id = await resolveId(api, scope, name);
   if (flags.image && !fullId(name, flags)) await mentionNamesake(api, flags, id);
-  if (flags.dryRun) return dryRun(api, flags, [appFromFlags(id, await api.find(id), flags)], options.rollout);
+  if (flags.dryRun)
+    return dryRun(api, flags, [{ app: appFromFlags(id, await api.find(id), flags), makePublic }], options.rollout);
   const send = () => editApp(api, id, (current) => appFromFlags(id, current, flags), options).then(withNews);
   await sendWrites(api, flags, [{ id, send }]);
 }

@@ -7,6 +7,7 @@ import {
   PlanResponseSchema,
   type RolloutPolicy,
 } from "@flyte-apps/shared/api";
+import type { AppToDeploy } from "../app-file.ts";
 import { changeLines, withEnvHidden } from "./changes.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
 import { isData, oneOrList, printData } from "./output.ts";
@@ -16,12 +17,12 @@ import { fail, labelled, note, print, warn } from "./terminal.ts";
 export async function dryRun(
   api: Api,
   flags: ClientFlags & EnvFlags,
-  apps: App[],
+  apps: AppToDeploy[],
   rollout?: RolloutPolicy,
 ): Promise<void> {
   const plans: JsonValue[] = [];
-  for (const app of apps) {
-    const plan = await api.admin.plan({ app, rollout });
+  for (const { app, makePublic } of apps) {
+    const plan = await api.admin.plan({ app, rollout, makePublic });
     plan.changes = withEnvHidden(plan.changes, flags);
     if (isData(flags.output)) plans.push(toJson(PlanResponseSchema, plan));
     else if (!plan.refusal) printPlan(app, plan);

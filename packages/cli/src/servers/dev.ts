@@ -61,7 +61,9 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
       await flushTraces();
     });
     while (planes.some((plane) => plane.unreadyReason())) await sleep(10);
-    const lines = await Promise.all(apps.map((app) => deployFromFile(createClient(AppService, direct), app, stateDir)));
+    const lines = await Promise.all(
+      apps.map(({ app }) => deployFromFile(createClient(AppService, direct), app, stateDir)),
+    );
     const sdkHint = `For Flyte's SDK: flyte --config ${sdkConfig} serve FILE ENV`;
     console.log([`API and console: ${origin}`, ...lines, sdkHint].join("\n"));
   } catch (error) {
@@ -73,6 +75,8 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
 function useThisMachine({ apps, internalApps }: Config, gatewayPort: number, stateDir: string): void {
   apps.server.host = "127.0.0.1";
   Object.assign(internalApps, { scheme: "http", baseDomain: "localhost", ingressAppsPort: gatewayPort });
+  // Only this machine can call the gateway, so with no gate every app may have a URL.
+  if (!apps.gate.enabled) internalApps.publicRoutes ??= "all";
   if (internalApps.rawOutputDataPrefix) return;
   internalApps.rawOutputDataPrefix = resolve(stateDir, "raw-data");
   mkdirSync(internalApps.rawOutputDataPrefix, { recursive: true, mode: 0o700 });

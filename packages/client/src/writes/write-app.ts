@@ -33,6 +33,8 @@ interface WriteOptions {
   precondition?: Precondition;
   /** For this write alone, in place of the app's own policy. */
   rollout?: RolloutPolicy;
+  /** Whether the person means a private app to become public. */
+  makePublic?: boolean;
 }
 
 /** Holds for as long as the app stays as it is here. Undefined stands for an app that does not exist. */
@@ -44,7 +46,7 @@ export function preconditionOf(app: App | undefined): Precondition {
 
 export function deployApp(api: Api, app: App, options: WriteOptions): Promise<Outcome> {
   const sent = api.admin.deploy({ app, ...options });
-  return outcomeOf(api, idOf(app), sent, options, { app, rollout: options.rollout });
+  return outcomeOf(api, idOf(app), sent, options, { app, rollout: options.rollout, makePublic: options.makePublic });
 }
 
 /** Deploys what `edit` makes of the current app, and starts over whenever someone else writes in between. */

@@ -6,23 +6,26 @@ import { text } from "node:stream/consumers";
 import { hasStatus, type KubeObject, listAll } from "@flyte-apps/kube";
 import { NO_APP_TEXT } from "@flyte-apps/server";
 import { appKey, messageOf } from "@flyte-apps/shared";
-import { currentExposure, wantedExposure } from "../model/stored/exposure.ts";
+import { currentExposure } from "../model/stored/exposure.ts";
 import { FLYTE_KEYS, urlAt } from "../model/stored/names.ts";
-import { storedId, tryReadContent } from "../model/stored/stored-app.ts";
+import { storedId } from "../model/stored/stored-app.ts";
 import type { Finding, Installation } from "./check.ts";
 
 const MAX_NAMED = 5;
 
 export async function checkGate(installation: Installation): Promise<Finding[]> {
-  if (!installation.settings.gate.enabled) {
-    const message = "it is off, so an app's URL asks for no login, even without allow_anonymous";
-    const isWanted = installation.settings.baseDomain && !installation.settings.requireAllowAnonymous;
-    return isWanted ? [{ level: "warn", subject: "gate", message, fix: "set it up as docs/gate.md describes" }] : [];
+  const { gate, baseDomain, publicRoutes } = installation.settings;
+  if (!gate.enabled) {
+    const message =
+      publicRoutes === "all"
+        ? "it is off and internalApps.publicRoutes is all, so only your own ingress can ask for a login"
+        : "it is off, so an app without allow_anonymous has no URL";
+    return baseDomain ? [{ level: "warn", subject: "gate", message, fix: "set it up as docs/gate.md describes" }] : [];
   }
   return [
     await checkWayIn(installation),
     await unlessForbidden("gateway", () => checkGateway(installation)),
-    await unlessForbidden("protected apps", () => checkClosed(installation)),
+    await unlessForbidden("public routes", () => checkClosed(installation)),
   ];
 }
 
@@ -105,11 +108,11 @@ async function checkClosed({ cluster, settings }: Installation): Promise<Omit<Fi
   const open: string[] = [];
   for await (const service of listAll(cluster, "services", { labels: { [FLYTE_KEYS.managed]: "true" } })) {
     const id = storedId(service);
-    const spec = id && tryReadContent(id, service.metadata)?.spec;
-    if (spec && currentExposure(service) === "public" && wantedExposure(spec, settings) !== "public")
-      open.push(appKey(id));
+    if (id && currentExposure(service) === "public") open.push(appKey(id));
   }
-  if (open.length === 0) return { level: "ok", message: "none has a route at Knative's public gateway" };
+  if (open.length === 0) return { level: "ok", message: "no app has a route at Knative's public gateway" };
   const message = `${open.length} can be reached without the gate, such as ${open.slice(0, MAX_NAMED).join(", ")}`;
-  return { level: "fail", message, fix: "run the data plane with apps.gate.enabled too; it then closes them" };
+  return settings.publicRoutes === "none"
+    ? { level: "fail", message, fix: "run the data plane with apps.gate.enabled too; it then closes them" }
+    : { level: "warn", message, fix: "remove internalApps.publicRoutes once DNS leads to the gate" };
 }

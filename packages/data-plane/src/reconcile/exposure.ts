@@ -1,14 +1,15 @@
 import type { KService } from "@flyte-apps/kube";
 import type { Settings } from "../config.ts";
 import { isFullyRouted } from "../model/status/workload.ts";
+import { audienceOf } from "../model/stored/audience.ts";
 import {
   awaitedExposure,
   awaitsPublicRoute,
   currentExposure,
   type Exposure,
+  exposureFor,
   exposureKeys,
   narrower,
-  wantedExposure,
 } from "../model/stored/exposure.ts";
 import { combined } from "../model/stored/key-patch.ts";
 import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
@@ -19,17 +20,16 @@ import { patchOf, type Step } from "./step.ts";
 /** Knative needs a moment. If it has no domain for the app, it never gives a public route. */
 const PUBLIC_ROUTE_PATIENCE_MS = 15_000;
 
-/** An app whose spec cannot be read may be private. */
-function exposureOfSpec(service: KService, settings: Settings): Exposure {
+function exposureOfSpec(service: KService, settings: Settings): Exposure | undefined {
   const id = storedId(service);
   const content = id && tryReadContent(id, service.metadata);
-  return content ? wantedExposure(content.spec, settings) : "hidden";
+  return content && exposureFor(audienceOf(content.spec), settings);
 }
 
-/** Takes the public route from an app that was deployed before the gate was turned on, or by a service without one. */
-export const closeBehindGate: Step = ({ service }, { settings }) => {
-  if (!settings.gate.enabled || currentExposure(service) !== "public") return undefined;
-  const wanted = exposureOfSpec(service, settings);
+/** Takes the public route from an app that got it under other settings. Only a write gives one, so replicas never fight. */
+export const closePublicRoute: Step = ({ service }, { settings }) => {
+  if (currentExposure(service) !== "public") return undefined;
+  const wanted = exposureOfSpec(service, settings) ?? exposureFor("members", settings);
   return wanted === "public" ? undefined : patchOf(service, exposureKeys(wanted));
 };
 
@@ -38,8 +38,8 @@ export const open: Step = ({ service }, { settings, now }) => {
   const awaited = awaitedExposure(service);
   // After an abort the newest Revision can be an older version's.
   if (!awaited || !isFullyRouted(service) || hasRolloutKey(service)) return undefined;
-  // Another service may have changed the spec since, and the operator the settings.
-  const exposure = narrower(awaited, exposureOfSpec(service, settings));
+  // The operator may have changed the settings since.
+  const exposure = narrower(awaited, exposureOfSpec(service, settings) ?? "hidden");
   const openedAt = exposure === "public" && settings.baseDomain ? new Date(now).toISOString() : null;
   return patchOf(service, combined(exposureKeys(exposure), { annotations: { [FLYTE_APPS_KEYS.openedAt]: openedAt } }));
 };

@@ -11,7 +11,7 @@ const [OPENING, OPENED_AT, PINNED, GATED, STOPPED] = ["opening", "opened-at", "p
 );
 const HIDDEN = { [VISIBILITY]: "cluster-local" };
 const IS_STOPPED = { ...HIDDEN, [STOPPED]: "true" };
-const GATE = { gate: { enabled: true } };
+const GATE = { gate: { enabled: true }, publicRoutes: "none" };
 const ANONYMOUS = { securityContext: { allowAnonymous: true } };
 
 /** `revisions` has a letter for each, oldest first: `r` for one that runs, `s` for a stop's, `-` for one that is gone. */
@@ -59,7 +59,10 @@ function workloadOf({
 }
 
 const outcomeOf = (state) =>
-  nextOutcome(workloadOf(state), { settings: settingsWith({ baseDomain: "apps.test", ...state.settings }), now: NOW });
+  nextOutcome(workloadOf(state), {
+    settings: settingsWith({ baseDomain: "apps.test", publicRoutes: "all", ...state.settings }),
+    now: NOW,
+  });
 const patches = (metadata, spec?) => ({
   write: { patch: { metadata: { resourceVersion: "7", ...metadata }, ...(spec && { spec }) } },
 });
@@ -73,7 +76,6 @@ test.for([
   ["a private app", { labels: HIDDEN, spec: { ingress: { private: true } } }],
   ["a hidden app whose spec is public, as no write asked to open it", { labels: HIDDEN }],
   ["an app behind a gate that was turned off", { labels: { ...HIDDEN, [GATED]: "true" } }],
-  ["an anonymous app, with the gate on", { spec: ANONYMOUS, settings: GATE }],
   ["an opening while the older Revision has the traffic", { ...opening(), revisions: "rr", traffic: [1] }],
   ["an opening while it has some of it", { ...opening(), revisions: "rr", traffic: [1, 2] }],
   ["an opening that Knative has not seen", { ...opening(), observed: 2 }],
@@ -109,15 +111,16 @@ test.for([
   ],
   ["opens it no wider than was asked if the gate was turned off", opening("gated"), patches({ labels: HIDDEN })],
   [
-    "keeps it hidden if its spec was made private by another service",
+    "keeps it hidden if its spec is private",
     { ...opening(), spec: { ingress: { private: true } } },
     patches({ labels: { ...HIDDEN, [GATED]: null } }),
   ],
   ["closes a public app when the gate is on", { settings: GATE }, patches({ labels: { ...HIDDEN, [GATED]: "true" } })],
+  ["an anonymous one too", { spec: ANONYMOUS, settings: GATE }, patches({ labels: { ...HIDDEN, [GATED]: "open" } })],
   [
-    "hides one whose spec cannot be read",
+    "asks for a login at one whose spec cannot be read",
     { settings: GATE, annotations: { "flyte.org/spec": "" } },
-    patches({ labels: { ...HIDDEN, [GATED]: null } }),
+    patches({ labels: { ...HIDDEN, [GATED]: "true" } }),
   ],
   ["waits for a public route", openedAgo(1000, CLUSTER_URL), { lookAgainAt: NOW + 14_000 }],
   ["gives up on it in the end", openedAgo(15_000, CLUSTER_URL), patches({ annotations: { [OPENED_AT]: null } })],

@@ -1,5 +1,5 @@
 import { storedId } from "../model/stored/stored-app.ts";
-import { closeBehindGate, giveUpOnPublicRoute, open } from "./exposure.ts";
+import { closePublicRoute, giveUpOnPublicRoute, open } from "./exposure.ts";
 import { pinTraffic, unpinTraffic } from "./gradual-rollout.ts";
 import { dropOvertakenRollout, moveRollout } from "./rollout.ts";
 import type { Step } from "./step.ts";
@@ -7,7 +7,7 @@ import { hardenStop, sweep } from "./stop.ts";
 
 /** Those that take something away come before those that give. */
 const STEPS: Step[] = [
-  closeBehindGate,
+  closePublicRoute,
   sweep,
   hardenStop,
   pinTraffic,

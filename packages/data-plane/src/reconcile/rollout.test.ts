@@ -45,7 +45,12 @@ function outcomeOf({ state: fields, routed, ready = "web-2", routes = "True", ob
     const own = { name: `web-${generation}`, labels, annotations: template.metadata.annotations };
     return { metadata: { ...own, ...rest.newest?.metadata }, status: rest.newest?.status };
   });
-  const context = { settings: settingsWith(), now: NOW, hasFigures: rest.hasFigures ?? true, reading: rest.reading };
+  const context = {
+    settings: settingsWith({ publicRoutes: "all" }),
+    now: NOW,
+    hasFigures: rest.hasFigures ?? true,
+    reading: rest.reading,
+  };
   return nextOutcome({ service, revisions, pods, warnings: [] }, context);
 }
 

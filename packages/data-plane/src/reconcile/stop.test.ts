@@ -8,7 +8,7 @@ function firstDue(trace, labels = { "flyte.org/app-managed": "true" }) {
   const due = {};
   for (const { ms, workload } of replay(trace)) {
     const { metadata } = workload.service;
-    metadata.labels = { ...metadata.labels, ...labels };
+    metadata.labels = { ...metadata.labels, "networking.knative.dev/visibility": "cluster-local", ...labels };
     metadata.annotations = { "flyte.org/app-id": `p/d/${metadata.name.replace(/-p-d$/, "")}` };
     const revision = nextOutcome(workload, { settings: settingsWith(), now: 0 })?.write?.deleteRevision;
     if (revision) due[revision.metadata.name.slice(-5)] ??= ms;

@@ -1,7 +1,7 @@
 import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
 import type { KService } from "@flyte-apps/kube";
 import { type AppName, checkId } from "@flyte-apps/shared";
-import type { App, AppAdminService, Identifier, RolloutPolicy } from "@flyte-apps/shared/api";
+import type { App, AppAdminService, DeployRequest, Identifier, PlanRequest } from "@flyte-apps/shared/api";
 import type { Sources } from "../figures/compare.ts";
 import { unreadable } from "../model/app-errors.ts";
 import type { Decision } from "../model/decide/decision.ts";
@@ -18,8 +18,8 @@ export interface RolloutBackend extends Backend {
   figures: Sources;
 }
 
-export function deployIntent({ app, rollout }: { app?: App; rollout?: RolloutPolicy }, actor: string): Intent {
-  return { ...createIntent(app, actor), rollout: checkedPolicy(rollout, "rollout") };
+export function deployIntent({ app, rollout, makePublic }: DeployRequest | PlanRequest, actor: string): Intent {
+  return { ...createIntent(app, actor), makesPublic: makePublic, rollout: checkedPolicy(rollout, "rollout") };
 }
 
 /** What Plan, Deploy and Rollback all say of a decision. */

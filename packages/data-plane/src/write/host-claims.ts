@@ -3,6 +3,7 @@ import { type Cluster, hasStatus, type KubeObject, listAll } from "@flyte-apps/k
 import { Backoff, unavailable } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import { hostLabel, isReservedHost } from "../model/stored/hosts.ts";
+import { isTaggedLabelOf, taggedNameIn } from "../model/stored/tags.ts";
 
 /** Far longer than a write may take. An older lock was left by a data plane that died. */
 const LOCK_EXPIRY_MS = 120_000;
@@ -10,8 +11,8 @@ const RETRY = { firstMs: 20, maxMs: 500, jitter: true };
 const MAX_TRIES = 10;
 
 /**
- * Gives each host one holder. The holder is the KService with the host's label, or whose default host it is. Two
- * KServices cannot be written in one step, so a write that takes a host checks and writes under a lock, which is an
+ * Gives each host one holder. The holder is the KService with the host's label, or whose default host or tag's host it is.
+ * Two KServices cannot be written in one step, so a write that takes a host checks and writes under a lock, which is an
  * object that only one writer can create.
  */
 export class HostClaims {
@@ -52,7 +53,10 @@ export class HostClaims {
     const [label = "", ...domain] = host.split(".");
     const byDefault =
       domain.join(".") === this.#settings.baseDomain && (await this.#cluster.get("services", label, { signal }));
-    return [...holders, ...(byDefault ? [byDefault] : [])].map(({ metadata }) => metadata.name);
+    const taggedName = taggedNameIn(label);
+    const tagged = taggedName && (await this.#cluster.get("services", taggedName, { signal }));
+    const byTag = tagged && isTaggedLabelOf(tagged, label) && tagged;
+    return [...holders, byDefault, byTag].flatMap((holder) => (holder ? holder.metadata.name : []));
   }
 
   async #lock(host: string, signal: AbortSignal): Promise<KubeObject> {

@@ -49,7 +49,9 @@ export function DeployPage({ live }: { live?: App }) {
     if (theirs && hasOtherSpec(base, theirs)) throw new Error("Carry your changes over to the new version first.");
     // Only a stop or a start can lie between the two, and this keeps it.
     const app = theirs ? mergeApps({ base, mine, theirs }).app : mine;
-    return { app, rollout, plan: await api.admin.plan({ app, rollout }), precondition: preconditionOf(theirs) };
+    // The editor began with the app as it is, so a draft that is not private was made so on purpose.
+    const write = { app, rollout, makePublic: true };
+    return { ...write, plan: await api.admin.plan(write), precondition: preconditionOf(theirs) };
   }
 
   function openReview() {

@@ -25,6 +25,7 @@ export interface Review {
   app: App;
   /** Absent follows the app's policy. */
   rollout?: RolloutPolicy;
+  makePublic?: boolean;
   plan: PlanResponse;
   /** The state of the app that was reviewed. */
   precondition: Precondition | undefined;
@@ -33,6 +34,7 @@ export interface Review {
 export function ReviewDialog({
   app,
   rollout,
+  makePublic,
   plan,
   precondition,
   isEdit,
@@ -43,7 +45,7 @@ export function ReviewDialog({
   const replaces = possible && !isEdit && plan.action !== Action.CREATE;
 
   async function deploy() {
-    const outcome = await deployApp(api, app, { reason: controls.reason, precondition, rollout });
+    const outcome = await deployApp(api, app, { reason: controls.reason, precondition, rollout, makePublic });
     toastOutcome(describeDeploy(id.name, outcome), outcome);
     go(appHref(id));
   }

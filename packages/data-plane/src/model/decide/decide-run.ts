@@ -3,8 +3,9 @@ import type { KService } from "@flyte-apps/kube";
 import { Spec_DesiredState } from "@flyte-apps/shared/api";
 import { beginRollout, requireRoomFor } from "../rollout/begin.ts";
 import { currentRevision } from "../status/revision-versions.ts";
+import { audienceOf } from "../stored/audience.ts";
 import { digestKeys, withDigests } from "../stored/digests.ts";
-import { keysToward, wantedExposure } from "../stored/exposure.ts";
+import { exposureFor, isHeadingFor, keysToward } from "../stored/exposure.ts";
 import { combined, type KeyPatch, patched, withKeys } from "../stored/key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../stored/names.ts";
 import { isPlain } from "../stored/rollout-policy.ts";
@@ -33,7 +34,9 @@ export function decideRun(change: Change, context: WriteContext): Decision {
   const hosts = hostsFor(spec, current, context);
   const state = rolloutOf(current);
   const mustRoll = starts || needsNewPods(change, state, context);
-  if (!mustRoll && !version && Object.keys(hosts.keys.labels).length === 0) return noWrite(current);
+  const exposure = exposureFor(audienceOf(spec), settings);
+  const hasItsHosts = Object.keys(hosts.keys.labels).length === 0 && isHeadingFor(exposure, current);
+  if (!mustRoll && !version && hasItsHosts) return noWrite(current);
 
   const template = buildTemplate(intent.id, spec, settings, storedSecrets);
   // The live template may stem from other defaults, so it is kept and not rebuilt when pods need not change.
@@ -53,7 +56,7 @@ export function decideRun(change: Change, context: WriteContext): Decision {
       [FLYTE_APPS_KEYS.updatedAt]: time,
     });
     const labels = { ...identityLabels(intent.id), [FLYTE_KEYS.stopped]: null };
-    const keys = combined(keysToward(wantedExposure(spec, settings), current), hosts.keys, { labels, annotations });
+    const keys = combined(keysToward(exposure, current), hosts.keys, { labels, annotations });
     return withKeys({ ...current, spec: podSpec }, keys);
   }
 

@@ -11,7 +11,7 @@ import { createIntent, updateIntent } from "./intent.ts";
 const NOW = "2026-01-02T03:04:05.000Z";
 const JUST_AFTER = "2026-01-02T03:04:05.001Z";
 const context = (overrides = {}) => ({
-  settings: settingsWith(),
+  settings: settingsWith({ publicRoutes: "all" }),
   now: Date.parse(NOW),
   storedSecrets: new Map(),
   orphanedRevision: 0n,
@@ -57,7 +57,7 @@ test("an update keeps others' keys, and removes ours that left the spec", () => 
   );
   current.metadata.labels["cost-centre"] = "42";
   current.metadata.annotations["serving.knative.dev/creator"] = "someone";
-  const { metadata, spec } = deploy(current, appWith()).result;
+  const { metadata, spec } = decide(current, { ...createIntent(appWith(), ""), makesPublic: true }, context()).result;
   expect(metadata).toMatchObject({
     resourceVersion: "7",
     labels: { "cost-centre": "42" },
@@ -70,23 +70,13 @@ test("an update keeps others' keys, and removes ours that left the spec", () => 
 
 test("changed defaults reach pods by a restart, not by an unchanged deploy or a new description", () => {
   const current = stored();
-  const changed = { settings: settingsWith({ defaultEnvVars: { NEW: "1" } }) };
+  const changed = { settings: settingsWith({ publicRoutes: "all", defaultEnvVars: { NEW: "1" } }) };
   expect(deploy(current, appWith(), changed).action).toBe("none");
   expect(deploy(current, appWith({ profile: { name: "n" } }), changed).result.spec).toBe(current.spec);
   const restart = { id: ID, desired: "unchanged", restart: true, mayCreate: false, actor: "", reason: "" };
   const { template } = decide(current, restart, context(changed)).result.spec;
   expect(template.spec.containers[0].env).toContainEqual({ name: "NEW", value: "1" });
   expect(template.metadata.annotations).toEqual({ "flyte.org/app-restarted-at": JUST_AFTER });
-});
-
-test("a setting makes apps that do not allow anonymous callers cluster-local", () => {
-  const visibility = (spec) =>
-    deploy(undefined, appWith(spec), { settings: settingsWith({ requireAllowAnonymous: true }) }).result.metadata
-      .labels["networking.knative.dev/visibility"];
-  expect([visibility({}), visibility({ securityContext: { allowAnonymous: true } })]).toEqual([
-    "cluster-local",
-    undefined,
-  ]);
 });
 
 describe("a stop", () => {
@@ -189,7 +179,7 @@ describe("for any valid app", () => {
   });
   const rest = some({
     desiredState: fc.constantFrom(0, 1, 2, 3),
-    ingress: some({ private: fc.boolean(), subdomain: word }),
+    ingress: some({ private: fc.boolean() }),
     autoscaling: some({ replicas: fc.nat(9).map((min) => ({ min, max: min * 2 })), scaledownPeriod: seconds }),
     timeouts: some({ requestTimeout: seconds }),
     extendedResources: some({

@@ -3,11 +3,13 @@ import type { KService } from "@flyte-apps/kube";
 import { appKey, unavailable } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import { notFound } from "../app-errors.ts";
+import { audienceOf } from "../stored/audience.ts";
 import { digestKeys } from "../stored/digests.ts";
-import { exposureKeys, wantedExposure } from "../stored/exposure.ts";
+import { exposureFor, exposureKeys } from "../stored/exposure.ts";
 import type { Fate } from "../stored/fate-notes.ts";
+import { servesCustomHosts } from "../stored/hosts.ts";
 import { combined, withKeys } from "../stored/key-patch.ts";
-import { defaultHost, FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../stored/names.ts";
+import { clusterHost, defaultHost, FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../stored/names.ts";
 import { hasRolloutKey, rolloutKeys } from "../stored/rollout-state.ts";
 import { stopScaling, stopTemplate } from "../stored/stop-template.ts";
 import {
@@ -21,6 +23,8 @@ import {
   updatedAt,
   versionOf,
 } from "../stored/stored-app.ts";
+import { taggedNameIn } from "../stored/tags.ts";
+import { refuseUnhonoured } from "../translate/caveats.ts";
 import { buildTemplate } from "../translate/template.ts";
 import { type Change, changesDigests, digestsAfter, hostsFor, storedSpecGives, withFates } from "./change.ts";
 import { compare } from "./comparison.ts";
@@ -44,7 +48,7 @@ export function decide(current: KService | undefined, intent: Intent, context: W
     return decideCreate(intent, withCreator(intent.content, undefined, intent.actor), context);
   }
   const workload = { revisions: [], pods: [], warnings: [], ...context.children, service: app };
-  const { stored, edit: sent } = compare(app, intent);
+  const { stored, edit: sent, kept } = compare(app, intent);
   const edit = sent ?? (changesDigests(workload, intent) ? stored : undefined);
   if (edit && isOutdated(app, intent) && intent.desired !== "stop") throw outdated(app, intent);
   const content = isOutdated(app, intent) ? undefined : edit;
@@ -59,7 +63,9 @@ export function decide(current: KService | undefined, intent: Intent, context: W
     version,
     time,
   };
-  return endsStopped(app, intent) ? decideStop(change, context) : decideRun(change, context);
+  const decision = endsStopped(app, intent) ? decideStop(change, context) : decideRun(change, context);
+  if (content && !intent.rollback) refuseUnhonoured(content.spec, context.settings);
+  return { ...decision, warnings: [...kept, ...(decision.warnings ?? [])] };
 }
 
 /** The spec that `decide` will translate, if any. A plain stop needs none, so that nothing can hold it up. */
@@ -102,11 +108,12 @@ function decideCreate(intent: Intent, content: Content, context: WriteContext): 
   const time = new Date(context.now).toISOString();
   const stops = intent.desired === "stop";
   const running = buildTemplate(intent.id, content.spec, settings, storedSecrets);
+  refuseUnhonoured(content.spec, settings);
   const template = stops ? stopTemplate(running, stopScaling(zeroInitialScale)).template : running;
   const hosts = hostsFor(content.spec, undefined, context);
   const keys = combined(
     { labels: identityLabels(intent.id), annotations: newVersion(content, orphanedRevision + 1n, intent, time) },
-    stops ? STOPPED_KEYS : exposureKeys(wantedExposure(content.spec, settings)),
+    stops ? STOPPED_KEYS : exposureKeys(exposureFor(audienceOf(content.spec), settings)),
     hosts.keys,
     { annotations: { [FLYTE_APPS_KEYS.updatedAt]: time, [FLYTE_APPS_KEYS.startedAt]: stops ? null : time } },
   );
@@ -114,8 +121,10 @@ function decideCreate(intent: Intent, content: Content, context: WriteContext): 
   if (stops) keys.annotations[FLYTE_APPS_KEYS.fates] = JSON.stringify(unrun);
   const result = withKeys({ metadata: { name, namespace: settings.namespace }, spec: { template } }, keys);
   // Another app may have asked for this one's default host as its own.
-  const ownHost = settings.gate.enabled ? defaultHost(name, settings) : undefined;
-  const newHosts = [...new Set([...hosts.newHosts, ...(ownHost ? [ownHost] : [])])];
+  const ownHost = servesCustomHosts(settings) ? defaultHost(name, settings) : undefined;
+  // Its name may also be one that Knative gives a version of another app.
+  const taggedHost = taggedNameIn(name) && clusterHost(name, settings);
+  const newHosts = [...new Set([...hosts.newHosts, ...[ownHost, taggedHost].flatMap((host) => host ?? [])])];
   const decision = { action: "create", result, isNewVersion: true, rollsPods: !stops, newHosts } as const;
   return stops
     ? withNothingToRollOut(decision, intent)

@@ -15,6 +15,8 @@ export interface Intent {
   basedOn?: bigint;
   precondition?: Precondition["state"];
   restart?: boolean;
+  /** Whether the caller means a private app to become public. */
+  makesPublic?: boolean;
   /** In place of the app's own policy. */
   rollout?: Policy;
   /** Set if the content is an earlier version's, with the digests that it ran. */

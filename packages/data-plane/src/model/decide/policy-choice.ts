@@ -1,6 +1,7 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { NOTES } from "../status/rollout-verdict.ts";
-import { currentExposure, narrower, wantedExposure } from "../stored/exposure.ts";
+import { audienceOf } from "../stored/audience.ts";
+import { currentExposure, exposureFor, narrower } from "../stored/exposure.ts";
 import { fateNotes } from "../stored/fate-notes.ts";
 import { isPlain, keptPolicy, type Policy } from "../stored/rollout-policy.ts";
 import type { RolloutState } from "../stored/rollout-state.ts";
@@ -54,7 +55,7 @@ export function rolloutWarnings(
     ];
   }
   const exposure = currentExposure(current);
-  const narrows = narrower(wantedExposure(spec, settings), exposure) !== exposure;
+  const narrows = narrower(exposureFor(audienceOf(spec), settings), exposure) !== exposure;
   return [
     policy.canary && !hasFigures && NOTES.noSource,
     !rollout.old && "No earlier version is known to serve, so none comes back if the new one fails.",

@@ -1,9 +1,8 @@
 import { Status_DeploymentStatusSchema } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
-import { appWith, ID, settingsWith } from "../../fixtures/apps.ts";
+import { ID } from "../../fixtures/apps.ts";
 import { trimEvent, trimPod, trimRevision, trimService } from "../../index/trim.ts";
 import { replay } from "./fixtures/replay.ts";
-import { readApp } from "./read-app.ts";
 import { replicasOf } from "./replicas.ts";
 import { judge } from "./verdict.ts";
 
@@ -151,14 +150,4 @@ test("an app is not ACTIVE before its URL answers", () => {
   expect(said(workload)).toBe("DEPLOYING: Opening its URL.");
   workload.service.status.url = "http://web.apps.example.com";
   expect(said(workload)).toMatch(/^ACTIVE/);
-});
-
-test.for([
-  [{}, "apps.example.com", true],
-  [{ securityContext: { allowAnonymous: true } }, "apps.example.com", false],
-  [{}, "localhost", false],
-  [{}, undefined, false],
-])("an app with %j under %s is told that it has no login: %s", ([spec, baseDomain, isTold]) => {
-  const { status } = readApp(appWith(spec), running(), settingsWith({ baseDomain }));
-  expect(status.conditions[0].message.includes("its URL asks for no login")).toBe(isTold);
 });

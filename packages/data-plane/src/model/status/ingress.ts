@@ -1,8 +1,16 @@
 import type { KService } from "@flyte-apps/kube";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
-import { awaitedExposure, currentExposure, narrower, wantedExposure } from "../stored/exposure.ts";
-import { heldHosts, hostList, isReservedHost } from "../stored/hosts.ts";
+import { audienceOf } from "../stored/audience.ts";
+import {
+  awaitedExposure,
+  currentExposure,
+  type Exposure,
+  exposureFor,
+  givesUrl,
+  narrower,
+} from "../stored/exposure.ts";
+import { heldHosts, hostList, isReservedHost, servesCustomHosts } from "../stored/hosts.ts";
 import { clusterHost, defaultHost, urlAt } from "../stored/names.ts";
 import { previewTag, rolloutOf } from "../stored/rollout-state.ts";
 import { isStopped } from "../stored/stored-app.ts";
@@ -10,31 +18,32 @@ import { isStopped } from "../stored/stored-app.ts";
 /** How an app is reached, as its status and the gate need it. */
 export function ingressOf(service: KService, spec: Spec, settings: Settings) {
   const { name } = service.metadata;
-  const wanted = wantedExposure(spec, settings);
+  const audience = audienceOf(spec);
+  const wanted = exposureFor(audience, settings);
   const current = currentExposure(service);
   // A running app's labels are the truth, even if the spec or a setting has since come to say otherwise.
-  const promised = isStopped(service.metadata) ? wanted : (awaitedExposure(service) ?? current);
-  const hasUrl = promised === "public" || (promised === "gated" && settings.gate.enabled);
+  const hasUrl = givesUrl(isStopped(service.metadata) ? wanted : (awaitedExposure(service) ?? current), settings);
   const custom = heldHosts(service, spec, settings);
   const own = defaultHost(name, settings);
   const hosts = hasUrl ? [...new Set([...(own ? [own] : []), ...hostList(custom)])] : [];
   const urlOf = (host: string | undefined) => (hasUrl && host ? urlAt(host, settings) : "");
-  const admitted = isStopped(service.metadata) || !settings.gate.enabled ? "hidden" : narrower(current, wanted);
+  const admitted = isStopped(service.metadata) ? "hidden" : narrower(current, wanted);
   const upstreamHost = clusterHost(name, settings);
   const preview = previewOf(service, settings);
   const route = {
     hosts: hosts.filter((host) => !isReservedHost(host, settings)),
     upstreamHost,
-    isOpen: admitted === "public",
+    // An app that wants a login can have a public route while DNS moves to the gate, which then asks for that login.
+    isOpen: admitted !== "gated" && (audience === "anyone" || !settings.gate.enabled),
     preview: preview?.host ? { host: preview.host, upstreamHost: preview.upstreamHost } : undefined,
   };
 
   const unheld = (["subdomain", "cname"] as const).filter(
-    (field) => settings.gate.enabled && spec.ingress?.[field] && !custom[field],
+    (field) => servesCustomHosts(settings) && spec.ingress?.[field] && !custom[field],
   );
   const remarks = [
     preview && `Its preview is at ${preview.url}.`,
-    exposureRemark(service, spec, settings),
+    !isStopped(service.metadata) && whyNoUrl(awaitedExposure(service) ?? current, wanted, settings),
     unheld.length > 0 &&
       `Not applied until it is deployed again: ${unheld.map((field) => `ingress.${field}`).join(", ")}.`,
   ];
@@ -46,7 +55,7 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
     },
     /** The default one first. */
     hosts,
-    route: admitted === "hidden" ? undefined : route,
+    route: givesUrl(admitted, settings) ? route : undefined,
     remarks: remarks.filter((remark) => typeof remark === "string"),
   };
 }
@@ -59,26 +68,17 @@ export function previewOf(service: KService, settings: Settings) {
   // Knative's settings say how a tag and a name are joined.
   const label = URL.parse(tagged?.url ?? "")?.hostname.split(".")[0];
   if (!label) return undefined;
-  const exposure = currentExposure(service);
-  const hasUrl = exposure === "public" || (exposure === "gated" && settings.gate.enabled);
-  const host = hasUrl ? defaultHost(label, settings) : undefined;
+  const host = givesUrl(currentExposure(service), settings) ? defaultHost(label, settings) : undefined;
   const upstreamHost = clusterHost(label, settings);
   return { host, upstreamHost, url: host ? urlAt(host, settings) : `http://${upstreamHost}` };
 }
 
-function exposureRemark(service: KService, spec: Spec, settings: Settings): string | undefined {
-  if (isStopped(service.metadata)) return undefined;
-  const current = currentExposure(service);
-  if (current === "gated" && !settings.gate.enabled)
-    return "It was behind the gate, which is off, so it has no URL. A restart would open it with no login.";
-  if (current !== "public" || (spec.securityContext?.allowAnonymous && !spec.ingress?.private)) return undefined;
-  if (wantedExposure(spec, settings) !== "public")
-    return settings.gate.enabled
-      ? "It is public, and about to be closed."
-      : "It should be private, but is public until it is restarted.";
-  // Only this machine can reach a name under localhost.
-  const isReachable = settings.baseDomain !== undefined && settings.baseDomain !== "localhost";
-  return isReachable
-    ? "It does not allow anonymous callers, but its URL asks for no login, as apps.gate.enabled is off."
-    : undefined;
+/** For an app that is not private and yet has no URL, where others have one. */
+function whyNoUrl(exposure: Exposure, wanted: Exposure, settings: Settings): string | undefined {
+  if (!settings.baseDomain || wanted === "hidden" || givesUrl(exposure, settings)) return undefined;
+  if (givesUrl(wanted, settings))
+    return "It has no URL under the settings of its last deploy. Deploy it again to give it one.";
+  return wanted === "gated"
+    ? "It has no URL, as it does not allow anonymous callers and there is no gate to ask for a login (apps.gate.enabled)."
+    : "It has no URL, as the gate is off and internalApps.publicRoutes is none.";
 }

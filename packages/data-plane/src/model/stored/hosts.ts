@@ -6,7 +6,7 @@ import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 import type { MetadataPatch } from "./key-patch.ts";
 
-/** The hosts that an app has beside its default one. Only the gate serves them. */
+/** The hosts that an app has beside its default one. */
 export interface CustomHosts {
   subdomain?: string;
   cname?: string;
@@ -17,6 +17,11 @@ export const HOST_LABEL_PREFIX = "host.flyte.org/";
 /** The label of the KService that holds a host. A host can be too long for a label, so this has its digest. */
 export function hostLabel(host: string): string {
   return HOST_LABEL_PREFIX + hash("sha256", host).slice(0, 32);
+}
+
+/** The gate serves them, and so does the gateway of `dev`, whose domain is localhost. */
+export function servesCustomHosts({ gate, baseDomain }: Settings): boolean {
+  return gate.enabled || baseDomain === "localhost";
 }
 
 export function hostList({ subdomain, cname }: CustomHosts): string[] {
@@ -58,7 +63,7 @@ export function isReservedHost(host: string, { reservedHosts, baseDomain, apiUrl
 
 function requested(field: keyof CustomHosts, { ingress }: Spec, settings: Settings): string | undefined {
   const given = ingress?.[field].toLowerCase();
-  if (!given || !settings.gate.enabled) return undefined;
+  if (!given || !servesCustomHosts(settings)) return undefined;
   return field === "subdomain" ? subdomainHost(given, settings) : cnameHost(given.replace(/\.$/, ""), settings);
 }
 

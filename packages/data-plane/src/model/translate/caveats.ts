@@ -1,37 +1,60 @@
 import { KNATIVE } from "@flyte-apps/kube";
 import { parseDuration } from "@flyte-apps/shared";
-import { Container_Architecture, type K8sPod, type Spec } from "@flyte-apps/shared/api";
+import type { K8sPod, Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
-import { fieldAt } from "./mistakes.ts";
+import { servesCustomHosts } from "../stored/hosts.ts";
+import { fieldAt, Mistakes } from "./mistakes.ts";
 import { inspectPodSpec } from "./pod-spec.ts";
 import { servesGrpcOverHttp1, startupSeconds } from "./probes.ts";
 import { MAX_IDLE_SECONDS, maxTimeoutSeconds, wholeSeconds } from "./scaling.ts";
 
-const MAX_DROPPED_FIELDS = 5;
+const MAX_NAMED_FIELDS = 8;
+const SERVICE_ACCOUNT = "is not supported; name a service account in run_as.k8s_service_account";
+
+/** The fields below `spec` that ask for what we cannot do, each with what to do instead. */
+function unhonoured(spec: Spec, settings: Settings): [field: string, problem: string][] {
+  const { ingress, securityContext, appPayload: payload } = spec;
+  const container = payload.case === "container" ? payload.value : undefined;
+  const podSpec = payload.case === "pod" ? payload.value.podSpec : undefined;
+  const { iamRole, oauth2Client, executionIdentity } = securityContext?.runAs ?? {};
+  const lacksGate = !servesCustomHosts(settings) && "needs the gate, which is off (apps.gate.enabled)";
+  const hasSecretVersion = settings.secretMode !== "flyte" && securityContext?.secrets.some((it) => it.groupVersion);
+  const problems = {
+    "ingress.subdomain": ingress?.subdomain && lacksGate,
+    "ingress.cname": ingress?.cname && lacksGate,
+    // Flyte's SDK names the default pool for every app.
+    cluster_pool: !["", "default"].includes(spec.clusterPool) && "is unknown; the only pool here is default",
+    cluster: spec.cluster && "is unknown; there is one cluster here, so leave it out",
+    "container.architecture": container?.architecture && "is not supported; use a pod spec with a node selector",
+    "container.config": container?.config.length && "is not supported; use env",
+    "pod.pod_spec.restartPolicy":
+      (podSpec?.restartPolicy || "Always") !== "Always" && "must be Always, as Knative restarts every container",
+    "security_context.run_as.iam_role": iamRole && SERVICE_ACCOUNT,
+    "security_context.run_as.oauth2_client": oauth2Client && SERVICE_ACCOUNT,
+    "security_context.run_as.execution_identity": executionIdentity && SERVICE_ACCOUNT,
+    "security_context.secrets.group_version": hasSecretVersion && "is not supported, as a secret has one value",
+  };
+  const unknown = podSpec ? inspectPodSpec(podSpec).dropped : [];
+  return [
+    ...Object.entries(problems).filter((entry): entry is [string, string] => Boolean(entry[1])),
+    ...unknown.map((path): [string, string] => [fieldAt("pod.pod_spec", path), "unknown field"]),
+  ];
+}
+
+/** This is for a spec that a caller sends. One that is stored goes on running, and its status names these fields. */
+export function refuseUnhonoured(spec: Spec, settings: Settings): void {
+  const mistakes = new Mistakes();
+  for (const [field, problem] of unhonoured(spec, settings)) mistakes.add(`spec.${field}`, problem);
+  mistakes.throwIfAny();
+}
 
 /** Sentences about what the spec asks for and does not get. */
 export function caveats(spec: Spec, settings: Settings): string[] {
-  const { ingress, securityContext, appPayload: payload } = spec;
-  const container = payload.case === "container" ? payload.value : undefined;
-  const restartPolicy = payload.case === "pod" ? payload.value.podSpec?.restartPolicy : undefined;
-  const asked = {
-    // Only the gate serves these.
-    "ingress.subdomain": !settings.gate.enabled && ingress?.subdomain,
-    "ingress.cname": !settings.gate.enabled && ingress?.cname,
-    // Flyte's SDK names the default pool for every app.
-    cluster_pool: spec.clusterPool !== "default" && spec.clusterPool,
-    cluster: spec.cluster,
-    "container.architecture": container && container.architecture !== Container_Architecture.UNKNOWN,
-    "container.config": container?.config.length,
-    "pod.pod_spec.restartPolicy": restartPolicy && restartPolicy !== "Always",
-    "run_as.iam_role": securityContext?.runAs?.iamRole,
-    "run_as.oauth2_client": securityContext?.runAs?.oauth2Client,
-    "run_as.execution_identity": securityContext?.runAs?.executionIdentity,
-    "secrets.group_version":
-      settings.secretMode !== "flyte" && securityContext?.secrets.some((secret) => secret.groupVersion),
-    "fields unknown to this server": spec.$unknown?.length || payload.value?.$unknown?.length,
-  };
-  const ignored = Object.entries(asked).flatMap(([field, isSet]) => (isSet ? [field] : []));
+  const { appPayload: payload } = spec;
+  const fields = unhonoured(spec, settings).map(([field]) => field);
+  const ignored = fields.length > MAX_NAMED_FIELDS ? [...fields.slice(0, MAX_NAMED_FIELDS), "and more"] : fields;
+  // A newer client may send these with every app, so they cannot be refused.
+  if (spec.$unknown?.length || payload.value?.$unknown?.length) ignored.push("fields unknown to this server");
   const sentences = ignored.length > 0 ? [`Not applied: ${ignored.join(", ")}.`] : [];
   if (wholeSeconds(spec.timeouts?.requestTimeout) > maxTimeoutSeconds(settings)) {
     sentences.push(`The request timeout is capped at ${maxTimeoutSeconds(settings)}s.`);
@@ -43,13 +66,8 @@ export function caveats(spec: Spec, settings: Settings): string[] {
 }
 
 function podCaveats({ podSpec, metadata }: K8sPod): string[] {
-  const { pod, dropped } = inspectPodSpec(podSpec);
+  const { pod } = inspectPodSpec(podSpec);
   const sentences: string[] = [];
-  if (dropped.length > 0) {
-    const fields = dropped.slice(0, MAX_DROPPED_FIELDS).map((path) => fieldAt("pod.pod_spec", path));
-    const more = dropped.length > fields.length ? " and more" : "";
-    sentences.push(`Unknown to Kubernetes, and not applied: ${fields.join(", ")}${more}.`);
-  }
   if (servesGrpcOverHttp1(pod)) sentences.push("Requests reach the app as HTTP/1.1; to serve gRPC, name its port h2c.");
   const deadlineMs = parseDuration(metadata?.annotations[KNATIVE.progressDeadline] ?? "");
   if (deadlineMs !== undefined && deadlineMs < startupSeconds(pod) * 1000) {

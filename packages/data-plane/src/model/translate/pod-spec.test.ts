@@ -134,10 +134,10 @@ test("any JSON in any field gives a template or InvalidArgument, and a status", 
   return fc.assert(property, { seed: 20261225, numRuns: 500 });
 });
 
-test("an unknown field that Knative would drop is left out, and the status says so", () => {
+test("in a stored spec, an unknown field that Knative would drop is left out, and the status says so", () => {
   const spec = volume({ emptyDir: { sizeLimt: "1Gi" } });
   expect(build(spec).spec.volumes).toEqual([{ name: "v", emptyDir: {} }]);
-  expect(notes(spec)).toEqual(["Unknown to Kubernetes, and not applied: pod.pod_spec.volumes[0].emptyDir.sizeLimt."]);
+  expect(notes(spec)).toEqual(["Not applied: pod.pod_spec.volumes[0].emptyDir.sizeLimt."]);
 });
 
 test("an older spelling of a scaling key becomes the current one, which a stop overrides", () => {

@@ -19,7 +19,7 @@ export function parsePodSpec(podSpec: JsonObject | undefined, mistakes: Mistakes
   checkStorable(podSpec, 1);
   return read(podSpec, {
     onMistake: (path, problem, value) => mistakes.add(fieldAt(POD_SPEC_FIELD, path), problem, value),
-    // The app's status lists these.
+    // A stored spec may hold these, so only refuseUnhonoured refuses them.
     onDropped() {},
     advice: ADVICE,
   });
@@ -32,7 +32,7 @@ export function inspectPodSpec(podSpec: JsonObject | undefined): { pod: PodSpec;
 }
 
 function read(podSpec: JsonObject = {}, listener: PodPartListener): PodSpec {
-  // Knative always restarts containers and has no such field. The status says so where that matters.
+  // Knative always restarts containers and has no such field.
   return readPodPart("PodSpec", { ...podSpec, restartPolicy: null }, listener);
 }
 

@@ -263,21 +263,21 @@ export const IngressSchema: GenMessage<Ingress> = /*@__PURE__*/
  */
 export type IngressConfig = Message<"flyteidl2.app.IngressConfig"> & {
   /**
-   * Reachable from inside the cluster only.
+   * Reachable from inside the cluster only. Only a Deploy with make_public takes this back.
    *
    * @generated from field: bool private = 1;
    */
   private: boolean;
 
   /**
-   * Stored, not applied.
+   * A host under the base domain. It needs the gate.
    *
    * @generated from field: string subdomain = 2;
    */
   subdomain: string;
 
   /**
-   * Stored, not applied.
+   * A host within one of the custom domains. It needs the gate.
    *
    * @generated from field: string cname = 3;
    */
@@ -558,7 +558,7 @@ export type SecurityContext = Message<"flyteidl2.app.SecurityContext"> & {
   secrets: Secret[];
 
   /**
-   * Matters only with internalApps.requireAllowAnonymous.
+   * Without it, the app's URL asks for a login, or the app has no URL.
    *
    * @generated from field: bool allow_anonymous = 5;
    */
@@ -613,7 +613,7 @@ export type Spec = Message<"flyteidl2.app.Spec"> & {
   desiredState: Spec_DesiredState;
 
   /**
-   * Stored, not applied.
+   * Empty or "default".
    *
    * @generated from field: string cluster_pool = 6;
    */
@@ -665,7 +665,7 @@ export type Spec = Message<"flyteidl2.app.Spec"> & {
   timeouts?: TimeoutConfig | undefined;
 
   /**
-   * Stored, not applied.
+   * Must be empty.
    *
    * @generated from field: string cluster = 16;
    */
