@@ -51,7 +51,7 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
       ignoresImages: true,
       reportTo: local.reportTo,
     });
-    if (config.apps.gate.enabled) local.guardWith(gate);
+    local.guardWith(gate);
     const guard = loopbackGuard(config.apps.cors.allowedOrigins);
     const sdkConfig = writeSdkConfig(stateDir, origin);
     const server = await startServer(context, { port, planes, guard, requestTimeoutMs: UPLOAD_TIMEOUT_MS });

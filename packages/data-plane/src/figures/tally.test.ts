@@ -45,6 +45,10 @@ test("the latency is within a tenth of the 95th percentile", () => {
   expect(Math.abs(latencyMs - 950)).toBeLessThan(95);
 });
 
+test("callers who give up do not count towards the latency", () => {
+  expect(minuteOf(tallyOf([answered(200, 5), answered(0, 2000)])).latencyMs).toBeLessThan(6);
+});
+
 test("a request whose reports reach two replicas at different times is not left open", () => {
   const request = { revision: "web-1", beganAt: START + 5000, isStream: false };
   const [first, second] = [{}, {}];

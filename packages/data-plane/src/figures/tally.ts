@@ -29,7 +29,9 @@ export function addReport(tally: Tally, { beganAt, isStream, end }: RequestRepor
   const outcome = outcomeOf(end);
   // Closing the connection is the normal way to end a stream.
   addCounts(tally, second, { [isStream && outcome === "broken" ? "ok" : outcome]: 1 });
-  if (!isStream && end.durationMs !== undefined) addCounts(tally, second, { [`bin ${binOf(end.durationMs)}`]: 1 });
+  // The length of a stream, or of a wait that the caller ended, is no measure of the app's speed.
+  if (isStream || outcome === "unanswered" || end.durationMs === undefined) return;
+  addCounts(tally, second, { [`bin ${binOf(end.durationMs)}`]: 1 });
 }
 
 function outcomeOf({ status, grpcStatus, durationMs }: RequestEnd): Outcome {
