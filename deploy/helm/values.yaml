@@ -25,20 +25,31 @@ config:
       shutdownTimeout: 20s
     # auth:
     #   oidc: { issuer: "https://login.example.com", audience: flyte-apps }
-    # Puts a login before apps that ask for one, and runs the gateway below; see docs/gate.md.
-    # gate: { enabled: true }
+    # Puts a login before apps that ask for one, and runs the gateway below; see docs/gate.md. It takes tokens alone
+    # until it has a loginUrl.
+    gate:
+      enabled: true
   internalApps:
     # Apps are served at <name>-<project>-<domain>.<baseDomain>. Without it they have no public URL.
     baseDomain: ""
     scheme: https
+    # Which apps also have a route at Knative's public gateway, where nothing asks for a login: none, anonymous or all.
+    # Left out, it is none with the gate on, and anonymous with it off.
+    # publicRoutes: none
     # Judges canaries by their errors and latency; see docs/rollouts.md.
     # prometheus: { url: "http://prometheus-operated.monitoring.svc:9090" }
 # Must be longer than shutdownDelay and shutdownTimeout together.
 terminationGracePeriodSeconds: 30
 
-# Static bearer tokens for the API. WITHOUT THESE OR config.apps.auth.oidc, THE API IS OPEN.
+# A generated token with every right. The notes say how to read it.
+adminToken:
+  # auto makes one if there is no other way in, and then keeps it through upgrades. false withdraws it. Tools that use
+  # `helm template` cannot keep one, so give them authTokens or config.apps.auth.oidc.
+  create: auto
+
+# Static bearer tokens for the API and the gate.
 authTokens:
-  # A Secret whose key holds a YAML list: [{ subject, token, readOnly, projects }].
+  # A Secret whose key holds a YAML list: [{ subject, token, readOnly, projects }]. A change needs no restart.
   existingSecret: ""
   key: tokens
 
@@ -203,7 +214,7 @@ dataPlane:
 
 # The stock Caddy that carries apps' traffic and asks the gate about each request.
 gateway:
-  # It always runs while config.apps.gate.enabled is true. This runs it before that, to move DNS with no outage.
+  # It always runs while config.apps.gate.enabled is true. This runs it with the gate off too.
   enabled: false
   # Knative's cluster-local gateway, as host:port. Istio's is knative-local-gateway.istio-system.svc:80.
   knativeLocalGateway: kourier-internal.kourier-system.svc:80

@@ -2,6 +2,8 @@ import { beforeAll, expect, test, vi } from "vitest";
 import { EVERYTHING, newRelease } from "../support/helm.ts";
 import { KNATIVE_CRDS } from "../support/knative-crds.ts";
 import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
+import { outputOf } from "../support/run-to-end.ts";
+import { ensureTools } from "../support/tools.ts";
 
 let kube: KubeApi;
 
@@ -24,8 +26,8 @@ async function install(name, values = {}) {
 }
 
 test.each([
-  ["split", EVERYTHING, 3],
-  ["unified", { ...EVERYTHING, mode: "unified" }, 2],
+  ["split", EVERYTHING, 4],
+  ["unified", { ...EVERYTHING, mode: "unified" }, 3],
 ])("every pod of %s mode passes the restricted Pod Security level", async (name, values, count) => {
   const release = await install(name, values);
   const admit = (spec) =>
@@ -41,15 +43,35 @@ test.each([
 
 test("an upgrade keeps the token, and rolls pods only when the configuration changes", async () => {
   const release = await install("upgraded");
-  expect(release.notes).toContain("THE API IS OPEN");
   const token = await release.internalToken();
   const generations = async () => (await release.deployments()).map(({ metadata }) => metadata.generation);
   await release.apply();
-  expect(await generations()).toEqual([1, 1]);
+  expect(await generations()).toEqual([1, 1, 1]);
   await release.apply({ config: { apps: { cacheTtl: "1m" } } });
-  expect(await generations()).toEqual([2, 2]);
+  expect(await generations()).toEqual([2, 2, 1]);
   expect(token).toMatch(/^\w{48}$/);
   expect(await release.internalToken()).toBe(token);
+});
+
+test("the admin token is read by the notes' command, and outlasts upgrades until it is turned off", async () => {
+  const release = await install("admin");
+  const command = /export FLYTE_APPS_TOKEN=\$\(kubectl (.*)\)/.exec(release.notes)[1];
+  const env = { KUBECONFIG: kube.kubeconfig };
+  const token = await outputOf("/bin/sh", ["-c", `"$0" ${command}`, (await ensureTools()).kubectl], { env });
+  expect(token).toMatch(/^\w{48}$/);
+  const authTokens = { existingSecret: "ours" };
+  for (const changes of [{}, { authTokens }]) {
+    await release.apply(changes);
+    expect(JSON.parse((await release.adminSecret()).tokens)).toEqual([{ subject: "admin", token }]);
+  }
+  await release.apply({ authTokens, adminToken: { create: false } });
+  await expect(release.adminSecret()).rejects.toThrow("not found");
+});
+
+test("the notes warn of an open API", async () => {
+  const { notes } = await install("open", { config: { apps: { auth: { open: true }, gate: { enabled: false } } } });
+  expect(notes).toContain("THE API IS OPEN");
+  expect(notes).not.toContain("admin token");
 });
 
 test("the service accounts can do nothing else", async () => {

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { configSchema, loadConfig } from "@flyte-apps/cli/config";
 import { DATA_PLANE_RIGHTS } from "@flyte-apps/data-plane/doctor";
 import { expect, test } from "vitest";
@@ -13,8 +13,17 @@ const chartFile = (name) => parse(readFileSync(join(CHART, name), "utf8"));
 async function render(values = {}, release = "flyte-apps") {
   const objects = parseObjects(await helm(["template", release, CHART, "-n", "system"], { values }));
   const all = (wanted) => objects.filter(({ kind }) => kind === wanted);
-  return { objects, all, pods: all("Deployment").map(({ spec }) => spec.template) };
+  return {
+    objects,
+    all,
+    pods: all("Deployment")
+      .filter(isPlane)
+      .map(({ spec }) => spec.template),
+  };
 }
+
+const isPlane = ({ metadata }) => !metadata.name.endsWith("-gateway");
+const names = (objects) => objects.map(({ metadata }) => metadata.name);
 
 test.each([{}, { mode: "unified" }, EVERYTHING])("lints with values %#", async (values) => {
   expect(await helm(["lint", "--strict", CHART], { values })).toContain("0 chart(s) failed");
@@ -45,6 +54,36 @@ test("gives the API's secrets only to the control plane, and a service account t
     expect(JSON.stringify(control)).toContain(secret);
     expect(JSON.stringify(data)).not.toContain(secret);
   }
+});
+
+const OIDC = { apps: { auth: { oidc: { issuer: "https://login.example.com", audience: "apps" } } } };
+const OPEN = { apps: { auth: { open: true }, gate: { enabled: false } } };
+
+test.each([
+  [{}, ["flyte-apps-admin-token"]],
+  [{ mode: "unified" }, ["flyte-apps-admin-token"]],
+  [{ authTokens: { existingSecret: "ours" } }, ["ours"]],
+  [{ authTokens: { existingSecret: "ours" }, adminToken: { create: true } }, ["flyte-apps-admin-token", "ours"]],
+  [{ config: OIDC }, []],
+  [{ config: OPEN }, []],
+])("with %j, has the API read its tokens from the Secrets %j", async (values, secrets) => {
+  const { all, pods } = await render(values);
+  const { containers, volumes } = pods[0].spec;
+  const variable = containers[0].env.find(({ name }) => name === "FLYTE_APPS_AUTH_TOKEN_FILES");
+  const { tokenFiles } = loadConfig(undefined, variable ? { [variable.name]: variable.value } : {}).apps.auth;
+  const secretAt = (file) => {
+    const mount = containers[0].volumeMounts.find(({ mountPath }) => mountPath === dirname(file));
+    const { secretName, items } = volumes.find(({ name }) => name === mount.name).secret;
+    return items[0].path === basename(file) && secretName;
+  };
+  expect(tokenFiles.map(secretAt)).toEqual(secrets);
+  expect(names(all("Secret")).includes("flyte-apps-admin-token")).toBe(secrets.includes("flyte-apps-admin-token"));
+});
+
+test("turns the gate on with no values", async () => {
+  const { all } = await render();
+  expect(parse(all("ConfigMap")[0].data["config.yaml"]).apps.gate).toEqual({ enabled: true });
+  expect(names(all("Deployment"))).toContain("flyte-apps-gateway");
 });
 
 test("gives Prometheus' credentials only to the data plane, which reads them as headers", async () => {
@@ -79,16 +118,20 @@ test("admits only the control plane to the data plane's API", async () => {
 
 test("takes the planes' token from an existing Secret", async () => {
   const { all, pods } = await render({ internalToken: { existingSecret: "ours", key: "shared" } });
-  expect(all("Secret")).toEqual([]);
+  expect(names(all("Secret"))).toEqual(["flyte-apps-admin-token"]);
   const variable = { name: "FLYTE_APPS_INTERNAL_TOKEN", valueFrom: { secretKeyRef: { name: "ours", key: "shared" } } };
-  expect(pods.map(({ spec }) => spec.containers[0].env)).toEqual([[variable], [variable]]);
+  expect(pods.map(({ spec }) => spec.containers[0].env[0])).toEqual([variable, variable]);
 });
 
 test("runs one Deployment behind the Service in unified mode", async () => {
   const { all, pods } = await render({ mode: "unified" });
   expect(pods.map(({ spec }) => spec.containers[0].args.slice(0, 2))).toEqual([["/app/data-plane.mjs", "serve"]]);
-  expect(all("Service").map(({ spec }) => spec.selector)).toEqual([pods[0].metadata.labels]);
-  expect(all("Secret")).toEqual([]);
+  expect(
+    all("Service")
+      .filter(isPlane)
+      .map(({ spec }) => spec.selector),
+  ).toEqual([pods[0].metadata.labels]);
+  expect(names(all("Secret"))).toEqual(["flyte-apps-admin-token"]);
 });
 
 test("keeps names distinct and within Kubernetes' limit for the longest release name", async () => {
@@ -109,7 +152,7 @@ test("knows every key of the configuration but those that it sets itself", () =>
   const leaves = ({ properties }, path = []) =>
     properties ? Object.entries(properties).flatMap(([key, child]) => leaves(child, [...path, key])) : [path.join(".")];
   const setByChart =
-    /^(apps\.(internal|auth\.tokens|server\.(host|metricsPort|tls))|internalApps\.(enabled$|namespace$|gatewayReports\.|uploads\.))/;
+    /^(apps\.(internal|auth\.token|server\.(host|metricsPort|tls))|internalApps\.(enabled$|namespace$|gatewayReports\.|uploads\.))/;
   const settable = leaves(configSchema.toJSONSchema({ io: "input" })).filter((key) => !setByChart.test(key));
   expect(leaves(chartFile("values.schema.json").properties.config).sort()).toEqual(settable.sort());
 });
@@ -121,6 +164,9 @@ test.each([
   [{ config: { apps: { cacheTtl: "soon" } } }, /cacheTtl/],
   [{ config: { apps: { internalToken: "in-a-config-map-for-all-to-see" } } }, /'internalToken' not allowed/],
   [{ appsNamespace: { name: "system" } }, /must not be the release's namespace/],
+  [{ adminToken: { create: false } }, /nobody could be let in/],
+  [{ config: OPEN, authTokens: { existingSecret: "ours" } }, /cannot stand beside/],
+  [{ config: { internalApps: { publicRoutes: "some" } } }, /publicRoutes/],
   [{ ingress: { enabled: true } }, /ingress.host is required/],
 ])("refuses %j", async (values, message) => {
   await expect(render(values)).rejects.toThrow(message);

@@ -5,10 +5,12 @@ test("the gateway runs with the gate, or ahead of it, and not otherwise", async 
   const kinds = async (values) => Object.keys(await renderGateway(values)).sort();
   const all = ["ConfigMap", "Deployment", "PodDisruptionBudget", "Service"];
   expect(await kinds({})).toEqual(all);
-  expect(await kinds({ config: {}, gateway: { enabled: true } })).toEqual(all);
-  expect(await kinds({ config: {} })).toEqual([]);
+  const config = { apps: { gate: { enabled: false } } };
+  expect(await kinds({ config: {} })).toEqual(all);
+  expect(await kinds({ config, gateway: { enabled: true } })).toEqual(all);
+  expect(await kinds({ config })).toEqual([]);
   // An upgrade with --reuse-values from a chart that had no gateway.
-  expect(await kinds({ config: {}, gateway: null })).toEqual([]);
+  expect(await kinds({ config, gateway: null })).toEqual([]);
 });
 
 test("its pod is hardened like the others, and asks the API's Service", async () => {
@@ -31,7 +33,7 @@ test("it reaches an API that admits only some", async () => {
 });
 
 test.each([
-  [{ authTokens: {} }, "the gate could let nobody in"],
+  [{ authTokens: {}, config: { apps: { auth: { open: true } } } }, "the gate could let nobody in"],
   [{ gateway: { fallback: "kourier-internal.kourier-system.svc:80" } }, "would expose every app"],
   [{ gateway: { knativeLocalGateway: "" } }, "knativeLocalGateway"],
   [{ config: { apps: { gate: { sessionSecret: "in-a-config-map-for-all-to-see" } } } }, "gate/sessionSecret"],

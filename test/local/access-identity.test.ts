@@ -85,7 +85,7 @@ const TOKEN = "a-token-that-is-given-twice";
 const tokens = [{ subject: "a", token: TOKEN }];
 
 test.each([
-  [{ auth: { tokens: [...tokens, { subject: "b", token: TOKEN }] } }, "apps.auth.tokens[1].token: is given twice"],
+  [{ auth: { tokens: [...tokens, { subject: "b", token: TOKEN }] } }, "is given twice"],
   [{ gate: { enabled: "true" } }, "the gate could let nobody in"],
   [
     { auth: { tokens }, gate: { enabled: "true", loginUrl: "https://login.test", clientId: "gate" } },

@@ -13,7 +13,7 @@ const SHARED_TOKEN = "a-token-that-unified-mode-ignores";
 
 let dev: Awaited<ReturnType<typeof launchDev>>;
 beforeAll(async () => {
-  dev = await launchDev({ config: { apps: { internalToken: SHARED_TOKEN, cors: { allowedOrigins: ["*"] } } } });
+  dev = await launchDev({ config: { apps: { internalToken: SHARED_TOKEN } } });
 });
 afterAll(() => dev.stop());
 
@@ -21,6 +21,14 @@ test("a server without tokens warns once that it is open", () => {
   const warnings = logLines(dev).filter(({ level }) => level === "warn");
   expect(warnings).toMatchObject([{ msg: expect.stringMatching(/the API is open.*apps\.auth/) }]);
 });
+
+test.each([{}, { auth: { tokens: [{ subject: "me", token: SHARED_TOKEN }] } }])(
+  'dev with %j refuses the origin "*"',
+  async (apps) => {
+    const config = { apps: { ...apps, cors: { allowedOrigins: ["*"] } } };
+    await expect(launchDev({ config })).rejects.toThrow('apps.cors.allowedOrigins: "*"');
+  },
+);
 
 test("a client cannot name the actor", async () => {
   const id = { project: "p", domain: "d", name: "web" };
@@ -52,7 +60,7 @@ test.each([
   expect(headers[":status"]).toBe(status);
 });
 
-test('dev answers its own origin and no other, even where "*" is allowed', async () => {
+test("dev answers its own origin and no other", async () => {
   expect((await postJson(dev.url + LIST, {}, { origin: dev.url })).status).toBe(200);
   for (const origin of ["https://example.test", `http://127.0.0.1:${dev.gatewayPort}`, "null", "*", ""])
     expect((await postJson(dev.url + LIST, {}, { origin })).status, origin).toBe(403);

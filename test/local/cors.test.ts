@@ -64,7 +64,7 @@ test.each([
   using upstream = await serveOnLoopback((_, response) => response.writeHead(503).end());
   const server = await launchControlPlane(upstream.url, {
     ready: false,
-    config: { apps: { cors: { allowedOrigins } } },
+    config: { apps: { cors: { allowedOrigins }, auth: { tokens: [{ subject: "page", token: TOKEN }] } } },
   });
   const answers = [await preflight(server.url, origin), await postJson(server.url + GET_PATH, {}, { origin })];
   await server.stop();

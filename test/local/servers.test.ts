@@ -87,6 +87,15 @@ test.each([
   await expect(launch(command, { config })).rejects.toThrow(message);
 });
 
+test.each([
+  ["control-plane", {}, "apps.auth: is required"],
+  ["serve", {}, "apps.auth: is required"],
+  ["control-plane", { auth: { open: true }, cors: { allowedOrigins: ["*"] } }, "would let any web page deploy"],
+])("%s does not start with the access settings %j", async (command, apps, message) => {
+  const config = { apps: { internalToken: "token-between-the-planes", auth: undefined, ...apps } };
+  await expect(launch(command, { config })).rejects.toThrow(message);
+});
+
 test("the link that Flyte's SDK prints leads to the app's page in the console", async () => {
   const link = `${(await dev()).url}/v2/domain/d/project/p/apps/web`;
   const { headers } = await fetch(link, { redirect: "manual" });

@@ -66,7 +66,7 @@ export function fakeDataPlane() {
 export async function startControlPlaneOn(dataPlane: FakeDataPlane, apps = {}) {
   const server = { host: "127.0.0.1", shutdownTimeout: "0", ...apps.server };
   const config = {
-    apps: serverKeys.apps.extend(controlPlaneKeys.shape).parse({ ...apps, server }),
+    apps: serverKeys.apps.extend(controlPlaneKeys.shape).parse({ auth: { open: "true" }, ...apps, server }),
     internalApps: serverKeys.internalApps.parse({}),
   };
   const context = createServerContext(config, createLogger("silent"));

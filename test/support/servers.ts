@@ -29,13 +29,24 @@ export function scratchFolder(): string {
   return folder;
 }
 
+/** Most tests are not about access, so a server whose test says nothing of `apps.auth` is open. */
+function openUnlessSet(command: string, { config, env = {} }: LaunchOptions) {
+  const isSet = "auth" in (config?.apps ?? {}) || Object.keys(env).some((name) => name.startsWith("FLYTE_APPS_AUTH_"));
+  return isSet || command === "dev" ? {} : { FLYTE_APPS_AUTH_OPEN: "true" };
+}
+
 /** Runs a `flyte-apps` server command as a process on loopback. */
 export async function launch(command: string, options: LaunchOptions = {}) {
   const port = options.port ?? (await freePort());
   const file = join(scratchFolder(), "config.json");
-  writeFileSync(file, JSON.stringify(options.config ?? {}));
+  writeFileSync(file, JSON.stringify({ apps: {}, ...options.config }));
   const args = [options.entry ?? MAIN, command, "--config", file, "--port", String(port), ...(options.args ?? [])];
-  const env = { ...process.env, FLYTE_APPS_SERVER_HOST: "127.0.0.1", ...options.env };
+  const env = {
+    ...process.env,
+    FLYTE_APPS_SERVER_HOST: "127.0.0.1",
+    ...openUnlessSet(command, options),
+    ...options.env,
+  };
   const child = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "pipe"] });
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill).setMaxListeners(0);

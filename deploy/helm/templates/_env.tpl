@@ -28,10 +28,9 @@
       key: {{ $values.prometheusHeaders.key | default "headers" | quote }}
 {{- end }}
 {{- if (last .).public }}
-{{- with $values.authTokens.existingSecret }}
-- name: FLYTE_APPS_AUTH_TOKENS
-  valueFrom:
-    secretKeyRef: { name: {{ quote . }}, key: {{ $values.authTokens.key | quote }} }
+{{- with include "flyte-apps.tokenSecrets" (first .) | fromYamlArray }}
+- name: FLYTE_APPS_AUTH_TOKEN_FILES
+  value: "[{{ range $index, $_ := . }}{{ if $index }}, {{ end }}/etc/flyte-apps/{{ .volume }}/tokens{{ end }}]"
 {{- end }}
 {{- if $values.tls.existingSecret }}
 - { name: FLYTE_APPS_SERVER_TLS_CERT_FILE, value: /etc/flyte-apps/tls/tls.crt }

@@ -56,7 +56,38 @@ The mode's Deployments, as a YAML list. The first serves the public API, and the
 
 {{/* Not empty if the API needs a token. */}}
 {{- define "flyte-apps.needsToken" -}}
-{{- if or .Values.authTokens.existingSecret (dig "apps" "auth" "oidc" false .Values.config) }}true{{ end }}
+{{- if not (dig "apps" "auth" "open" false .Values.config) }}true{{ end }}
+{{- end }}
+
+{{/*
+The name of the admin token's Secret, or empty if there is none. An installation that has its own way in gets no new
+right by an upgrade, and one that has the token does not lose it by adding another way.
+*/}}
+{{- define "flyte-apps.adminSecret" -}}
+{{- $name := printf "%s-admin-token" (include "flyte-apps.fullname" .) }}
+{{- $create := dig "create" "auto" (.Values.adminToken | default dict) | toString }}
+{{- $hasOtherWay := or .Values.authTokens.existingSecret (dig "apps" "auth" "oidc" false .Values.config) }}
+{{- if not (include "flyte-apps.needsToken" .) }}
+{{- if or $hasOtherWay (eq $create "true") }}
+{{- fail "config.apps.auth.open lets anyone in, so it cannot stand beside adminToken.create, authTokens or oidc" }}
+{{- end }}
+{{- else if eq $create "false" }}
+{{- if not $hasOtherWay }}
+{{- fail "without the admin token nobody could be let in; set authTokens.existingSecret or config.apps.auth.oidc" }}
+{{- end }}
+{{- else if or (eq $create "true") (not $hasOtherWay) (lookup "v1" "Secret" .Release.Namespace $name) }}
+{{- $name }}
+{{- end }}
+{{- end }}
+
+{{/* The Secrets that hold static tokens, as a YAML list. Each is mounted at /etc/flyte-apps/<volume>. */}}
+{{- define "flyte-apps.tokenSecrets" -}}
+{{- with include "flyte-apps.adminSecret" . }}
+- { volume: admin-token, name: {{ . }}, key: tokens }
+{{- end }}
+{{- with .Values.authTokens.existingSecret }}
+- { volume: auth-tokens, name: {{ quote . }}, key: {{ quote $.Values.authTokens.key }} }
+{{- end }}
 {{- end }}
 
 {{- define "flyte-apps.scheme" -}}

@@ -3,6 +3,7 @@
 {{- $plane := get $.Values .values }}
 {{- $selector := include "flyte-apps.selector" (list $ .component) }}
 {{- $tlsSecret := and .public $.Values.tls.existingSecret }}
+{{- $tokenSecrets := and .public (include "flyte-apps.tokenSecrets" $ | fromYamlArray) }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -81,6 +82,9 @@ spec:
             {{- if $tlsSecret }}
             - { name: tls, mountPath: /etc/flyte-apps/tls, readOnly: true }
             {{- end }}
+            {{- range $tokenSecrets }}
+            - { name: {{ .volume }}, mountPath: /etc/flyte-apps/{{ .volume }}, readOnly: true }
+            {{- end }}
             {{- with $plane.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -88,6 +92,11 @@ spec:
         - { name: config, configMap: { name: {{ $name }} } }
         {{- with $tlsSecret }}
         - { name: tls, secret: { secretName: {{ quote . }} } }
+        {{- end }}
+        {{- /* The kubelet keeps the files of a required Secret that is deleted, and its tokens would go on working. */}}
+        {{- range $tokenSecrets }}
+        - name: {{ .volume }}
+          secret: { secretName: {{ quote .name }}, optional: true, items: [{ key: {{ quote .key }}, path: tokens }] }
         {{- end }}
         {{- with $plane.volumes }}
         {{- toYaml . | nindent 8 }}

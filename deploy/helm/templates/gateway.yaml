@@ -8,7 +8,7 @@
 {{- $apiTls := .Values.tls.existingSecret }}
 {{- $script := or $apiTls $gateway.tls.existingSecret | empty | ternary "" (.Files.Get "files/run-gateway.sh") }}
 {{- if not (include "flyte-apps.needsToken" .) }}
-{{- fail "the gate could let nobody in; set authTokens.existingSecret or config.apps.auth.oidc" }}
+{{- fail "the gate could let nobody in; remove config.apps.auth.open, or set config.apps.gate.enabled to false" }}
 {{- end }}
 {{- if eq $gateway.fallback $gateway.knativeLocalGateway }}
 {{- fail "gateway.fallback must be Knative's public gateway; the cluster-local one would expose every app" }}

@@ -30,10 +30,10 @@ rules:
   - apiGroups: [serving.knative.dev]
     resources: [services]
     verbs: [get, list, watch, create, update, patch, delete]
-  # A stop deletes older Revisions, so that their pods go at once.
+  # A stop deletes older Revisions, so that their pods go at once. A canary is scaled up before it gets its share.
   - apiGroups: [serving.knative.dev]
     resources: [revisions]
-    verbs: [list, watch, delete]
+    verbs: [list, watch, patch, delete]
   # Status, replicas, and force-deleting one.
   - apiGroups: [""]
     resources: [pods]
@@ -45,10 +45,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
-  # Apps' earlier versions, and the lock on a host while an app takes it.
+  # Apps' earlier versions, and the lock on a host while an app takes it. A migration labels old history.
   - apiGroups: [apps]
     resources: [controllerrevisions]
-    verbs: [get, list, create, delete]
+    verbs: [get, list, create, patch, delete]
   {{- if ne (dig "internalApps" "secretMode" "kubernetes" .Values.config) "flyte" }}
   # Secrets that users store through the API.
   - apiGroups: [""]

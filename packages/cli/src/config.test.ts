@@ -3,9 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { loadConfig } from "./config.ts";
+import { createProgram } from "./program.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "config-"));
 afterAll(() => rmSync(folder, { recursive: true }));
+
+const NOTHING = "apps: {}";
 
 function load(content, environment = {}) {
   writeFileSync(join(folder, "config.yaml"), content);
@@ -13,7 +16,7 @@ function load(content, environment = {}) {
 }
 
 test("the defaults", () => {
-  expect(load("")).toEqual(loadConfig(undefined, {}));
+  expect(load(NOTHING)).toEqual(loadConfig(undefined, {}));
   expect(load("apps:\ninternalApps:\n  baseDomain:\n")).toMatchObject({
     apps: { cacheTtl: 30_000, internalAppServiceUrl: "http://localhost:8091" },
     internalApps: {
@@ -39,6 +42,14 @@ test.each([
   expect(load(`apps: {cacheTtl: ${text}}`).apps.cacheTtl).toBe(ms);
 });
 
+const FLYTE_SECTIONS = `
+server: {httpPort: 8088, security: {useAuth: true, allowedOrigins: ["*"]}}
+auth: {authorizedUris: ["https://flyte.example.com"], userAuth: {openId: {clientId: flyte, scopes: [openid]}}}
+manager: {server: {host: 0.0.0.0, port: 8090}, kubernetes: {namespace: flyte}}
+webhook: {enabled: true}
+aws: {region: us-east-1}
+plugins: {k8s: [a]}
+`;
 const CLEAN = "apps:\n  cacheTtl: 5s\ninternalApps:\n  enabled: true\n  ingressAppsPort: 8080\n";
 
 test.each([
@@ -46,7 +57,7 @@ test.each([
   ["snake_case", CLEAN.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)],
   ["several documents", `---\n${CLEAN.replace("internalApps", "---\ninternalApps")}---\n`],
   ["quoted values", CLEAN.replace(/: (\w+)/g, ': "$1"')],
-  ["Flyte's other sections", `server: {port: 1}\nplugins:\n  k8s: [a]\n${CLEAN}`],
+  ["Flyte's other sections", FLYTE_SECTIONS + CLEAN],
   ["JSON", '{"apps": {"cacheTtl": "5s"}, "internalApps": {"enabled": true, "ingressAppsPort": 8080}}'],
 ])("a file with %s reads like a clean one", (_, content) => {
   expect(load(content)).toEqual(load(CLEAN));
@@ -114,6 +125,8 @@ test.each([
   ["auth: {oidc: %}", "apps.auth.oidc"],
   [`auth: {oidc: {${OIDC}, readOnlyClaim: %}}`, "apps.auth.oidc.readOnlyClaim"],
   [`auth: {oidc: {${OIDC}, rules: [{email: a@b.c, projects: %}]}}`, "apps.auth.oidc.rules[0].projects"],
+  ["auth: {open: %}", "apps.auth.open"],
+  ["auth: {tokenFiles: [%, b]}", "apps.auth.tokenFiles[0]"],
   ["gate: %", "apps.gate"],
   ["gate: {enabled: %}", "apps.gate.enabled"],
 ])("an empty value in `%s` is refused", (template, key) => {
@@ -128,13 +141,13 @@ test.each([
   ["FLYTE_APPS_GATE_ENABLED", "apps.gate.enabled", ["", " "]],
 ])("an empty %s is refused, even where the file has a value", (name, key, blanks) => {
   const file = `apps: {auth: {tokens: [{${TOKEN}}], oidc: {${OIDC}}}, gate: {enabled: true}}`;
-  for (const content of ["", file])
+  for (const content of [NOTHING, file])
     for (const blank of blanks) expect(() => load(content, { [name]: blank })).toThrow(`${key}: is empty in ${name}`);
 });
 
 test("an empty value inside a variable's list is refused", () => {
   const environment = { FLYTE_APPS_AUTH_TOKENS: `- {${TOKEN}, projects: }` };
-  expect(() => load("", environment)).toThrow("apps.auth.tokens[0].projects: is empty");
+  expect(() => load(NOTHING, environment)).toThrow("apps.auth.tokens[0].projects: is empty");
 });
 
 test("an empty list of tokens never opens the API", () => {
@@ -143,9 +156,9 @@ test("an empty list of tokens never opens the API", () => {
   expect(load(`apps: {auth: {tokens: [], oidc: {${OIDC}}}}`).apps.auth.oidc?.audience).toBe("apps");
 });
 
-test("no auth is open, an empty list of projects is none, and other empty variables are unset", () => {
-  expect(load("", { FLYTE_APPS_CACHE_TTL: "", FLYTE_APPS_SERVER_TLS_CERT_FILE: "" })).toEqual(load(""));
-  expect(load("").apps.auth).toEqual({ tokens: [] });
+test("no auth is not open, an empty list of projects is none, and other empty variables are unset", () => {
+  expect(load(NOTHING, { FLYTE_APPS_CACHE_TTL: "", FLYTE_APPS_SERVER_TLS_CERT_FILE: "" })).toEqual(load(NOTHING));
+  expect(load(NOTHING).apps.auth).toEqual({ open: false, tokens: [], tokenFiles: [] });
   expect(load(`apps: {auth: {tokens: [{${TOKEN}, projects: []}]}}`).apps.auth.tokens[0].projects).toEqual([]);
 });
 
@@ -169,4 +182,55 @@ test.each([
   ["scopes: [email]", "scopes: must include openid"],
 ])("the gate's %s is refused", (setting, message) => {
   expect(() => load(`apps: {gate: {${setting}}}`)).toThrow(`apps.gate.${message}`);
+});
+
+test.each([`tokens: [{${TOKEN}}]`, "tokenFiles: [a]", `oidc: {${OIDC}}`])("an open API cannot also have %s", (way) => {
+  expect(() => load(`apps: {auth: {open: true, ${way}}}`)).toThrow("apps.auth.open: lets anyone in");
+  expect(load(`apps: {auth: {open: false, ${way}}}`).apps.auth.open).toBe(false);
+});
+
+test.each(["", " \n", "# later\n", "---\n", "{}", "\uFEFF"])("the empty file %j is refused", (content) => {
+  expect(() => load(content)).toThrow("config.yaml: is empty");
+});
+
+test.each([
+  ["apps:\ngate:\n  enabled: true", /gate: is at the top level.* belongs under apps$/],
+  ["apps:\nGate: on", /Gate: is at the top level/],
+  [`apps:\nauth:\n  tokens: [{${TOKEN}}]`, /auth: is at the top level.* belongs under apps$/],
+  [`auth: {userAuth: {}, oidc: {${OIDC}}}`, /auth: is at the top level/],
+  ["server: {tls: {certFile: a, keyFile: b}}", /server: is at the top level/],
+  [`apps: {auth: {tokens: [{${TOKEN}}]}}\nread_only: true`, /read_only: .* belongs under apps.auth.tokens or/],
+  ["internalApps:\n---\nbaseDomain: a.b", /baseDomain: .* belongs under internalApps$/],
+  ["internalApps: {gate: {enabled: true}}", /internalApps.gate: unknown key here; it belongs under apps$/],
+  ["apps: {internalApps: {enabled: true}}", /apps.internalApps: unknown key here; it belongs at the top level/],
+  ["config: {apps: {gate: {enabled: true}}}", /config.apps: would be ignored .* the chart's values/],
+  ["configuration: {inline: {internal_apps: {enabled: true}}}", /configuration.inline.internal_apps: would be ignored/],
+  ["app: {gate: {enabled: true}}", /app: unknown section; did you mean apps\?/],
+  ["internalAps: {enabled: true}", /did you mean internalApps\?/],
+  ["internalApps: {defaultEnvVars: {A: b, secretMode: flyte}}", /defaultEnvVars.secretMode: is indented too far/],
+])("the slip in %j is named", (content, message) => {
+  expect(() => load(content)).toThrow(message);
+});
+
+test.each([
+  ["FLYTE_APPS_GATE_ENABLE", "did you mean FLYTE_APPS_GATE_ENABLED?"],
+  ["FLYTE_INTERNALAPPS_BASE_DOMAIN", "did you mean FLYTE_INTERNAL_APPS_BASE_DOMAIN?"],
+  ["flyte_apps_gate_enabled", "did you mean FLYTE_APPS_GATE_ENABLED?"],
+  ["FLYTE_APPS_AUTH_TOKENS_READ_ONLY", ""],
+  ["FLYTE_APPS_GATE", ""],
+  ["FLYTE_APPS_PORT", ""],
+])("the variable %s is refused", (name, advice) => {
+  expect(() => loadConfig(undefined, { [name]: "true" })).toThrow(`${name}: unknown variable; ${advice}`);
+});
+
+test("the variables of the client commands, of Kubernetes' Services and of Flyte are no slips", () => {
+  const variablesOf = ({ options, commands }) => [
+    ...options.flatMap(({ envVar }) => envVar ?? []),
+    ...commands.flatMap(variablesOf),
+  ];
+  const links = ["SERVICE_HOST", "SERVICE_PORT_API", "DATA_PLANE_PORT", "GATEWAY_PORT_80_TCP_ADDR"];
+  const names = [...variablesOf(createProgram()), ...links.map((link) => `FLYTE_APPS_${link}`), "FLYTE_API_KEY"];
+  expect(names).toContain("FLYTE_APPS_TOKEN");
+  const environment = Object.fromEntries(names.map((name) => [name, "tcp://10.0.0.1:80"]));
+  expect(loadConfig(undefined, environment)).toEqual(loadConfig(undefined, {}));
 });

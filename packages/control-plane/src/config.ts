@@ -48,13 +48,37 @@ const oidc = section({
   scopes: listOf(text).default(["openid", "profile", "email", "offline_access"]),
 });
 
-const auth = section({
-  tokens: listOf(section({ subject: text, token, projects: listOf(text).optional(), ...limits })).default([]),
-  oidc: oidc.optional(),
-}).refine(({ tokens, oidc }) => tokens.length > 0 || oidc, {
-  path: ["tokens"],
-  error: "is empty and there is no oidc, so nobody could be let in; for an open API, leave apps.auth out",
+const staticToken = section({ subject: text, token, projects: listOf(text).optional(), ...limits });
+
+/** The value of `apps.auth.tokens`, and the content of each of `apps.auth.tokenFiles`. */
+export const tokenList = listOf(staticToken).superRefine((list, context) => {
+  const seen = new Set<string>();
+  for (const [index, { token }] of list.entries()) {
+    if (seen.has(token)) context.addIssue({ code: "custom", path: [index, "token"], message: "is given twice" });
+    seen.add(token);
+  }
 });
+
+const authKeys = section({
+  open: flag.default(false),
+  tokens: tokenList.default([]),
+  tokenFiles: listOf(text).default([]),
+  oidc: oidc.optional(),
+});
+
+export function canAuthenticate({ tokens, tokenFiles, oidc }: AuthSettings): boolean {
+  return tokens.length > 0 || tokenFiles.length > 0 || oidc !== undefined;
+}
+
+const auth = authKeys
+  .refine((keys) => keys.open || canAuthenticate(keys), {
+    path: ["tokens"],
+    error: "is empty and there is no tokenFiles or oidc, so nobody could be let in",
+  })
+  .refine((keys) => !(keys.open && canAuthenticate(keys)), {
+    path: ["open"],
+    error: "lets anyone in, so it cannot stand beside tokens, tokenFiles or oidc",
+  });
 
 /** Browsers keep the gate's cookies only over TLS and on localhost. */
 const loginUrl = text.refine((value) => {
@@ -84,11 +108,13 @@ export const controlPlaneKeys = section({
     .default("http://localhost:8091"),
   console: section({ enabled: flag.default(true) }).prefault({}),
   cors: section({ allowedOrigins: listOf(origin).default([]) }).prefault({}),
-  auth: neverEmpty(auth.default({ tokens: [] })),
+  auth: neverEmpty(auth.default({ open: false, tokens: [], tokenFiles: [] })),
   gate: neverEmpty(gate.prefault({})),
 });
 
 /** Durations are in milliseconds. */
 export type ControlPlaneSettings = z.output<typeof controlPlaneKeys>;
+export type AuthSettings = z.output<typeof authKeys>;
+export type StaticToken = z.output<typeof staticToken>;
 export type OidcSettings = z.output<typeof oidc>;
 export type ControlPlaneContext = ServerContext<ServerConfig & { apps: ControlPlaneSettings }>;

@@ -1,12 +1,13 @@
 import { consoleHandler } from "@flyte-apps/console";
 import { callerNameKey, createRpcHandler, type Plane } from "@flyte-apps/server";
-import { messageOf, SetupError } from "@flyte-apps/shared";
+import { messageOf } from "@flyte-apps/shared";
 import { Authenticator } from "./access/authenticator.ts";
 import { callsInTurn } from "./access/call-turns.ts";
 import { callerKey, nameOf } from "./access/caller.ts";
+import { checkAccessSettings } from "./access/check-settings.ts";
 import { corsHandler } from "./access/cors.ts";
 import { needsToken } from "./access/enforce-policy.ts";
-import { endStreamsAtExpiry } from "./access/token-expiry.ts";
+import { endStreamsWithToken } from "./access/token-end.ts";
 import { AppReader } from "./cache/app-reader.ts";
 import { fastGet } from "./cache/fast-get.ts";
 import type { ControlPlaneContext } from "./config.ts";
@@ -27,9 +28,8 @@ export interface ControlPlane extends Plane {
 
 export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial, token: string): ControlPlane {
   const { config, logger, metrics } = serverContext;
-  const authenticator = new Authenticator(config.apps.auth);
-  if (authenticator.isOpen && config.apps.gate.enabled)
-    throw new SetupError("apps.gate.enabled: the gate could let nobody in; set apps.auth.tokens or apps.auth.oidc");
+  checkAccessSettings(config.apps);
+  const authenticator = new Authenticator(config.apps.auth, logger);
   if (authenticator.isOpen)
     logger.warn("the API is open: anyone who can reach it can deploy; set apps.auth to require tokens");
   const upstream = new Upstream(dial, token);
@@ -42,7 +42,7 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
   const ordinary = createRpcHandler(serverContext, {
     plane: "control",
     routes: publicRoutes({ upstream, reader, feed, issuer: authenticator.issuer }, serverContext),
-    interceptors: [endStreamsAtExpiry, callsInTurn(config.apps.maxWritesPerCaller)],
+    interceptors: [endStreamsWithToken, callsInTurn(config.apps.maxWritesPerCaller)],
     async authenticate({ method, requestHeader, values }, request) {
       if (!needsToken(method)) return;
       const caller = await authenticator.authenticate(requestHeader.get("authorization"));
@@ -69,6 +69,7 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
       stop.abort();
       await following;
       upstream.close();
+      authenticator.close();
     },
   };
 }

@@ -1,5 +1,6 @@
-export { type Environment, environmentName, readConfig } from "./config/load.ts";
+export { type Environment, readConfig, readSetting } from "./config/load.ts";
 export { gateKeys, type ServerConfig, serverKeys } from "./config/schema.ts";
+export { environmentName } from "./config/schema-keys.ts";
 export * from "./http/handler.ts";
 export * from "./internal-call.ts";
 export { backlogKey } from "./limits/buffers.ts";

@@ -5,11 +5,17 @@ export function fold(name: string): string {
 
 /** What to offer someone who typed a name that is not among these. */
 export function suggestion(typed: string, names: string[]): string {
+  const near = nearestName(typed, names);
+  return near ? `did you mean ${near}?` : `use one of ${names.join(", ")}`;
+}
+
+/** The name that `typed` is most likely a slip for, if any is close. */
+export function nearestName(typed: string, names: string[]): string | undefined {
   const near = names
     .map((name) => ({ name, edits: editDistance(fold(typed).slice(0, 64), fold(name)) }))
     .filter(({ name, edits }) => edits <= Math.max(2, name.length / 4) && edits < name.length - 1)
     .sort((a, b) => a.edits - b.edits);
-  return near[0] ? `did you mean ${near[0].name}?` : `use one of ${names.join(", ")}`;
+  return near[0]?.name;
 }
 
 function editDistance(from: string, to: string): number {

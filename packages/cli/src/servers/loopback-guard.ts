@@ -1,4 +1,5 @@
 import { type HttpHandler, sendText } from "@flyte-apps/server";
+import { SetupError } from "@flyte-apps/shared";
 
 const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
@@ -7,14 +8,14 @@ const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
  * points there or by a cross-origin request, and both show in these headers.
  */
 export function loopbackGuard(allowedOrigins: string[]): HttpHandler {
-  // Any page could then run commands on this machine.
-  const named = allowedOrigins.filter((origin) => origin !== "*");
+  if (allowedOrigins.includes("*"))
+    throw new SetupError('apps.cors.allowedOrigins: "*" would let any web page run commands here; name the origins');
   return ({ headers }, response) => {
     const host = String(headers[":authority"] ?? headers.host);
     if (!LOOPBACK_HOST.test(host))
       return sendText(response, 403, "flyte-apps dev answers only as localhost or 127.0.0.1");
     const { origin } = headers;
-    if (origin === undefined || URL.parse(origin)?.host === host || named.includes(origin)) return false;
+    if (origin === undefined || URL.parse(origin)?.host === host || allowedOrigins.includes(origin)) return false;
     return sendText(
       response,
       403,

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Transport } from "@connectrpc/connect";
 import { dialInProcess, startControlPlane } from "@flyte-apps/control-plane";
+import { canAuthenticate } from "@flyte-apps/control-plane/config";
 import { type LocalOptions, startDataPlane } from "@flyte-apps/data-plane";
 import type { Cluster } from "@flyte-apps/kube";
 import type { Plane, ServerContext } from "@flyte-apps/server";
@@ -23,6 +24,9 @@ export function startBothPlanes(
   cluster: Cluster,
   local?: LocalOptions,
 ): BothPlanes {
+  const { auth } = serverContext.config.apps;
+  // Only `dev` has local options. It listens on loopback alone, and so needs no token.
+  if (local && !canAuthenticate(auth)) auth.open = true;
   const token = randomBytes(32).toString("base64url");
   const dataPlane = startDataPlane(serverContext, cluster, token, local);
   const controlPlane = startControlPlane(serverContext, dialInProcess(dataPlane.transport), token);

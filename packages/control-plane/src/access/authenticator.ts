@@ -1,9 +1,9 @@
-import { bearerToken, tokenDigest } from "@flyte-apps/server";
-import { SetupError } from "@flyte-apps/shared";
+import { bearerToken, type Logger, tokenDigest } from "@flyte-apps/server";
 import { LRUCache } from "lru-cache";
-import type { ControlPlaneSettings } from "../config.ts";
-import { ANYONE, type Caller, rightsFrom, unauthenticated } from "./caller.ts";
+import type { AuthSettings } from "../config.ts";
+import { ANYONE, type Caller, unauthenticated } from "./caller.ts";
 import { Issuer } from "./issuer.ts";
+import { StaticTokens } from "./static-tokens.ts";
 
 /** How long a verified JWT is trusted without a look at the issuer's keys, which may have been withdrawn. */
 const VERIFIED_TTL_MS = 60_000;
@@ -12,19 +12,19 @@ const VERIFIED_TTL_MS = 60_000;
 export class Authenticator {
   readonly isOpen: boolean;
   readonly issuer: Issuer | undefined;
-  readonly #static = new Map<string, Caller>();
+  readonly #static: StaticTokens;
   readonly #verified = new LRUCache<string, Caller>({ max: 10_000, ttl: VERIFIED_TTL_MS });
   /** By header, for tokens that were valid, as hashing one would take a good part of a cached Get's time. */
   readonly #digests = new LRUCache<string, string>({ max: 1000 });
 
-  constructor({ tokens, oidc }: ControlPlaneSettings["auth"]) {
-    this.isOpen = tokens.length === 0 && !oidc;
-    this.issuer = oidc && new Issuer(oidc);
-    for (const [index, { token, subject, projects = ["*"], ...limits }] of tokens.entries()) {
-      if (this.#static.has(tokenDigest(token)))
-        throw new SetupError(`apps.auth.tokens[${index}].token: is given twice`);
-      this.#static.set(tokenDigest(token), { subject, rights: rightsFrom([{ projects, ...limits }]) });
-    }
+  constructor(settings: AuthSettings, logger: Logger) {
+    this.isOpen = settings.open;
+    this.issuer = settings.oidc && new Issuer(settings.oidc);
+    this.#static = new StaticTokens(settings, logger);
+  }
+
+  close(): void {
+    this.#static.close();
   }
 
   /** The caller, if that can be told without waiting. */
@@ -33,7 +33,7 @@ export class Authenticator {
     if (!authorization) return undefined;
     const remembered = this.#digests.get(authorization);
     const digest = remembered ?? tokenDigest(bearerToken(authorization) ?? "");
-    const caller = this.#static.get(digest) ?? this.#verified.get(digest);
+    const caller = this.#static.callerOf(digest) ?? this.#verified.get(digest);
     if (caller && !remembered) this.#digests.set(authorization, digest);
     return caller?.expiresAt !== undefined && caller.expiresAt <= Date.now() ? undefined : caller;
   }
@@ -43,7 +43,7 @@ export class Authenticator {
     const token = bearerToken(authorization);
     if (!token) return false;
     const digest = tokenDigest(token);
-    return this.#static.has(digest) || this.#verified.has(digest) || !!this.issuer?.isNamedIn(token);
+    return this.#static.wasEverHeld(digest) || this.#verified.has(digest) || !!this.issuer?.isNamedIn(token);
   }
 
   async authenticate(authorization: string | null): Promise<Caller> {

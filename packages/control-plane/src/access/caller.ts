@@ -28,6 +28,8 @@ export interface Caller {
   profile?: Profile;
   /** When its token runs out, in milliseconds since 1970. */
   expiresAt?: number;
+  /** Aborted when its static token is taken away, or gets other rights. */
+  withdrawn?: AbortSignal;
 }
 
 /** Every right in some projects, or in all with "*", unless a flag limits it. */

@@ -10,11 +10,11 @@ export const DATA_PLANE_RIGHTS = [
     resource: "services",
     verbs: ["get", "list", "watch", "create", "update", "patch", "delete"],
   },
-  { group: "serving.knative.dev", resource: "revisions", verbs: ["list", "watch", "delete"] },
+  { group: "serving.knative.dev", resource: "revisions", verbs: ["list", "watch", "patch", "delete"] },
   { group: "", resource: "pods", verbs: ["list", "watch", "delete"] },
   { group: "", resource: "pods/log", verbs: ["get"] },
   { group: "", resource: "events", verbs: ["list", "watch"] },
-  { group: "apps", resource: "controllerrevisions", verbs: ["get", "list", "create", "delete"] },
+  { group: "apps", resource: "controllerrevisions", verbs: ["get", "list", "create", "patch", "delete"] },
   SECRET_RIGHTS,
 ];
 

@@ -1,38 +1,68 @@
 import { fold, isRecord, messageOf, parseYaml, SetupError } from "@flyte-apps/shared";
 import { z } from "zod";
+import { environmentName, keysOf, type Schema, type SchemaKey, unwrap } from "./schema-keys.ts";
+import { homeOf, slipsInEnvironment, slipsInFile } from "./slips.ts";
 import { neverEmptySchemas } from "./values.ts";
 import { readYamlFile } from "./yaml-file.ts";
 
 export type Environment = Record<string, string | undefined>;
-type Schema = z.core.$ZodType;
 
-/** Reads the file, if there is one, and lets the environment override it. */
-export function readConfig<T>(schema: z.ZodType<T>, file: string | undefined, environment: Environment): T {
+/** Reads the file, if there is one, and lets the environment override it. `otherVariables` are no settings, and no slips. */
+export function readConfig<T>(
+  schema: z.ZodType<T>,
+  file: string | undefined,
+  environment: Environment,
+  otherVariables: string[],
+): T {
   const documents = file === undefined ? [] : readYamlFile(file);
   if (!documents.every(isRecord)) throw new SetupError(`${file}: must hold a map of sections, such as "apps:"`);
+  if (file !== undefined && documents.every(isBlank))
+    throw new SetupError(`${file}: is empty; put the settings in it, or leave --config out`);
+  const keys = keysOf(schema);
+  const slips = [
+    ...documents.flatMap((document) => slipsInFile(document, keys)),
+    ...slipsInEnvironment(environment, keys, otherVariables),
+  ];
+  if (slips.length > 0) throw invalid("invalid configuration", slips);
   const layers = [...documents, fromEnvironment(schema, ROOT, environment)];
   const merged = layers.map((layer) => normalize(schema, layer, ROOT)).reduce(merge);
-  const result = schema.safeParse(merged ?? {}, { reportInput: true });
+  return parse(schema, merged ?? {}, "invalid configuration");
+}
+
+/** Reads a file that holds the value of one key, by the rules of a section where an empty value is an error. */
+export function readSetting<T>(schema: z.ZodType<T>, file: string): T {
+  const [value, ...more] = readYamlFile(file);
+  if (value === undefined) throw new SetupError(`${file}: is empty`);
+  if (more.length > 0) throw new SetupError(`${file}: must hold one YAML document`);
+  try {
+    return parse(schema, normalize(schema, value, { path: [], refusesEmpty: true }), "is invalid");
+  } catch (cause) {
+    throw new SetupError(`${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function parse<T>(schema: z.ZodType<T>, value: unknown, heading: string): T {
+  const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
-  throw new SetupError(`invalid configuration:\n${result.error.issues.flatMap(describe).join("\n")}`);
+  throw invalid(
+    heading,
+    result.error.issues.flatMap((issue) => describe(issue, keysOf(schema))),
+  );
 }
 
-/** `internalApps.baseDomain` is set by FLYTE_INTERNAL_APPS_BASE_DOMAIN. */
-export function environmentName(path: string[]): string {
-  return ["flyte", ...path].join("_").replace(/[A-Z]/g, "_$&").toUpperCase();
+function invalid(heading: string, problems: string[]): SetupError {
+  return new SetupError([`${heading}:`, ...problems].join("\n  "));
 }
 
-function describe(issue: z.core.$ZodIssue): string[] {
+function describe(issue: z.core.$ZodIssue, keys: SchemaKey[]): string[] {
   if (issue.code === "unrecognized_keys") {
-    return issue.keys.map((key) => `  ${z.core.toDotPath([...issue.path, key])}: unknown key`);
+    return issue.keys.map((key) => {
+      const home = homeOf(key, keys);
+      return `${z.core.toDotPath([...issue.path, key])}: unknown key${home ? ` here; ${home}` : ""}`;
+    });
   }
   const missing = issue.code === "invalid_type" && issue.expected !== "number" && issue.input === undefined;
-  return [`  ${z.core.toDotPath(issue.path)}: ${missing ? "is required" : issue.message}`];
-}
-
-function unwrap(schema: Schema): Schema {
-  const wrapped = schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault || schema instanceof z.ZodOptional;
-  return wrapped ? unwrap(schema.unwrap()) : schema;
+  return [[z.core.toDotPath(issue.path), missing ? "is required" : issue.message].filter(Boolean).join(": ")];
 }
 
 /** A key, and whether it is in a section where an empty value is an error. */
@@ -100,10 +130,22 @@ function normalize(wrapped: Schema, value: unknown, place: Place): unknown {
     }
     const childPlace = inside(place, key, childSchema);
     if (result.has(key)) throw new SetupError(`${z.core.toDotPath(childPlace.path)}: is given twice, once as ${typed}`);
+    if (!(unwrap(childSchema) instanceof z.ZodObject)) checkNoneSwallowed(childPlace, child, Object.keys(schema.shape));
     const normalized = normalize(childSchema, child, childPlace);
     if (normalized !== null && normalized !== "") result.set(key, normalized);
   }
   return Object.fromEntries(result);
+}
+
+/**
+ * A map of free names, such as `defaultEnvVars`, would take in a key that follows it and is indented too far. A name of
+ * one word, such as `namespace`, may well be meant.
+ */
+function checkNoneSwallowed({ path }: Place, map: unknown, neighbours: string[]): void {
+  const swallowed = isRecord(map) && neighbours.find((key) => /[A-Z]/.test(key) && key in map);
+  if (!swallowed) return;
+  const home = z.core.toDotPath(path.slice(0, -1));
+  throw new SetupError(`${z.core.toDotPath([...path, swallowed])}: is indented too far; it belongs under ${home}`);
 }
 
 function merge(base: unknown, override: unknown): unknown {
