@@ -36,7 +36,7 @@ config:
     # Which apps also have a route at Knative's public gateway, where nothing asks for a login: none, anonymous or all.
     # Left out, it is none with the gate on, and anonymous with it off.
     # publicRoutes: none
-    # Judges canaries by their errors and latency; see docs/rollouts.md.
+    # Judges canaries beside the gateway's counts, and sees calls from inside the cluster too; see docs/canaries.md.
     # prometheus: { url: "http://prometheus-operated.monitoring.svc:9090" }
 # Must be longer than shutdownDelay and shutdownTimeout together.
 terminationGracePeriodSeconds: 30
@@ -90,6 +90,8 @@ serviceAccount:
 tls:
   # A kubernetes.io/tls Secret. With it the API's port speaks only TLS.
   existingSecret: ""
+  # A name in that certificate, by which the gateway verifies it. Empty is ingress.host, or else the Service's full name.
+  serverName: ""
 
 # The public API.
 service:
@@ -108,7 +110,7 @@ ingress:
 
 # These have an effect only if the cluster's network plugin enforces them.
 networkPolicy:
-  # Admits only the control plane to the data plane's API.
+  # Admits only the control plane to the data plane's API, and only the gateway to its port for reports.
   enabled: true
   # NetworkPolicyPeers that may reach the public API. Empty admits all, users' apps included.
   apiFrom: []
@@ -218,15 +220,19 @@ gateway:
   enabled: false
   # Knative's cluster-local gateway, as host:port. Istio's is knative-local-gateway.istio-system.svc:80.
   knativeLocalGateway: kourier-internal.kourier-system.svc:80
-  # Knative's PUBLIC gateway, such as kourier.kourier-system.svc:80. While DNS moves, it gets the requests for hosts
-  # that the gate does not know. Empty answers those with 404.
+  # Knative's PUBLIC gateway, such as kourier.kourier-system.svc:80. It gets the requests for hosts that the gate
+  # does not know, for other Knative Services under the same domain. Empty answers those with 404.
   fallback: ""
   tls:
-    # A kubernetes.io/tls Secret for the apps' hosts and the login host. It is read when a pod starts. Without it the
+    # A kubernetes.io/tls Secret for the apps' hosts and the login host. A renewal needs no restart. Without it the
     # gateway speaks plain HTTP, for a load balancer that ends TLS.
     existingSecret: ""
   # The CIDRs of such a load balancer, whose X-Forwarded-For and X-Forwarded-Proto are then passed on.
   trustedProxies: []
+  # Proves to the data plane that a report of a canary's request is the gateway's.
+  reportKey:
+    # A Secret with the entry `key`. Empty generates one and keeps it, which tools that use `helm template` cannot.
+    existingSecret: ""
   service:
     type: LoadBalancer
     annotations: {}

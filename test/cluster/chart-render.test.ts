@@ -22,7 +22,7 @@ async function render(values = {}, release = "flyte-apps") {
   };
 }
 
-const isPlane = ({ metadata }) => !metadata.name.endsWith("-gateway");
+const isPlane = ({ metadata }) => !/-(gateway|reports)$/.test(metadata.name);
 const names = (objects) => objects.map(({ metadata }) => metadata.name);
 
 test.each([{}, { mode: "unified" }, EVERYTHING])("lints with values %#", async (values) => {
@@ -111,6 +111,7 @@ test("admits only the control plane to the data plane's API", async () => {
       ingress: [
         { ports: [{ port: 8091 }], from: [{ podSelector: { matchLabels: pods[0].metadata.labels } }] },
         { ports: [{ port: 9090 }] },
+        expect.objectContaining({ ports: [{ port: 8092, protocol: "UDP" }] }),
       ],
     },
   ]);
@@ -118,7 +119,7 @@ test("admits only the control plane to the data plane's API", async () => {
 
 test("takes the planes' token from an existing Secret", async () => {
   const { all, pods } = await render({ internalToken: { existingSecret: "ours", key: "shared" } });
-  expect(names(all("Secret"))).toEqual(["flyte-apps-admin-token"]);
+  expect(names(all("Secret").filter(isPlane))).toEqual(["flyte-apps-admin-token"]);
   const variable = { name: "FLYTE_APPS_INTERNAL_TOKEN", valueFrom: { secretKeyRef: { name: "ours", key: "shared" } } };
   expect(pods.map(({ spec }) => spec.containers[0].env[0])).toEqual([variable, variable]);
 });
@@ -131,7 +132,7 @@ test("runs one Deployment behind the Service in unified mode", async () => {
       .filter(isPlane)
       .map(({ spec }) => spec.selector),
   ).toEqual([pods[0].metadata.labels]);
-  expect(names(all("Secret"))).toEqual(["flyte-apps-admin-token"]);
+  expect(names(all("Secret").filter(isPlane))).toEqual(["flyte-apps-admin-token"]);
 });
 
 test("keeps names distinct and within Kubernetes' limit for the longest release name", async () => {

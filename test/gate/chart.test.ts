@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { CHART, helm, parseObjects } from "../support/helm.ts";
 import { renderGateway } from "./caddy.ts";
 
 test("the gateway runs with the gate, or ahead of it, and not otherwise", async () => {
@@ -39,4 +41,43 @@ test.each([
   [{ config: { apps: { gate: { sessionSecret: "in-a-config-map-for-all-to-see" } } } }, "gate/sessionSecret"],
 ])("%j is refused", async (values, message) => {
   await expect(renderGateway(values)).rejects.toThrow(message);
+});
+
+test.each([
+  ["split", "data-plane"],
+  ["unified", "unified"],
+])("in %s mode its reports go to the %s pods, which admit only it and alone share its key", async (mode, component) => {
+  const objects = parseObjects(await helm(["template", "flyte-apps", CHART, "-n", "system"], { values: { mode } }));
+  const find = (kind, name) => objects.find((object) => object.kind === kind && object.metadata.name === name);
+  const [gateway, receiver] = ["gateway", component].map((it) => find("Deployment", `flyte-apps-${it}`).spec.template);
+  const { gatewayReports } = parse(find("ConfigMap", "flyte-apps").data["config.yaml"]).internalApps;
+  const { port } = gatewayReports;
+  const address = { name: "REPORT_ADDRESS", value: `flyte-apps-reports.system.svc:${port}` };
+  expect(gateway.spec.containers[0].env).toContainEqual(address);
+  expect(find("Service", "flyte-apps-reports").spec).toMatchObject({
+    selector: receiver.metadata.labels,
+    ports: [{ port, protocol: "UDP" }],
+  });
+  expect(find("NetworkPolicy", `flyte-apps-${component}`).spec.ingress).toContainEqual({
+    ports: [{ port, protocol: "UDP" }],
+    from: [{ podSelector: { matchLabels: gateway.metadata.labels } }],
+  });
+  const hasKey = ({ spec }) =>
+    spec?.template?.spec.volumes.some((it) => it.secret?.secretName === "flyte-apps-reports");
+  expect(objects.filter(hasKey).map(({ spec }) => spec.template)).toEqual([receiver, gateway]);
+  const mount = receiver.spec.containers[0].volumeMounts.find(({ name }) => name === "report-key");
+  expect(`${mount.mountPath}/key`).toBe(gatewayReports.keyFile);
+});
+
+test.each([
+  [{}, {}, "flyte-apps.system.svc.cluster.local"],
+  [{}, { host: "api.example.com" }, "api.example.com"],
+  [{ serverName: "own.example.com" }, { host: "api.example.com" }, "own.example.com"],
+])("with tls %j and ingress %j it verifies the API as %s, without its private key", async (tls, ingress, value) => {
+  const { spec } = (await renderGateway({ tls: { existingSecret: "api-tls", ...tls }, ingress })).Deployment.spec
+    .template;
+  expect(spec.containers[0].env).toContainEqual({ name: "API_SERVER_NAME", value });
+  expect(spec.containers[0].command.slice(0, 3)).toEqual(["sh", "/etc/gateway/config/run-gateway.sh", "caddy"]);
+  const { items } = spec.volumes.find(({ secret }) => secret?.secretName === "api-tls").secret;
+  expect(items.map(({ key }) => key)).toEqual(["tls.crt", "ca.crt"]);
 });

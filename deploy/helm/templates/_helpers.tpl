@@ -104,6 +104,9 @@ right by an upgrade, and one that has the token does not lose it by adding anoth
 {{- with .Values.ingress.host }}
 {{- $_ := set $internal "reservedHosts" (append (dig "internalApps" "reservedHosts" list $.Values.config) (lower . | trimPrefix "*.") | uniq) }}
 {{- end }}
+{{- if include "flyte-apps.hasGateway" . }}
+{{- $_ := set $internal "gatewayReports" (dict "port" 8092 "keyFile" "/etc/flyte-apps/reports/key") }}
+{{- end }}
 {{- if (.Values.uploads).bucket }}
 {{- $_ := set $internal "uploads" (omit .Values.uploads "existingSecret") }}
 {{- end }}

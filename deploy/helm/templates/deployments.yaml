@@ -3,6 +3,7 @@
 {{- $plane := get $.Values .values }}
 {{- $selector := include "flyte-apps.selector" (list $ .component) }}
 {{- $tlsSecret := and .public $.Values.tls.existingSecret }}
+{{- $takesReports := and .kubernetes (include "flyte-apps.hasGateway" $) }}
 {{- $tokenSecrets := and .public (include "flyte-apps.tokenSecrets" $ | fromYamlArray) }}
 ---
 apiVersion: apps/v1
@@ -59,6 +60,9 @@ spec:
           ports:
             - { name: api, containerPort: {{ .port }} }
             - { name: metrics, containerPort: 9090 }
+            {{- if $takesReports }}
+            - { name: reports, containerPort: 8092, protocol: UDP }
+            {{- end }}
           # On the metrics port, which is never behind TLS.
           startupProbe:
             httpGet: { path: /healthz, port: metrics }
@@ -82,6 +86,9 @@ spec:
             {{- if $tlsSecret }}
             - { name: tls, mountPath: /etc/flyte-apps/tls, readOnly: true }
             {{- end }}
+            {{- if $takesReports }}
+            - { name: report-key, mountPath: /etc/flyte-apps/reports, readOnly: true }
+            {{- end }}
             {{- range $tokenSecrets }}
             - { name: {{ .volume }}, mountPath: /etc/flyte-apps/{{ .volume }}, readOnly: true }
             {{- end }}
@@ -92,6 +99,9 @@ spec:
         - { name: config, configMap: { name: {{ $name }} } }
         {{- with $tlsSecret }}
         - { name: tls, secret: { secretName: {{ quote . }} } }
+        {{- end }}
+        {{- if $takesReports }}
+        - {{ include "flyte-apps.reportKeyVolume" $ }}
         {{- end }}
         {{- /* The kubelet keeps the files of a required Secret that is deleted, and its tokens would go on working. */}}
         {{- range $tokenSecrets }}

@@ -1,6 +1,7 @@
 {{- $policy := .Values.networkPolicy }}
 {{- range include "flyte-apps.workloads" . | fromYamlArray }}
-{{- if and $policy.enabled (or (not .public) $policy.apiFrom $policy.metricsFrom) }}
+{{- $takesReports := and .kubernetes (include "flyte-apps.hasGateway" $) }}
+{{- if and $policy.enabled (or (not .public) $takesReports $policy.apiFrom $policy.metricsFrom) }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -30,5 +31,12 @@ spec:
       from:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if $takesReports }}
+    - ports: [{ port: 8092, protocol: UDP }]
+      from:
+        - podSelector:
+            matchLabels:
+              {{- include "flyte-apps.selector" (list $ "gateway") | nindent 14 }}
+    {{- end }}
 {{- end }}
 {{- end }}
