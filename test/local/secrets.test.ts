@@ -59,17 +59,22 @@ test("names that differ only in case or punctuation are different secrets", asyn
   }
 });
 
-test("a plain Secret still works, also for a data plane with no right to Secrets", async () => {
-  const store = newStore();
+test("a plain Secret is used where none is stored, and never because the stored ones cannot be read", async () => {
+  const overrides = {};
+  const { store, apps, admin, secrets } = await dataPlaneInProcess({ overrides });
   await store.create("secrets", { metadata: { name: "token" }, data: { token: btoa("plain") } });
-  const list = (resource, ...rest) =>
-    resource === "secrets" ? Promise.reject(new ClusterError(403, "forbidden")) : store.list(resource, ...rest);
-  for (const overrides of [{}, { list }]) {
-    const { apps } = await dataPlaneInProcess({ store, overrides });
-    await apps.create({ app: appUsing("token") });
-    expect(await valueIn(store)).toBe("plain");
-    await apps.delete({ appId: ID });
-  }
+  await apps.create({ app: appUsing("token") });
+  expect(await valueIn(store)).toBe("plain");
+  await secrets.createSecret(request(SCOPES.project, "the project's", "token"));
+  await admin.restart({ appId: ID });
+  const forbidden = new ClusterError(403, 'secrets is forbidden: User "us" cannot list resource "secrets"');
+  overrides.list = (resource, ...rest) =>
+    resource === "secrets" ? Promise.reject(forbidden) : store.list(resource, ...rest);
+  for (const write of [() => admin.restart({ appId: ID }), () => apps.create({ app: appUsing("token") })])
+    await expect(write()).rejects.toMatchObject(refusal(Code.FailedPrecondition, "cannot list"));
+  expect(await valueIn(store)).toBe("the project's");
+  await apps.update({ app: { metadata: { id: ID }, spec: { desiredState: Spec_DesiredState.STOPPED } } });
+  await apps.delete({ appId: ID });
 });
 
 test("an app whose secret is gone can still be stopped, as Flyte's SDK does it", async () => {

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { globSync, readFileSync, rmSync } from "node:fs";
+import { globSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Code } from "@connectrpc/connect";
 import { UploadFolder } from "@flyte-apps/data-plane";
@@ -98,6 +98,29 @@ test("a named folder cannot replace a bundle or one of its own files", async () 
   await upload("first", inFolder);
   await expect(locate("second", inFolder)).rejects.toThrow('"cfg.json" is in the folder "model-1" already');
   await expect(locate("x", { filenameRoot: "red" })).rejects.toThrow("filename_root: is part of");
+});
+
+test("a name is kept for its first content for as long as the URL lasts", async () => {
+  const { locate, put } = await setUp();
+  const inFolder = { filenameRoot: "model-1", filename: "cfg.json" };
+  const outcomes = await Promise.allSettled(["first", "second"].map((content) => locate(content, inFolder)));
+  expect(outcomes.map(({ status }) => status)).toEqual(["fulfilled", "rejected"]);
+  using _ = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 600_000);
+  await expect(locate("second", inFolder)).rejects.toMatchObject({ code: Code.AlreadyExists });
+  expect(await put(outcomes[0].value.signedUrl, "first")).toMatch(/^200/);
+});
+
+test("a repeated PUT succeeds and leaves the stored file alone, and one that finds other content fails", async () => {
+  const { locate, put, files } = await setUp();
+  const { signedUrl, nativeUrl } = await locate("code");
+  const answers = await Promise.all([put(signedUrl, "code"), put(signedUrl, "code")]);
+  expect(answers.sort()).toEqual([expect.stringMatching(/^200/), expect.stringMatching(/^200 stored already/)]);
+  const { ino } = statSync(pathOf(nativeUrl));
+  expect(await put(signedUrl, "code")).toMatch(/^200/);
+  expect(statSync(pathOf(nativeUrl)).ino).toBe(ino);
+  writeFileSync(pathOf(nativeUrl), "other");
+  expect(await put(signedUrl, "code")).toMatch(/^409/);
+  expect([readFileSync(pathOf(nativeUrl), "utf8"), files().length]).toEqual(["other", 1]);
 });
 
 test("a bundle outlives its app, and one that is gone is refused with what to do", async () => {

@@ -1,12 +1,20 @@
 import { hash } from "node:crypto";
+import { request as httpRequest } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DeleteObjectCommand, PutBucketLifecycleConfigurationCommand } from "@aws-sdk/client-s3";
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  PutBucketLifecycleConfigurationCommand,
+  PutObjectCommand,
+} from "@aws-sdk/client-s3";
+import { Code } from "@connectrpc/connect";
 import { freePort } from "@flyte-apps/local-cluster";
-import { afterAll, afterEach, expect, test } from "vitest";
+import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
 import { READER, startBucket, WRITER } from "../support/bucket.ts";
 import { connect } from "../support/client.ts";
 import { startKnativeStandIn } from "../support/knative-stand-in.ts";
 import { startKubeApi } from "../support/kube-api.ts";
+import { serveOnLoopback } from "../support/loopback.ts";
 import { runToEnd } from "../support/run-to-end.ts";
 import { launchControlPlane, launchDataPlane, MAIN, servedAt } from "../support/servers.ts";
 import { codeScenarios } from "./code-scenarios.ts";
@@ -51,6 +59,81 @@ test("a signed URL takes only its own content, under its own name, while it last
   expect(await put(brief.signedUrl, "right")).toBe(403);
 });
 
+const objectAt = (url) => ({ Bucket: "code", Key: url.replace("s3://code/", "") });
+const contentAt = async (url) =>
+  (await bucket.client.send(new GetObjectCommand(objectAt(url)))).Body.transformToString();
+
+/** Passes requests on to the bucket. Where `isLost()`, the bucket acts on one and the caller gets 503. */
+async function bucketBehind(isLost) {
+  const proxy = await serveOnLoopback((request, response) => {
+    const losesAnswer = isLost();
+    const { method, headers } = request;
+    const onward = httpRequest(bucket.settings.endpoint + request.url, { method, headers }, (answer) => {
+      if (losesAnswer) answer.resume().on("end", () => response.writeHead(503).end());
+      else answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    });
+    request.pipe(onward);
+  });
+  onTestFinished(proxy.close);
+  return proxy.url;
+}
+
+/** Another replica of both planes, with changes to the settings of uploads. */
+async function replica(changes = {}) {
+  const internalApps = { ...config.internalApps, uploads: { ...uploads, ...changes } };
+  const data = await launchDataPlane(kube.kubeconfig, { config: { internalApps }, env: WRITER });
+  const control = await launchControlPlane(data.url);
+  onTestFinished(async () => void (await control.stop().then(() => data.stop())));
+  return control.url;
+}
+
+test("two replicas never sign one name for different content, and a stored file is not written again", async () => {
+  const replicas = [api, connect(await replica())];
+  const locate = ({ dataProxy }, filename, content) =>
+    dataProxy.createUploadLocation({
+      ...SCOPE,
+      filenameRoot: "model-1",
+      filename,
+      contentMd5: hash("md5", content, "buffer"),
+    });
+  const put = async ({ signedUrl, headers }, body) => (await fetch(signedUrl, { method: "PUT", body, headers })).status;
+  for (let round = 0; round < 20; round++) {
+    const outcomes = await Promise.allSettled(replicas.map((it, index) => locate(it, `${round}.txt`, `from ${index}`)));
+    expect(outcomes.flatMap(({ reason }) => reason?.code ?? [])).toEqual([Code.AlreadyExists]);
+  }
+
+  const first = await locate(replicas[0], "a.txt", "first");
+  await expect(locate(replicas[1], "a.txt", "second")).rejects.toMatchObject({ code: Code.AlreadyExists });
+  expect(await put(first, "first")).toBe(200);
+  // This stands for another file with the same MD5.
+  await bucket.client.send(new PutObjectCommand({ ...objectAt(first.nativeUrl), Body: "as stored" }));
+  const again = await locate(replicas[1], "a.txt", "first");
+  expect([await put(again, "first"), again.nativeUrl]).toEqual([200, first.nativeUrl]);
+  expect(await contentAt(first.nativeUrl)).toBe("as stored");
+
+  const unclaimed = first.nativeUrl.replace("a.txt", "b.txt");
+  await bucket.client.send(new PutObjectCommand({ ...objectAt(unclaimed), Body: "older" }));
+  await expect(locate(api, "b.txt", "newer")).rejects.toMatchObject({ code: Code.AlreadyExists });
+  expect(await put(await locate(api, "b.txt", "older"), "older")).toBe(200);
+});
+
+test("the SDK's retry of a PUT whose answer was lost succeeds, and so does its second upload", async () => {
+  let puts = 0;
+  const publicEndpoint = await bucketBehind(() => ++puts === 1);
+  const flaky = await startSdk(await replica({ publicEndpoint }));
+  onTestFinished(flaky.close);
+  const script = flaky.python([
+    "import asyncio, pathlib, flyte.remote",
+    "folder = pathlib.Path('weights'); folder.mkdir(); (folder / 'w.txt').write_text('weights')",
+    "for _ in range(2): print(asyncio.run(flyte.remote.upload_dir(folder, prefix='retried')))",
+    "for _ in range(2): print(flyte.remote.upload_file(folder / 'w.txt')[1])",
+  ]);
+  const [folder, sameFolder, file, sameFile] = (await script).trim().split("\n");
+  expect([puts, sameFolder, sameFile]).toEqual([5, folder, file]);
+  expect([await contentAt(`${folder}/w.txt`), await contentAt(file)]).toEqual(["weights", "weights"]);
+  expect(flaky.strays).toEqual([]);
+});
+
 test("doctor checks the bucket, its lifecycle rules and the pods' Secret", async () => {
   const doctor = async (credentials, changes = {}) => {
     const variables = Object.entries({ ...uploads, ...changes }).map(([key, value]) => [
@@ -63,13 +146,24 @@ test("doctor checks the bucket, its lifecycle rules and the pods' Secret", async
       .filter(({ subject }) => subject.includes("bucket"))
       .map(({ level, message }) => `${level}: ${message}`);
   };
-  expect(await doctor(WRITER)).toEqual(Array(3).fill(expect.stringMatching(/^ok/)));
+  expect(await doctor(WRITER)).toEqual(Array(4).fill(expect.stringMatching(/^ok/)));
   expect(await doctor({})).toContainEqual(expect.stringMatching(/^skip: no credentials/));
   expect(await doctor(READER)).toContainEqual("fail: a signed upload got status 403");
   expect(await doctor(WRITER, { bucket: "nope", podSecret: "none" })).toEqual([
     "fail: nope does not exist",
     expect.stringMatching(/^fail: flyte has no Secret none/),
   ]);
+  using careless = await serveOnLoopback((request, response) => {
+    const isProbe = request.url.includes("/probe");
+    request
+      .resume()
+      .on("end", () =>
+        response.writeHead(isProbe ? (request.method === "PUT" ? 400 : 404) : 200).end(isProbe ? "BadDigest" : ""),
+      );
+  });
+  expect(await doctor(WRITER, { endpoint: careless.url })).toContainEqual(
+    expect.stringMatching(/^warn: code ignores If-None-Match/),
+  );
   const Rules = [{ ID: "tidy", Status: "Enabled", Filter: { Prefix: "uploads/" }, Expiration: { Days: 30 } }];
   await bucket.client.send(
     new PutBucketLifecycleConfigurationCommand({ Bucket: "code", LifecycleConfiguration: { Rules } }),

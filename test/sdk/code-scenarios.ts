@@ -17,6 +17,14 @@ export function codeScenarios({ api, sdk, removeUpload }) {
     expect(await call("shop")).toEqual({ prices: { tea: 3 }, token: "for-the-project", licence: "for-the-domain" });
   });
 
+  test("a secret for an unknown cluster pool is refused, and not stored for all apps", async () => {
+    const create = (pool) => sdk.flyteUnscoped(`create secret POOLED --value v --cluster-pool ${pool}`);
+    await expect(create("gpu")).rejects.toThrow("the only pool here is default");
+    expect(await sdk.flyteUnscoped("get secret")).not.toContain("POOLED");
+    await create("default");
+    expect(await sdk.flyteUnscoped("get secret")).toContain("POOLED");
+  });
+
   test("secrets are listed without their values, and deleted", async () => {
     const listed = await sdk.flyte("get secret");
     expect(listed).toContain("HF_TOKEN");

@@ -12,6 +12,11 @@ export function invalid(field: string, problem: string, value?: string): Connect
   return new ConnectError(`${field}: ${problem}${got}`, Code.InvalidArgument);
 }
 
+/** Protobuf lets any number through, and one from a later version of the API must not be taken for the default. */
+export function checkEnum(known: object, value: number, field: string): void {
+  if (!Object.values(known).includes(value)) throw invalid(field, "is unknown", String(value));
+}
+
 export function unavailable(message: string, cause?: unknown): ConnectError {
   return new ConnectError(message, Code.Unavailable, undefined, undefined, cause);
 }

@@ -8,7 +8,8 @@ import { createServerContext, startServer, startTracing } from "@flyte-apps/serv
 import { AppService } from "@flyte-apps/shared/api";
 import { stringify } from "yaml";
 import { readAppFiles } from "../app-file.ts";
-import { type Config, loadConfig } from "../config.ts";
+import type { Config } from "../config.ts";
+import { loadDevConfig } from "./dev-config.ts";
 import { deployFromFile } from "./dev-files.ts";
 import { type ServerFlags, stopOnSignal } from "./lifecycle.ts";
 import { loopbackGuard } from "./loopback-guard.ts";
@@ -24,7 +25,7 @@ const UPLOAD_TIMEOUT_MS = 600_000;
 
 export async function runDev(files: string[], flags: DevFlags): Promise<void> {
   const { gatewayPort, stateDir } = flags;
-  const config = loadConfig(flags.config);
+  const config = loadDevConfig(flags.config, gatewayPort);
   const apps = await readAppFiles(files);
   // Stored apps start before the API listens, and are told where it will be.
   const port = flags.port || (await freePort());

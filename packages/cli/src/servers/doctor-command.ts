@@ -6,7 +6,7 @@ export function addDoctorCommand(program: Command): void {
   program
     .command("doctor")
     .helpGroup("Servers:")
-    .description("check a cluster's RBAC, Knative settings, bucket and gate, and print fixes; changes nothing")
+    .description("check a cluster's RBAC, Knative settings, bucket and gate, and print fixes")
     .option("--config <file>", "the data plane's YAML configuration; FLYTE_* variables override it")
     .option("--kubeconfig <file>", "in place of $KUBECONFIG or ~/.kube/config")
     .option("--service-account <namespace:name>", "check this account's rights, not your own", parseServiceAccount)

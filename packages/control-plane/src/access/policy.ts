@@ -107,8 +107,8 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
 
   // The SDK asks it before reading logs and secrets too, and the answer is the same for everyone.
   reads(ClusterService.method.selectCluster, ({ resource }) => {
-    const name = resource.case === "appId" ? resource.value.project : resource.value?.name;
-    return name ? project(name) : noProject();
+    if (resource.case === "appId" && resource.value.project) return project(resource.value.project);
+    return resource.case === "projectId" && resource.value.name ? project(resource.value.name) : noProject();
   }),
   writes(DataProxyService.method.createUploadLocation, (request) => project(request.project)),
   reads(ImageService.method.getImage),

@@ -4,6 +4,9 @@ import { type ProjectService, ProjectState, Sort_Direction } from "@flyte-apps/s
 import { ALL_PROJECTS, callerOf, mayRead, projectsOf } from "../access/caller.ts";
 import type { Backend } from "./backend.ts";
 
+/** Flyte's SDK asks for created_at by default, so that is taken, and sorts by name too. */
+const SORT_KEYS = ["", "name", "id", "created_at"];
+
 /** Projects are not stored. A caller's are those that its token names, and those with an app that it may read. */
 export function projectService({ feed }: Backend): ServiceImpl<typeof ProjectService> {
   async function domainsByProject(context: HandlerContext): Promise<Map<string, Set<string>>> {
@@ -24,6 +27,8 @@ export function projectService({ feed }: Backend): ServiceImpl<typeof ProjectSer
     },
 
     async listProjects({ filters, sortBy, limit, token }, context) {
+      if (!SORT_KEYS.includes(sortBy?.key ?? ""))
+        throw invalid("sort_by.key", "must be name, as projects are not stored", sortBy?.key);
       if (!admitsActive(filters)) return { projects: {} };
       const found = await domainsByProject(context);
       // A project has nothing but its name to be sorted by. A page's token is the last name on it.

@@ -17,6 +17,7 @@ import type { ControlPlaneContext } from "../config.ts";
 import { adminService } from "./admin-service.ts";
 import { appService } from "./app-service.ts";
 import { type Backend, forward } from "./backend.ts";
+import { clusterService } from "./cluster-service.ts";
 import { authMetadataService, identityService } from "./identity-services.ts";
 import { projectService } from "./project-service.ts";
 import { secretService } from "./secret-service.ts";
@@ -44,7 +45,7 @@ export function publicRoutes(backend: Backend, { logger }: ControlPlaneContext) 
         backend.upstream.stream(AppLogsService.method.tailLogs, request, context.signal, callerOf(context)),
     });
     add(SecretService, secretService(backend));
-    add(ClusterService, { selectCluster: () => ({}) });
+    add(ClusterService, clusterService);
     add(DataProxyService, {
       createUploadLocation: forward(backend, DataProxyService.method.createUploadLocation, { repeatable: true }),
     });

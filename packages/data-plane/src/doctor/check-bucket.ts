@@ -7,10 +7,11 @@ import { Bucket, type BucketSettings, s3Client, statusOf } from "../uploads/buck
 import type { Finding, Installation } from "./check.ts";
 
 const subject = "bucket";
-/** No project can have this name. */
+// No project can have this folder's name.
 const PROBE_KEY = "_doctor/probe";
+const CONDITION_KEY = "_doctor/written-once";
 
-/** Whether code can be uploaded, is kept, and can be downloaded by pods. It writes nothing. */
+/** Whether code can be uploaded, is kept, and can be downloaded by pods. It writes one small object, once. */
 export async function checkBucket(installation: Installation): Promise<Finding[]> {
   const { uploads } = installation.settings;
   if (!uploads.bucket) {
@@ -29,11 +30,17 @@ export async function checkBucket(installation: Installation): Promise<Finding[]
     return [{ level: "skip", subject, message: `no credentials for ${settings.bucket}`, fix }, pods];
   }
   const reached = await checkAccess(settings);
-  return reached.level === "ok" ? [reached, await checkExpiry(settings), pods] : [reached, pods];
+  return reached.level === "ok"
+    ? [reached, await checkConditions(settings), await checkExpiry(settings), pods]
+    : [reached, pods];
 }
 
 function clientEndpoint({ publicEndpoint, endpoint }: BucketSettings): string | undefined {
   return publicEndpoint ?? endpoint;
+}
+
+function bucketFromHere(settings: BucketSettings): Bucket {
+  return new Bucket({ ...settings, endpoint: clientEndpoint(settings) });
 }
 
 /** Sends a signed PUT with the wrong content. Only a caller who may write is told that the MD5 does not match. */
@@ -41,7 +48,7 @@ async function checkAccess(settings: BucketSettings): Promise<Finding> {
   const failure = (message: string, fix: string): Finding => ({ level: "fail", subject, message, fix });
   try {
     await s3Client(settings, clientEndpoint(settings)).send(new HeadBucketCommand({ Bucket: settings.bucket }));
-    const { url, headers } = await new Bucket(settings).sign(PROBE_KEY, hash("md5", "signed", "buffer"), 60);
+    const { url, headers } = await bucketFromHere(settings).sign(PROBE_KEY, hash("md5", "signed", "buffer"), 60);
     const answer = await fetch(url, { method: "PUT", headers, body: "sent", signal: AbortSignal.timeout(10_000) });
     if (answer.status === 400 && /Digest/.test(await answer.text()))
       return { level: "ok", subject, message: `${settings.bucket} takes signed uploads, and checks their MD5` };
@@ -57,6 +64,21 @@ async function checkAccess(settings: BucketSettings): Promise<Finding> {
       `cannot reach ${settings.bucket}: ${status ?? messageOf(error)}`,
       "check uploads.endpoint and uploads.region",
     );
+  }
+}
+
+/** Writes one object twice, each time only if it is missing. The second write must be refused. */
+async function checkConditions(settings: BucketSettings): Promise<Finding> {
+  const subject = "bucket's conditional writes";
+  const fix = "use a store, or a version of it, that takes If-None-Match on a PUT";
+  const write = () => bucketFromHere(settings).createOnce(CONDITION_KEY, "flyte-apps doctor");
+  try {
+    await write();
+    if (!(await write())) return { level: "ok", subject, message: `${settings.bucket} refuses to replace an object` };
+    const message = `${settings.bucket} ignores If-None-Match, so of two uploads of one name at the same moment, the later can replace the earlier`;
+    return { level: "warn", subject, message, fix };
+  } catch (error) {
+    return { level: "fail", subject, message: `upload_dir will fail: ${messageOf(error).replace(/;.*/, "")}`, fix };
   }
 }
 

@@ -1,6 +1,6 @@
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
 import { backlogKey } from "@flyte-apps/server";
-import { checkId } from "@flyte-apps/shared";
+import { checkEnum, checkId } from "@flyte-apps/shared";
 import { type AppLogsService, LogsSource } from "@flyte-apps/shared/api";
 import { tailLogs } from "../logs/tail-logs.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
@@ -13,6 +13,7 @@ export function logsService(backend: Backend): ServiceImpl<typeof AppLogsService
         target.case === "replicaId"
           ? { id: checkId(target.value.appId, "replica_id.app_id"), replica: target.value.name }
           : { id: checkId(target.value, "app_id") };
+      checkEnum(LogsSource, source, "source");
       if (source === LogsSource.PERSISTED_ONLY) {
         throw new ConnectError(
           "source: logs are not persisted, and can be read only from live replicas",

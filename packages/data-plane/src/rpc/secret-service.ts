@@ -1,7 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Code, ConnectError, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
 import { decodeApp } from "@flyte-apps/server";
-import { checkIdPart, invalid } from "@flyte-apps/shared";
+import { checkEnum, checkIdPart, invalid } from "@flyte-apps/shared";
 import {
   type Identifier,
   OverallStatus,
@@ -50,9 +50,10 @@ export function secretService(backend: Backend): ServiceImpl<typeof SecretServic
     /** The token is the last name of the page before. */
     async listSecrets({ organization, project, domain, limit, token }, { signal }) {
       checkScope({ project, domain }, "");
+      if (limit < 0) throw invalid("limit", "must not be negative");
       const all = (await storeOf(backend).list(signal)).sort(byNameAndScope);
       const rest = all.filter(({ id }) => id.project === project && id.domain === domain && id.name > token);
-      const page = rest.slice(0, limit > 0 ? limit : DEFAULT_LIMIT);
+      const page = rest.slice(0, limit || DEFAULT_LIMIT);
       const next = page.length < rest.length ? page.at(-1)?.id.name : "";
       return { secrets: page.map((info) => toMessage(info, organization)), token: next };
     },
@@ -111,6 +112,7 @@ function checkValue(spec: SecretSpec | undefined): SecretValue {
   const bytes = Buffer.from(spec?.value.value ?? "");
   if (bytes.length === 0) throw invalid("secret_spec", "needs a value that is not empty");
   if (bytes.length > MAX_VALUE_BYTES) throw invalid("secret_spec", "the value must be at most 1 MiB");
+  checkEnum(SecretType, spec?.type ?? SecretType.GENERIC, "secret_spec.type");
   const isPullSecret = spec?.type === SecretType.IMAGE_PULL_SECRET;
   if (isPullSecret && !isDockerConfig(bytes))
     throw invalid("secret_spec", 'an image pull secret must be a Docker config.json, with "auths"');

@@ -77,10 +77,8 @@ export class SecretStore {
     const keys = new Set(spec.securityContext?.secrets.flatMap(({ group, key }) => (group ? [] : [key])));
     const resolved = new Map<string, StoredSecretRef>();
     for (const key of keys) {
-      // A Role with no right to Secrets cannot have stored any, and must go on serving apps that use plain ones.
-      const named = await this.#list(key, signal).catch((error) =>
-        hasStatus(error, 403) ? [] : rethrowExplained(error),
-      );
+      // Any failure ends the write. Taken for "no such secret", it would give the app a plain Secret of that name.
+      const named = await this.#list(key, signal).catch(rethrowExplained);
       const [narrowest] = scopesFor(app, key).flatMap((id) =>
         named.filter(({ objectName }) => objectName === secretObjectName(id)),
       );

@@ -1,6 +1,6 @@
 import { createHash, createHmac, randomBytes, randomUUID } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync, rmSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { link, mkdir, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type HttpHandler, type HttpRequest, pathOf, sendText, tokenDigest } from "@flyte-apps/server";
@@ -27,6 +27,8 @@ export class UploadFolder implements UploadStore {
   readonly #options: UploadFolderOptions;
   /** URLs are short-lived, so they need not outlast the process. */
   readonly #signingKey = randomBytes(32);
+  /** MD5s by key. A claim matters until its file has arrived, so it too can end with the process. */
+  readonly #claims = new Map<string, string>();
 
   constructor(options: UploadFolderOptions) {
     this.#options = options;
@@ -46,7 +48,13 @@ export class UploadFolder implements UploadStore {
     return existsSync(join(this.#path, key));
   }
 
-  async md5Of(key: string): Promise<string | undefined> {
+  async claim(key: string, md5: string): Promise<string> {
+    const holder = (await this.#md5Of(key)) ?? this.#claims.get(key) ?? md5;
+    this.#claims.set(key, holder);
+    return holder;
+  }
+
+  async #md5Of(key: string): Promise<string | undefined> {
     if (!(await this.has(key))) return undefined;
     const md5 = createHash("md5");
     await pipeline(createReadStream(join(this.#path, key)), md5);
@@ -77,11 +85,12 @@ export class UploadFolder implements UploadStore {
     if (length === undefined) return [411, "an upload needs a Content-Length"];
     const { maxMegabytes } = this.#options;
     if (Number(length) > maxMegabytes * 2 ** 20) return [413, tooLargeUpload(maxMegabytes)];
-    return this.#store(request, join(this.#path, key), md5);
+    return this.#store(request, key, md5);
   }
 
   /** The file takes its name only once it is whole and on disk. */
-  async #store(request: HttpRequest, file: string, expectedMd5: string): Promise<Answer> {
+  async #store(request: HttpRequest, key: string, expectedMd5: string): Promise<Answer> {
+    const file = join(this.#path, key);
     const unfinished = join(this.#path, UNFINISHED, randomUUID());
     await mkdir(dirname(unfinished), { recursive: true, mode: 0o700 });
     const md5 = createHash("md5");
@@ -95,8 +104,13 @@ export class UploadFolder implements UploadStore {
       await pipeline(hashed, createWriteStream(unfinished, { mode: 0o600, flush: true }));
       if (md5.digest("hex") !== expectedMd5) return [400, "the content's MD5 is not the one that the URL was made for"];
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-      await rename(unfinished, file);
+      // Unlike a rename, a link fails if the name is taken.
+      await link(unfinished, file);
       return [200, "stored"];
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).syscall !== "link" || !(await this.has(key))) throw error;
+      const isSame = (await this.#md5Of(key)) === expectedMd5;
+      return isSame ? [200, "stored already"] : [409, "a file of this name is stored already, with other content"];
     } finally {
       await rm(unfinished, { force: true });
     }

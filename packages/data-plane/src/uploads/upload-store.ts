@@ -10,11 +10,14 @@ export interface SignedUpload {
 export interface UploadStore {
   /** A file's URL for apps is this and its key. */
   readonly baseUrl: string;
-  /** A URL that takes one PUT of content with this MD5, for this long. */
+  /** A URL that takes content with this MD5 for this long. Its PUT can be repeated, and leaves a stored file as it is. */
   sign(key: string, md5: Buffer, seconds: number): Promise<SignedUpload>;
   has(key: string): Promise<boolean>;
-  /** In hex, or undefined if there is no such file. */
-  md5Of(key: string): Promise<string | undefined>;
+  /**
+   * Keeps a key for content with this MD5, in hex, unless it is kept for other content already. Resolves to the MD5
+   * that has the key. Of two callers at the same moment, one wins.
+   */
+  claim(key: string, md5: string): Promise<string>;
   /** Serves the signed URLs, if the store has no server of its own. */
   handle?: HttpHandler;
 }

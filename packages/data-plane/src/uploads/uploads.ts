@@ -1,10 +1,9 @@
-import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { durationMs, timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
 import type { RevisionTemplate } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { invalid, messageOf, quote } from "@flyte-apps/shared";
 import type { CreateUploadLocationRequest } from "@flyte-apps/shared/api";
-import { LRUCache } from "lru-cache";
 import type { Settings } from "../config.ts";
 import { NAMED_FOLDERS, uploadKey } from "./upload-key.ts";
 import { tooLargeUpload, type UploadStore } from "./upload-store.ts";
@@ -19,8 +18,6 @@ export class Uploads {
   readonly #store: Promise<UploadStore | undefined>;
   readonly #settings: Settings["uploads"];
   readonly #logger: Logger;
-  /** MD5s by key. Flyte's SDK asks for all of a folder's URLs before the first file has arrived. */
-  readonly #signed = new LRUCache<string, string>({ max: 10_000, ttl: 60_000 });
 
   /** Without a store of the caller's, it is the configured bucket, if there is one. */
   constructor(settings: Settings["uploads"], logger: Logger, store?: UploadStore) {
@@ -43,12 +40,13 @@ export class Uploads {
       );
     }
     const { maxMegabytes } = this.#settings;
+    if (request.contentLength < 0) throw invalid("content_length", "must not be negative");
     if (request.contentLength > maxMegabytes * 2 ** 20) throw invalid("content_length", tooLargeUpload(maxMegabytes));
-    const asked = Number(request.expiresIn?.seconds ?? 0);
+    const asked = request.expiresIn ? durationMs(request.expiresIn) / 1000 : 0;
     if (asked < 0) throw invalid("expires_in", "must not be negative");
-    const seconds = Math.min(asked || DEFAULT_SECONDS, MAX_SECONDS);
+    const seconds = Math.min(Math.ceil(asked) || DEFAULT_SECONDS, MAX_SECONDS);
     const md5 = Buffer.from(request.contentMd5);
-    if (request.filenameRoot) await this.#checkNamedFolder(store, key, request.filenameRoot, md5.toString("hex"));
+    if (request.filenameRoot) await this.#claimInNamedFolder(store, key, request.filenameRoot, md5.toString("hex"));
     const expiresAt = timestampFromMs(Date.now() + seconds * 1000);
     const { url, headers } = await store.sign(key, md5, seconds);
     return { signedUrl: url, headers, nativeUrl: store.baseUrl + key, expiresAt };
@@ -71,19 +69,18 @@ export class Uploads {
     );
   }
 
-  async #checkNamedFolder(store: UploadStore, key: string, root: string, md5: string): Promise<void> {
+  /** Every other key holds the MD5 of its content, so only these can be asked for with different content. */
+  async #claimInNamedFolder(store: UploadStore, key: string, root: string, md5: string): Promise<void> {
     // The SDK finds a folder's URL by cutting a file's off after the first place where the root stands.
     const url = store.baseUrl + key;
     const before = url.slice(0, url.indexOf(`/${NAMED_FOLDERS}/`, store.baseUrl.length) + `/${NAMED_FOLDERS}/`.length);
     if (url.indexOf(root) < before.length)
       throw invalid("filename_root", "is part of the store's own address too; choose a longer name", root);
-    const stored = await store.md5Of(key);
-    if ((stored ?? this.#signed.get(key) ?? md5) !== md5) {
+    if ((await store.claim(key, md5)) !== md5) {
       throw new ConnectError(
         `${quote(key.slice(key.lastIndexOf("/") + 1))} is in the folder ${quote(root)} already, with other content. Uploads never replace a file, and Flyte's SDK drops the subfolders from their names`,
         Code.AlreadyExists,
       );
     }
-    this.#signed.set(key, md5);
   }
 }

@@ -1,7 +1,7 @@
 import { create, type DescField } from "@bufbuild/protobuf";
 import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import type { HandlerContext } from "@connectrpc/connect";
-import { checkId, invalid } from "@flyte-apps/shared";
+import { checkCluster, checkId, invalid } from "@flyte-apps/shared";
 import { type WatchRequest, type WatchResponse, WatchResponseSchema } from "@flyte-apps/shared/api";
 import { backlogKey } from "../limits/buffers.ts";
 import { encodedField, preEncoded, wantsJson } from "../rpc/pre-encoded.ts";
@@ -22,6 +22,7 @@ const lastEvents = new Map<boolean, { field: DescField; apps: AppRecord[]; event
 
 export function watchScope({ target }: WatchRequest): WatchScope {
   if (target.case === "appId") return { app: checkId(target.value, "app_id") };
+  if (target.case === "clusterId") checkCluster(target.value.name, "cluster_id.name");
   if (target.case !== "project") return {};
   const { name, domain } = target.value;
   if (name === "") throw invalid("project.name", "is required");

@@ -1,4 +1,4 @@
-import { invalid } from "@flyte-apps/shared";
+import { checkCluster, invalid } from "@flyte-apps/shared";
 import {
   type Filter,
   Filter_Function as Fn,
@@ -52,6 +52,7 @@ function scopePredicates(scope: ListRequest["filterBy"]): AppPredicate[] {
     if (name === "") throw invalid("project.name", "is required");
     return [(app) => app.project === name && matches(domain, app.domain)];
   }
+  if (scope.case === "clusterId") checkCluster(scope.value.name, "cluster_id.name");
   if (scope.case !== "artifact") return [];
   const parts = ["project", "domain", "name", "version"] as const;
   return [

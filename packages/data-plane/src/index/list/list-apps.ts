@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { encodedField, preEncoded } from "@flyte-apps/server";
-import { invalid } from "@flyte-apps/shared";
+import { checkEnum, invalid } from "@flyte-apps/shared";
 import { type ListRequest, type ListResponse, ListResponseSchema, Sort_Direction } from "@flyte-apps/shared/api";
 import { z } from "zod";
 import type { IndexedApp } from "../indexed-app.ts";
@@ -73,6 +73,7 @@ function orderOf({ request }: ListRequest): Order {
   for (const { key, direction } of sorts) {
     const field = SORT_KEYS.get(key);
     if (!field) throw invalid("request.sort_by_fields.key", `must be one of ${[...SORT_KEYS.keys()].join(", ")}`, key);
+    checkEnum(Sort_Direction, direction, "request.sort_by_fields.direction");
     if (!order.some((earlier) => earlier.field === field))
       order.push({ field, ascending: direction === Sort_Direction.ASCENDING });
   }

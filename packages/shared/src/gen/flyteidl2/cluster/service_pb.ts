@@ -6,7 +6,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Identifier } from "../app/app_pb.ts";
 import { file_flyteidl2_app_app } from "../app/app_pb.ts";
-import type { ProjectIdentifier } from "../common/identity_pb.ts";
+import type { ClusterIdentifier, ClusterPoolIdentifier, ProjectIdentifier } from "../common/identity_pb.ts";
 import { file_flyteidl2_common_identity } from "../common/identity_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file flyteidl2/cluster/service.proto.
  */
 export const file_flyteidl2_cluster_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9mbHl0ZWlkbDIvY2x1c3Rlci9zZXJ2aWNlLnByb3RvEhFmbHl0ZWlkbDIuY2x1c3RlciKKAQoUU2VsZWN0Q2x1c3RlclJlcXVlc3QSOQoKcHJvamVjdF9pZBgCIAEoCzIjLmZseXRlaWRsMi5jb21tb24uUHJvamVjdElkZW50aWZpZXJIABIrCgZhcHBfaWQYBiABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXJIAEIKCghyZXNvdXJjZSJCChVTZWxlY3RDbHVzdGVyUmVzcG9uc2USGAoQY2x1c3Rlcl9lbmRwb2ludBgBIAEoCRIPCgdjbHVzdGVyGAIgASgJMnQKDkNsdXN0ZXJTZXJ2aWNlEmIKDVNlbGVjdENsdXN0ZXISJy5mbHl0ZWlkbDIuY2x1c3Rlci5TZWxlY3RDbHVzdGVyUmVxdWVzdBooLmZseXRlaWRsMi5jbHVzdGVyLlNlbGVjdENsdXN0ZXJSZXNwb25zZWIGcHJvdG8z", [file_flyteidl2_app_app, file_flyteidl2_common_identity]);
+  fileDesc("Ch9mbHl0ZWlkbDIvY2x1c3Rlci9zZXJ2aWNlLnByb3RvEhFmbHl0ZWlkbDIuY2x1c3RlciKJAgoUU2VsZWN0Q2x1c3RlclJlcXVlc3QSOQoKcHJvamVjdF9pZBgCIAEoCzIjLmZseXRlaWRsMi5jb21tb24uUHJvamVjdElkZW50aWZpZXJIABIrCgZhcHBfaWQYBiABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXJIABJCCg9jbHVzdGVyX3Bvb2xfaWQYByABKAsyJy5mbHl0ZWlkbDIuY29tbW9uLkNsdXN0ZXJQb29sSWRlbnRpZmllckgAEjkKCmNsdXN0ZXJfaWQYCiABKAsyIy5mbHl0ZWlkbDIuY29tbW9uLkNsdXN0ZXJJZGVudGlmaWVySABCCgoIcmVzb3VyY2UiQgoVU2VsZWN0Q2x1c3RlclJlc3BvbnNlEhgKEGNsdXN0ZXJfZW5kcG9pbnQYASABKAkSDwoHY2x1c3RlchgCIAEoCTJ0Cg5DbHVzdGVyU2VydmljZRJiCg1TZWxlY3RDbHVzdGVyEicuZmx5dGVpZGwyLmNsdXN0ZXIuU2VsZWN0Q2x1c3RlclJlcXVlc3QaKC5mbHl0ZWlkbDIuY2x1c3Rlci5TZWxlY3RDbHVzdGVyUmVzcG9uc2ViBnByb3RvMw", [file_flyteidl2_app_app, file_flyteidl2_common_identity]);
 
 /**
  * @generated from message flyteidl2.cluster.SelectClusterRequest
@@ -35,6 +35,18 @@ export type SelectClusterRequest = Message<"flyteidl2.cluster.SelectClusterReque
      */
     value: Identifier;
     case: "appId";
+  } | {
+    /**
+     * @generated from field: flyteidl2.common.ClusterPoolIdentifier cluster_pool_id = 7;
+     */
+    value: ClusterPoolIdentifier;
+    case: "clusterPoolId";
+  } | {
+    /**
+     * @generated from field: flyteidl2.common.ClusterIdentifier cluster_id = 10;
+     */
+    value: ClusterIdentifier;
+    case: "clusterId";
   } | { case: undefined; value?: undefined };
 };
 
@@ -74,7 +86,7 @@ export const SelectClusterResponseSchema: GenMessage<SelectClusterResponse> = /*
  */
 export const ClusterService: GenService<{
   /**
-   * Always answers with an empty message, which means "this server".
+   * Answers with an empty message, which means "this server". A named cluster, or a pool other than default, is refused.
    *
    * @generated from rpc flyteidl2.cluster.ClusterService.SelectCluster
    */

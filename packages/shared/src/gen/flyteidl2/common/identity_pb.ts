@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file flyteidl2/common/identity.proto.
  */
 export const file_flyteidl2_common_identity: GenFile = /*@__PURE__*/
-  fileDesc("Ch9mbHl0ZWlkbDIvY29tbW9uL2lkZW50aXR5LnByb3RvEhBmbHl0ZWlkbDIuY29tbW9uIi0KB0FwcFNwZWMSDAoEbmFtZRgBIAEoCRIUCgxvcmdhbml6YXRpb24YAiABKAkiawoLQXBwbGljYXRpb24SMwoCaWQYASABKAsyJy5mbHl0ZWlkbDIuY29tbW9uLkFwcGxpY2F0aW9uSWRlbnRpZmllchInCgRzcGVjGAIgASgLMhkuZmx5dGVpZGwyLmNvbW1vbi5BcHBTcGVjIigKFUFwcGxpY2F0aW9uSWRlbnRpZmllchIPCgdzdWJqZWN0GAEgASgJIjcKEUNsdXN0ZXJJZGVudGlmaWVyEhQKDG9yZ2FuaXphdGlvbhgBIAEoCRIMCgRuYW1lGAIgASgJIn0KEEVucmljaGVkSWRlbnRpdHkSJgoEdXNlchgBIAEoCzIWLmZseXRlaWRsMi5jb21tb24uVXNlckgAEjQKC2FwcGxpY2F0aW9uGAIgASgLMh0uZmx5dGVpZGwyLmNvbW1vbi5BcHBsaWNhdGlvbkgAQgsKCXByaW5jaXBhbCJHChFQcm9qZWN0SWRlbnRpZmllchIUCgxvcmdhbml6YXRpb24YASABKAkSDgoGZG9tYWluGAIgASgJEgwKBG5hbWUYAyABKAkiXgoEVXNlchIsCgJpZBgBIAEoCzIgLmZseXRlaWRsMi5jb21tb24uVXNlcklkZW50aWZpZXISKAoEc3BlYxgCIAEoCzIaLmZseXRlaWRsMi5jb21tb24uVXNlclNwZWMiIQoOVXNlcklkZW50aWZpZXISDwoHc3ViamVjdBgBIAEoCSKOAQoIVXNlclNwZWMSEgoKZmlyc3RfbmFtZRgBIAEoCRIRCglsYXN0X25hbWUYAiABKAkSDQoFZW1haWwYAyABKAkSFAoMb3JnYW5pemF0aW9uGAQgASgJEhMKC3VzZXJfaGFuZGxlGAUgASgJEg4KBmdyb3VwcxgGIAMoCRIRCglwaG90b191cmwYByABKAliBnByb3RvMw");
+  fileDesc("Ch9mbHl0ZWlkbDIvY29tbW9uL2lkZW50aXR5LnByb3RvEhBmbHl0ZWlkbDIuY29tbW9uIi0KB0FwcFNwZWMSDAoEbmFtZRgBIAEoCRIUCgxvcmdhbml6YXRpb24YAiABKAkiawoLQXBwbGljYXRpb24SMwoCaWQYASABKAsyJy5mbHl0ZWlkbDIuY29tbW9uLkFwcGxpY2F0aW9uSWRlbnRpZmllchInCgRzcGVjGAIgASgLMhkuZmx5dGVpZGwyLmNvbW1vbi5BcHBTcGVjIigKFUFwcGxpY2F0aW9uSWRlbnRpZmllchIPCgdzdWJqZWN0GAEgASgJIjcKEUNsdXN0ZXJJZGVudGlmaWVyEhQKDG9yZ2FuaXphdGlvbhgBIAEoCRIMCgRuYW1lGAIgASgJIjsKFUNsdXN0ZXJQb29sSWRlbnRpZmllchIUCgxvcmdhbml6YXRpb24YASABKAkSDAoEbmFtZRgCIAEoCSJ9ChBFbnJpY2hlZElkZW50aXR5EiYKBHVzZXIYASABKAsyFi5mbHl0ZWlkbDIuY29tbW9uLlVzZXJIABI0CgthcHBsaWNhdGlvbhgCIAEoCzIdLmZseXRlaWRsMi5jb21tb24uQXBwbGljYXRpb25IAEILCglwcmluY2lwYWwiRwoRUHJvamVjdElkZW50aWZpZXISFAoMb3JnYW5pemF0aW9uGAEgASgJEg4KBmRvbWFpbhgCIAEoCRIMCgRuYW1lGAMgASgJIl4KBFVzZXISLAoCaWQYASABKAsyIC5mbHl0ZWlkbDIuY29tbW9uLlVzZXJJZGVudGlmaWVyEigKBHNwZWMYAiABKAsyGi5mbHl0ZWlkbDIuY29tbW9uLlVzZXJTcGVjIiEKDlVzZXJJZGVudGlmaWVyEg8KB3N1YmplY3QYASABKAkijgEKCFVzZXJTcGVjEhIKCmZpcnN0X25hbWUYASABKAkSEQoJbGFzdF9uYW1lGAIgASgJEg0KBWVtYWlsGAMgASgJEhQKDG9yZ2FuaXphdGlvbhgEIAEoCRITCgt1c2VyX2hhbmRsZRgFIAEoCRIOCgZncm91cHMYBiADKAkSEQoJcGhvdG9fdXJsGAcgASgJYgZwcm90bzM");
 
 /**
  * @generated from message flyteidl2.common.AppSpec
@@ -96,6 +96,28 @@ export const ClusterIdentifierSchema: GenMessage<ClusterIdentifier> = /*@__PURE_
   messageDesc(file_flyteidl2_common_identity, 3);
 
 /**
+ * @generated from message flyteidl2.common.ClusterPoolIdentifier
+ */
+export type ClusterPoolIdentifier = Message<"flyteidl2.common.ClusterPoolIdentifier"> & {
+  /**
+   * @generated from field: string organization = 1;
+   */
+  organization: string;
+
+  /**
+   * @generated from field: string name = 2;
+   */
+  name: string;
+};
+
+/**
+ * Describes the message flyteidl2.common.ClusterPoolIdentifier.
+ * Use `create(ClusterPoolIdentifierSchema)` to create a new message.
+ */
+export const ClusterPoolIdentifierSchema: GenMessage<ClusterPoolIdentifier> = /*@__PURE__*/
+  messageDesc(file_flyteidl2_common_identity, 4);
+
+/**
  * A person or a program.
  *
  * @generated from message flyteidl2.common.EnrichedIdentity
@@ -124,7 +146,7 @@ export type EnrichedIdentity = Message<"flyteidl2.common.EnrichedIdentity"> & {
  * Use `create(EnrichedIdentitySchema)` to create a new message.
  */
 export const EnrichedIdentitySchema: GenMessage<EnrichedIdentity> = /*@__PURE__*/
-  messageDesc(file_flyteidl2_common_identity, 4);
+  messageDesc(file_flyteidl2_common_identity, 5);
 
 /**
  * @generated from message flyteidl2.common.ProjectIdentifier
@@ -151,7 +173,7 @@ export type ProjectIdentifier = Message<"flyteidl2.common.ProjectIdentifier"> & 
  * Use `create(ProjectIdentifierSchema)` to create a new message.
  */
 export const ProjectIdentifierSchema: GenMessage<ProjectIdentifier> = /*@__PURE__*/
-  messageDesc(file_flyteidl2_common_identity, 5);
+  messageDesc(file_flyteidl2_common_identity, 6);
 
 /**
  * @generated from message flyteidl2.common.User
@@ -173,7 +195,7 @@ export type User = Message<"flyteidl2.common.User"> & {
  * Use `create(UserSchema)` to create a new message.
  */
 export const UserSchema: GenMessage<User> = /*@__PURE__*/
-  messageDesc(file_flyteidl2_common_identity, 6);
+  messageDesc(file_flyteidl2_common_identity, 7);
 
 /**
  * @generated from message flyteidl2.common.UserIdentifier
@@ -190,7 +212,7 @@ export type UserIdentifier = Message<"flyteidl2.common.UserIdentifier"> & {
  * Use `create(UserIdentifierSchema)` to create a new message.
  */
 export const UserIdentifierSchema: GenMessage<UserIdentifier> = /*@__PURE__*/
-  messageDesc(file_flyteidl2_common_identity, 7);
+  messageDesc(file_flyteidl2_common_identity, 8);
 
 /**
  * @generated from message flyteidl2.common.UserSpec
@@ -237,5 +259,5 @@ export type UserSpec = Message<"flyteidl2.common.UserSpec"> & {
  * Use `create(UserSpecSchema)` to create a new message.
  */
 export const UserSpecSchema: GenMessage<UserSpec> = /*@__PURE__*/
-  messageDesc(file_flyteidl2_common_identity, 8);
+  messageDesc(file_flyteidl2_common_identity, 9);
 

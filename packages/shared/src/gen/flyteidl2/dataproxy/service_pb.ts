@@ -55,6 +55,8 @@ export type CreateUploadLocationRequest = Message<"flyteidl2.dataproxy.CreateUpl
   filenameRoot: string;
 
   /**
+   * Flyte's SDK always sets it. No metadata is added, as the store itself checks the MD5.
+   *
    * @generated from field: bool add_content_md5_metadata = 7;
    */
   addContentMd5Metadata: boolean;
