@@ -1,7 +1,9 @@
 import { Code } from "@connectrpc/connect";
 import { phaseOf, Spec_DesiredState, Status_Substate as Substate, verdictOf } from "@flyte-apps/shared/api";
 import { expect } from "vitest";
+import { outcomeOf } from "../support/access.ts";
 import { CRASH } from "../support/apps.ts";
+import { connect } from "../support/client.ts";
 import { ACTIVE, eventually, FAILED, type Scenario, STOP, STOPPED } from "./session.ts";
 
 export function lifeScenarios(scenario: Scenario): void {
@@ -15,6 +17,9 @@ export function lifeScenarios(scenario: Scenario): void {
       VERSION: "1",
       FLYTE_INTERNAL_EXECUTION_PROJECT: api.project,
     });
+    expect((await api.callAsStranger(first)).status).toBe(api.target.isGated ? 401 : 200);
+    const asStranger = await outcomeOf(() => connect(api.target.url).get(id));
+    expect(asStranger).toBe(api.target.token ? "unauthenticated" : "ok");
 
     const { app: updated } = await api.apps.update({ app: api.app(id, { version: "2" }) });
     expect(updated.metadata.revision).toBe(2n);

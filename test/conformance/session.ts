@@ -7,8 +7,12 @@ import { connect } from "../support/client.ts";
 export interface Target {
   url: string;
   token?: string;
-  /** host:port of Knative's gateway, where apps' names do not resolve. */
+  /** Whether the gate is on. Without it an app has a URL only if it allows anonymous callers, so the tests' apps do. */
+  isGated?: boolean;
+  /** The apps' gateway as host:port or https://host:port, where their names do not resolve. */
   gateway?: string;
+  /** The authority of that gateway's certificate, in place of Node's own. */
+  ca?: string;
   /** An image with `node` on its PATH. */
   image?: string;
 }
@@ -26,7 +30,12 @@ function openSession(target: Target) {
   const api = connect(target.url, { token: target.token });
   const project = `ct${randomBytes(4).toString("hex")}`;
   const id = (name: string, where = {}) => ({ project, domain: "dev", name, ...where });
-  const app = (appId, options = {}) => nodeApp(appId, { image: target.image, ...options });
+  const app = (appId, options = {}) => {
+    const anonymous = !target.isGated && { securityContext: { ...options.securityContext, allowAnonymous: true } };
+    return nodeApp(appId, { image: target.image, ...options, ...anonymous });
+  };
+  const callWith = (token) => (deployed) =>
+    callApp(deployed.status.ingress.publicUrl, target.gateway, { token, ca: target.ca });
   return {
     ...api,
     target,
@@ -42,7 +51,8 @@ function openSession(target: Target) {
         expect(verdictOf(current)?.deploymentStatus, verdictOf(current)?.message).toBe(phase);
         return current;
       }),
-    call: (deployed) => callApp(deployed.status.ingress.publicUrl, target.gateway),
+    call: callWith(target.isGated ? target.token : ""),
+    callAsStranger: callWith(""),
     replicas: async (appId) => (await api.admin.listReplicas({ appId })).replicas,
   };
 }

@@ -123,9 +123,9 @@ test("the SDK's retry of a PUT whose answer was lost succeeds, and so does its s
   const flaky = await startSdk(await replica({ publicEndpoint }));
   onTestFinished(flaky.close);
   const script = flaky.python([
-    "import asyncio, pathlib, flyte.remote",
+    "import pathlib, flyte.remote",
     "folder = pathlib.Path('weights'); folder.mkdir(); (folder / 'w.txt').write_text('weights')",
-    "for _ in range(2): print(asyncio.run(flyte.remote.upload_dir(folder, prefix='retried')))",
+    "for _ in range(2): print(flyte.remote.upload_dir(folder, prefix='retried'))",
     "for _ in range(2): print(flyte.remote.upload_file(folder / 'w.txt')[1])",
   ]);
   const [folder, sameFolder, file, sameFile] = (await script).trim().split("\n");

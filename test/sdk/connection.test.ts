@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { serveOnLoopback } from "../support/loopback.ts";
+import { startRelay } from "../support/relay.ts";
+import { launchDev } from "../support/servers.ts";
 import { launchDevWithTls } from "../support/tls.ts";
 import { SCOPE, startSdk } from "./sdk.ts";
 
@@ -24,6 +26,19 @@ test("over TLS the SDK sends the token that a command prints", async ({ onTestFi
   await expect(script).rejects.toThrow('"alice" has no access to the project "other"');
   expect(script.seen.stdout).toContain("creator alice");
   expect(sdk.strays).toEqual([]);
+});
+
+test("without TLS the SDK sends no token, and gets in through the relay", async ({ onTestFinished }) => {
+  const dev = await launchDev({ config: { apps: { auth: { tokens: [{ subject: "alice", token: TOKEN }] } } } });
+  onTestFinished(async () => void (await dev.stop()));
+  const [direct, sdk] = [await startSdk(dev.url), await startSdk(await startRelay(dev.url, TOKEN))];
+  onTestFinished(() => void [direct.close(), sdk.close()]);
+  const external = { auth_type: "ExternalCommand", command: ["echo", TOKEN] };
+  await expect(direct.python(["App.get('web')"], external)).rejects.toThrow("Authorization: Bearer TOKEN");
+
+  await sdk.flyte("serve", "web.py env");
+  expect(await sdk.python(["print(App.get('web').pb2.spec.creator.user.id.subject)"])).toBe("alice\n");
+  expect([...direct.strays, ...sdk.strays]).toEqual([]);
 });
 
 test("a call to any other host would show, from each of the SDK's HTTP clients", async ({ onTestFinished }) => {

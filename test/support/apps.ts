@@ -26,15 +26,22 @@ export function nodeApp(id, { version = "1", script = SERVER, image = "node:24-a
   });
 }
 
-/** Calls an app's URL, through `gateway` (host:port) where its name does not resolve. */
-export function callApp(publicUrl: string, gateway?: string, { token = "" } = {}): Promise<{ status?: number; body }> {
+/**
+ * Calls an app's URL, through `gateway` where its name does not resolve. That is host:port, or https://host:port for one
+ * that speaks TLS, whose certificate must then be for the app's host.
+ */
+export function callApp(
+  publicUrl: string,
+  gateway?: string,
+  { token = "", ca = undefined } = {},
+): Promise<{ status?: number; body }> {
   const url = new URL(publicUrl);
   const via = gateway ?? (url.hostname.endsWith(".localhost") ? `127.0.0.1:${url.port}` : undefined);
-  const target = via ? `http://${via}${url.pathname}` : publicUrl;
+  const target = via ? `${via.includes("://") ? "" : "http://"}${via}${url.pathname}` : publicUrl;
   return new Promise((resolve, reject) => {
     const send = target.startsWith("https:") ? getSecure : get;
     const headers = { host: url.host, ...(token && { authorization: `Bearer ${token}` }) };
-    send(target, { headers, agent: false }, (response) => {
+    send(target, { headers, agent: false, servername: url.hostname, ca }, (response) => {
       const status = response.statusCode;
       (response.headers["content-type"] === "application/json" ? json(response) : text(response)).then(
         (body) => resolve({ status, body }),

@@ -48,6 +48,7 @@ export async function newRelease(kube: KubeApi, namespace: string) {
     hooks: async () => parseObjects(await run(["get", "hooks", "flyte-apps"])),
     deployments: async () => (await kube.request("GET", `/apis/apps/v1/namespaces/${namespace}/deployments`)).items,
     config: async () => (await kube.request("GET", `${core}/configmaps/flyte-apps`)).data["config.yaml"],
+    caddyfile: async () => (await kube.request("GET", `${core}/configmaps/flyte-apps-gateway`)).data.Caddyfile,
     /** The keys of the admin token's Secret, decoded. */
     async adminSecret() {
       const { data } = await kube.request("GET", `${core}/secrets/flyte-apps-admin-token`);

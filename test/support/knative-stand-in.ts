@@ -74,6 +74,7 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
 
   return {
     gatewayPort: simulator.gatewayPort,
+    internalPort: simulator.internalPort,
     /** Call it before closing `kube`. */
     async close() {
       await simulator.close();

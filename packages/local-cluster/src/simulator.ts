@@ -25,6 +25,8 @@ export interface SimulatorOptions {
 
 export interface Simulator {
   gatewayPort: number;
+  /** Of the cluster-local gateway. */
+  internalPort: number;
   /** From now on the gateway asks this check about each request. Until then it serves public apps only. */
   guardWith(check: Check): void;
   /** From now on both gateways report canaries' requests to this listener. */
@@ -57,6 +59,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   let closed: Promise<unknown> | undefined;
   return {
     gatewayPort: gateway.port,
+    internalPort: internalGateway.port,
     guardWith(check) {
       entrance = byCheck(check);
     },

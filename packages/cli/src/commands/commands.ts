@@ -6,6 +6,8 @@ import { outputOption, parseCount, parseVersion, repeated, showEnvOption } from 
 const APP = "project/domain/name, or a name";
 const STATUSES = ["active", "deploying", "pending", "failed", "stopped"];
 
+const RELAY_PORT = 8089;
+
 const STRATEGIES = ["hold", "canary", "replace"];
 
 const DEPLOY_EXAMPLES = `
@@ -193,4 +195,7 @@ function addLogin(program: Command): void {
     .option("--no-open", "print the address, and start no browser")
     .addOption(secret.env("FLYTE_APPS_CLIENT_SECRET"));
   loginCommand(program, "logout", async () => (await logins()).logout).description("end the login to the server");
+  loginCommand(program, "relay", async () => (await import("./relay.ts")).relay)
+    .description("pass calls from this machine on with your token, for Flyte's SDK where the server has no TLS")
+    .option("--port <number>", "port to listen on; 0 picks a free one", parsePort, RELAY_PORT);
 }

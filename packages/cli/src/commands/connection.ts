@@ -16,10 +16,18 @@ type Run = (api: Api, serverUrl: string) => Promise<void>;
 /** Runs a client command with the token that was given, or else with the stored login. */
 export function withApi(flags: ServerAccessFlags & Partial<WaitFlags>, run: Run): Promise<void> {
   return withoutToken(flags, async (anonymous, serverUrl) => {
-    const given = flags.token?.trim();
-    const credentials = given ? fixedToken(given) : await storedLogin(serverUrl, (token) => ownerOf(anonymous, token));
+    const credentials = await credentialsFor(anonymous, serverUrl, flags);
     await run(createApi(transportTo(serverUrl, credentials), anonymous.callTimeoutMs), serverUrl);
   });
+}
+
+export async function credentialsFor(
+  anonymous: Api,
+  serverUrl: string,
+  flags: ServerAccessFlags,
+): Promise<Credentials> {
+  const given = flags.token?.trim();
+  return given ? fixedToken(given) : storedLogin(serverUrl, (token) => ownerOf(anonymous, token));
 }
 
 /** Turns what goes wrong into a message and exit code 1. */

@@ -53,7 +53,7 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
       reportTo: local.reportTo,
     });
     local.guardWith(gate);
-    const guard = loopbackGuard(config.apps.cors.allowedOrigins);
+    const guard = loopbackGuard("dev", config.apps.cors.allowedOrigins);
     const sdkConfig = writeSdkConfig(stateDir, origin);
     const server = await startServer(context, { port, planes, guard, requestTimeoutMs: UPLOAD_TIMEOUT_MS });
     stopOnSignal(async () => {
