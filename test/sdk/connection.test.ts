@@ -36,7 +36,7 @@ test("without TLS the SDK sends no token, and gets in through the relay", async 
   const external = { auth_type: "ExternalCommand", command: ["echo", TOKEN] };
   await expect(direct.python(["App.get('web')"], external)).rejects.toThrow("Authorization: Bearer TOKEN");
 
-  await sdk.flyte("serve", "web.py env");
+  await sdk.flyte("serve", "web.py env", { NO_PROXY: "127.0.0.1,localhost" });
   expect(await sdk.python(["print(App.get('web').pb2.spec.creator.user.id.subject)"])).toBe("alice\n");
   expect([...direct.strays, ...sdk.strays]).toEqual([]);
 });
