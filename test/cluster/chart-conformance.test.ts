@@ -26,7 +26,7 @@ beforeAll(async () => {
   release = await newRelease(kube, "system");
   await release.apply({
     config: { apps: { server: { shutdownDelay: 0 } }, internalApps: { baseDomain: "apps.localhost" } },
-    gateway: { knativeLocalGateway: `127.0.0.1:${knative.internalPort}`, tls: { existingSecret: "apps-tls" } },
+    gateway: { knativeLocalGateway: `127.0.0.1:${knative.clusterLocalPort}`, tls: { existingSecret: "apps-tls" } },
   });
   const folder = scratchFolder();
   await bundle(PLANES, folder);

@@ -3,6 +3,7 @@ import { EVERYTHING, newRelease } from "../support/helm.ts";
 import { KNATIVE_CRDS } from "../support/knative-crds.ts";
 import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
 import { outputOf } from "../support/run-to-end.ts";
+import { scratchFolder } from "../support/servers.ts";
 import { ensureTools } from "../support/tools.ts";
 
 let kube: KubeApi;
@@ -56,7 +57,7 @@ test("an upgrade keeps the token, and rolls pods only when the configuration cha
 test("the admin token is read by the notes' command, and outlasts upgrades until it is turned off", async () => {
   const release = await install("admin");
   const command = /export FLYTE_APPS_TOKEN=\$\(kubectl (.*)\)/.exec(release.notes)[1];
-  const env = { KUBECONFIG: kube.kubeconfig };
+  const env = { KUBECONFIG: kube.kubeconfig, HOME: scratchFolder() };
   const token = await outputOf("/bin/sh", ["-c", `"$0" ${command}`, (await ensureTools()).kubectl], { env });
   expect(token).toMatch(/^\w{48}$/);
   const authTokens = { existingSecret: "ours" };

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { request as httpRequest, type IncomingMessage, type ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
@@ -9,6 +9,7 @@ import { CREATOR, knativeAdmission, type Simulator, startSimulator } from "@flyt
 import { createLogger } from "@flyte-apps/server";
 import { expect, vi } from "vitest";
 import type { KubeApi } from "./kube-api.ts";
+import { serveOnLoopback } from "./loopback.ts";
 import { answerReview, WEBHOOKS, webhookConfiguration } from "./stand-in-webhook.ts";
 
 export interface StandInOptions {
@@ -72,11 +73,14 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
     { timeout: 30_000 },
   );
 
+  const clusterLocal = await serveOnLoopback((request, response) => toLocalName(simulator, request, response));
   return {
     gatewayPort: simulator.gatewayPort,
-    internalPort: simulator.internalPort,
+    /** Stands for Knative's cluster-local gateway. */
+    clusterLocalPort: clusterLocal.port,
     /** Call it before closing `kube`. */
     async close() {
+      clusterLocal.close();
       await simulator.close();
       await cluster.close();
       server.close().closeAllConnections();
@@ -84,6 +88,16 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
         await kube.request("DELETE", `${collection}/${object.metadata.name}`);
     },
   };
+}
+
+/** The local cluster's gateways know NAME.NAMESPACE.svc.cluster.local as NAME.localhost. */
+function toLocalName({ internalPort: port }: Simulator, request: IncomingMessage, response: ServerResponse): void {
+  const headers = { ...request.headers, host: request.headers.host.replace(/\..*/, ".localhost") };
+  const onward = httpRequest(
+    { host: "127.0.0.1", port, method: request.method, path: request.url, headers, agent: false },
+    (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+  );
+  request.pipe(onward.on("error", () => response.destroy()));
 }
 
 /** The kubelet's GET /containerLogs/{namespace}/{pod}/{container}, to which the API server passes log requests. */

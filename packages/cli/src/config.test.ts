@@ -145,6 +145,11 @@ test.each([
     for (const blank of blanks) expect(() => load(content, { [name]: blank })).toThrow(`${key}: is empty in ${name}`);
 });
 
+test("an empty publicRoutes is refused, since its default may be wider than was meant", () => {
+  expect(() => load("internalApps: {publicRoutes: }")).toThrow("internalApps.publicRoutes: is empty");
+  expect(() => load(NOTHING, { FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "" })).toThrow("internalApps.publicRoutes: is empty");
+});
+
 test("an empty value inside a variable's list is refused", () => {
   const environment = { FLYTE_APPS_AUTH_TOKENS: `- {${TOKEN}, projects: }` };
   expect(() => load(NOTHING, environment)).toThrow("apps.auth.tokens[0].projects: is empty");

@@ -9,6 +9,7 @@ import {
   integer,
   listOf,
   matching,
+  neverEmpty,
   oneOf,
   port,
   section,
@@ -87,7 +88,7 @@ export const dataPlaneKeys = section({
   namespacedNameSuffixTemplate: suffixTemplate.default("{{ project }}-{{ domain }}"),
   rawOutputDataPrefix: text.optional(),
   secretMode: oneOf("kubernetes", "flyte").default("kubernetes"),
-  publicRoutes: oneOf("none", "anonymous", "all").optional(),
+  publicRoutes: neverEmpty(oneOf("none", "anonymous", "all").optional()),
   accelerators: section({
     deviceLabel: labelKey.default("k8s.amazonaws.com/accelerator"),
     partitionLabel: labelKey.default("k8s.amazonaws.com/gpu-partition-size"),
