@@ -30,6 +30,7 @@ import { prometheusSource } from "./figures/prometheus.ts";
 import { listenForReports } from "./figures/report-listener.ts";
 import { AppIndex } from "./index/app-index.ts";
 import type { ClusterView } from "./index/cluster-view.ts";
+import { migrateStored, migratingReads } from "./migrations/migrate.ts";
 import { runReconciler } from "./reconcile/reconciler.ts";
 import { adminService } from "./rpc/admin-service.ts";
 import { appService } from "./rpc/app-service.ts";
@@ -60,12 +61,13 @@ export interface LocalOptions {
 
 export function startDataPlane(
   serverContext: DataPlaneContext,
-  cluster: Cluster,
+  stored: Cluster,
   token: string,
   { uploadStore, ignoresImages = false, figures: localFigures, reportTo }: LocalOptions = {},
 ): DataPlane {
   const { logger, metrics } = serverContext;
   const settings = settingsOf(serverContext.config);
+  const cluster = migratingReads(stored);
   const index = new AppIndex(cluster, serverContext);
   const history = new History(cluster, logger);
   const uploads = new Uploads(settings.uploads, logger, uploadStore);
@@ -81,7 +83,7 @@ export function startDataPlane(
   ].filter((source) => source !== undefined);
   const hasFigures = figures.length > 0;
   const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings, hasFigures });
-  const backend = { cluster, index, writer, history, secrets, settings, figures };
+  const backend = { cluster, index, writer, history, secrets, uploads, settings, figures };
   const digest = tokenDigest(token);
   metrics.gauge("data_plane_watchers", "Watches and control planes' feeds", [], (gauge) =>
     gauge.set(index.mirror.subscriberCount),
@@ -112,6 +114,7 @@ export function startDataPlane(
     index.view.run(stop.signal),
     runReconciler(backend, logger, stop.signal),
     counts.run(stop.signal),
+    migrateStored(cluster, logger, stop.signal),
   ]);
   const handleRpc = createRpcHandler(serverContext, rpc);
   return {

@@ -13,8 +13,8 @@ export interface Resources {
 export type Resource = keyof Resources;
 
 export interface Selector {
-  /** Each label must have this value, or with `true`, any value. */
-  labels?: Record<string, string | true>;
+  /** Each label must have this value, or with `true` any value, or with `false` be missing. */
+  labels?: Record<string, string | boolean>;
   /** Dotted paths, such as `involvedObject.kind`. */
   fields?: StringMap;
 }

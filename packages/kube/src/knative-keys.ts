@@ -18,6 +18,12 @@ export const KNATIVE = {
   podRetention: "autoscaling.knative.dev/scale-to-zero-pod-retention-period",
 } as const;
 
+/**
+ * Marks a Revision whose minimum was raised after it was made. Knative copies a Revision's annotations to its pods, and
+ * so replaces them at any change, except for keys with this prefix.
+ */
+export const FLOOR_MARK = "autoscaling.knative.dev/flyte-apps-floor";
+
 export const CLUSTER_LOCAL = "cluster-local";
 export const QUEUE_PROXY = "queue-proxy";
 

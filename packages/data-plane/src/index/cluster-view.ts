@@ -14,8 +14,8 @@ import { covers, later, type Position } from "@flyte-apps/server";
 import { Notifier, unavailable } from "@flyte-apps/shared";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { belongsTo, type Workload } from "../model/status/workload.ts";
+import { isIdle } from "../model/stored/idle-template.ts";
 import { FLYTE_KEYS } from "../model/stored/names.ts";
-import { isOfStop } from "../model/stored/stop-template.ts";
 import { Groups } from "./groups.ts";
 import { trimEvent, trimPod, trimRevision, trimService } from "./trim.ts";
 
@@ -118,7 +118,7 @@ export class ClusterView {
   workload(service: KService): Workload {
     const own = (child: KubeObject) => belongsTo(service, child);
     // A stop's pod never runs, so it is no replica.
-    const pods = this.#pods.of(service.metadata.name).filter((pod) => own(pod) && !isOfStop(pod));
+    const pods = this.#pods.of(service.metadata.name).filter((pod) => own(pod) && !isIdle(pod));
     const revisions = this.#revisions.of(service.metadata.name).filter(own);
     const subjects = [
       ...pods.map(({ metadata }) => metadata.name),

@@ -9,12 +9,9 @@ import type {
   Revision,
   StringMap,
 } from "@flyte-apps/kube";
-import { KNATIVE, servingContainerOf } from "@flyte-apps/kube";
+import { FLOOR_MARK, KNATIVE, servingContainerOf } from "@flyte-apps/kube";
 import { HOST_LABEL_PREFIX } from "../model/stored/hosts.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
-import { hasRolloutKey } from "../model/stored/rollout-state.ts";
-import { stopsAll } from "../model/stored/stop-template.ts";
-import { isStopped } from "../model/stored/stored-app.ts";
 
 // The index holds every object for as long as it lives, so each keeps only what status and the reconciler read.
 
@@ -23,7 +20,6 @@ const SERVICE_ANNOTATIONS = [
   FLYTE_KEYS.id,
   FLYTE_KEYS.org,
   FLYTE_KEYS.spec,
-  FLYTE_KEYS.specSha,
   FLYTE_APPS_KEYS.metadata,
   FLYTE_APPS_KEYS.revision,
   FLYTE_APPS_KEYS.updatedAt,
@@ -39,6 +35,8 @@ const SERVICE_ANNOTATIONS = [
 const CHILD_LABELS = [KNATIVE.service, KNATIVE.serviceUid, KNATIVE.revision, KNATIVE.generation, FLYTE_KEYS.stopped];
 const REVISION_ANNOTATIONS = [
   KNATIVE.minScale,
+  KNATIVE.maxScale,
+  FLOOR_MARK,
   KNATIVE.initialScale,
   KNATIVE.progressDeadline,
   FLYTE_APPS_KEYS.spares,
@@ -99,14 +97,13 @@ function trimContainer({
   return { name, ready, restartCount, image, imageID, state: trimState(state), lastState: trimState(lastState) };
 }
 
-/** A template is kept whole only while the reconciler may have to make it a stop's. */
-function trimSpec(service: KService): KService["spec"] {
-  const { metadata, spec } = service;
-  if (!spec || hasRolloutKey(service) || (isStopped(metadata) && !stopsAll(spec.template))) return spec;
+/** A template is kept whole only while a rollout may have to make it idle. */
+function trimSpec({ metadata, spec }: KService): KService["spec"] {
+  if (!spec || metadata.annotations?.[FLYTE_APPS_KEYS.rollout]) return spec;
   const { labels, annotations } = spec.template.metadata ?? {};
   const keys = {
     labels: pick(labels, [FLYTE_KEYS.stopped]),
-    annotations: pick(annotations, [FLYTE_APPS_KEYS.secrets]),
+    annotations: pick(annotations, [FLYTE_APPS_KEYS.secrets, FLYTE_APPS_KEYS.rolledOutAt]),
   };
   return {
     template: { metadata: keys, spec: NO_POD },

@@ -1,7 +1,8 @@
 import type { KService } from "@flyte-apps/kube";
 import type { Settings } from "../config.ts";
-import { isFullyRouted } from "../model/status/workload.ts";
-import { audienceOf } from "../model/stored/audience.ts";
+import { currentRevision } from "../model/status/revision-versions.ts";
+import { isFullyRouted, isRouteReady } from "../model/status/workload.ts";
+import { audienceOf, narrowerAudience } from "../model/stored/audience.ts";
 import {
   awaitedExposure,
   awaitsPublicRoute,
@@ -13,36 +14,54 @@ import {
 } from "../model/stored/exposure.ts";
 import { combined } from "../model/stored/key-patch.ts";
 import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
-import { hasRolloutKey } from "../model/stored/rollout-state.ts";
+import { servingOf, stateOf } from "../model/stored/rollout-state.ts";
 import { firstTime, storedId, tryReadContent } from "../model/stored/stored-app.ts";
 import { patchOf, type Step } from "./step.ts";
 
 /** Knative needs a moment. If it has no domain for the app, it never gives a public route. */
 const PUBLIC_ROUTE_PATIENCE_MS = 15_000;
 
-function exposureOfSpec(service: KService, settings: Settings): Exposure | undefined {
+/** The widest exposure that all of an app's running code may have. Undefined if its spec cannot be read. */
+function allowedExposure(service: KService, settings: Settings): Exposure | undefined {
   const id = storedId(service);
-  const content = id && tryReadContent(id, service.metadata);
-  return content && exposureFor(audienceOf(content.spec), settings);
+  const spec = id && tryReadContent(id, service.metadata)?.spec;
+  return spec && exposureFor(narrowerAudience(audienceOf(spec), servingOf(stateOf(service))?.audience), settings);
 }
 
 /** Takes the public route from an app that got it under other settings. Only a write gives one, so replicas never fight. */
 export const closePublicRoute: Step = ({ service }, { settings }) => {
   if (currentExposure(service) !== "public") return undefined;
-  const wanted = exposureOfSpec(service, settings) ?? exposureFor("members", settings);
-  return wanted === "public" ? undefined : patchOf(service, exposureKeys(wanted));
+  const allowed = allowedExposure(service, settings) ?? exposureFor("members", settings);
+  return allowed === "public" ? undefined : patchOf(service, exposureKeys(allowed, awaitedExposure(service)));
 };
 
-/** Widens exposure as a write asked, once no older Revision can get a request. */
+/** Widens exposure as a write asked, as far as the code that can get a request allows. */
 export const open: Step = ({ service }, { settings, now }) => {
   const awaited = awaitedExposure(service);
-  // After an abort the newest Revision can be an older version's.
-  if (!awaited || !isFullyRouted(service) || hasRolloutKey(service)) return undefined;
+  const serving = servingOf(stateOf(service));
+  if (
+    !awaited ||
+    !(serving ? routesOnlyTo(service, [serving.revision, currentRevision(service)]) : isFullyRouted(service))
+  )
+    return undefined;
   // The operator may have changed the settings since.
-  const exposure = narrower(awaited, exposureOfSpec(service, settings) ?? "hidden");
+  const exposure = narrower(awaited, allowedExposure(service, settings) ?? "hidden");
+  // The rest of what was asked waits for the candidate to pass.
+  const left = serving && exposure !== awaited ? awaited : undefined;
+  if (left && exposure === narrower(exposure, currentExposure(service))) return undefined;
   const openedAt = exposure === "public" && settings.baseDomain ? new Date(now).toISOString() : null;
-  return patchOf(service, combined(exposureKeys(exposure), { annotations: { [FLYTE_APPS_KEYS.openedAt]: openedAt } }));
+  return patchOf(
+    service,
+    combined(exposureKeys(exposure, left), { annotations: { [FLYTE_APPS_KEYS.openedAt]: openedAt } }),
+  );
 };
+
+function routesOnlyTo(service: KService, revisions: (string | undefined)[]): boolean {
+  const traffic = service.status?.traffic ?? [];
+  return (
+    isRouteReady(service) && traffic.length > 0 && traffic.every(({ revisionName }) => revisions.includes(revisionName))
+  );
+}
 
 /** The status is not ACTIVE while a public route is awaited, so that wait must end. */
 export const giveUpOnPublicRoute: Step = ({ service }, { now }) => {

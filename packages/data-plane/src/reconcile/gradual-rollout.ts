@@ -1,8 +1,9 @@
 import { conditionOf } from "@flyte-apps/kube";
 import { isObserved } from "../model/status/workload.ts";
+import { isIdle } from "../model/stored/idle-template.ts";
 import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
-import { hasRolloutKey } from "../model/stored/rollout-state.ts";
-import { isOfStop } from "../model/stored/stop-template.ts";
+import { trafficOf } from "../model/stored/rollout-layout.ts";
+import { stateOf } from "../model/stored/rollout-state.ts";
 import { patchOf, type Step } from "./step.ts";
 
 // With `rollout-duration` set, Knative moves traffic to a new Revision by steps. Around a stop, the Revision that it
@@ -14,10 +15,10 @@ export const pinTraffic: Step = ({ service, revisions }) => {
   const following = traffic.filter(({ latestRevision }) => latestRevision);
   if (following.length < 2 || !revisionName || service.metadata.annotations?.[FLYTE_APPS_KEYS.pinned]) return undefined;
   // A rollout of ours has just named Revisions, which ends it too.
-  if (hasRolloutKey(service) && service.spec?.traffic?.some((target) => target.revisionName)) return undefined;
+  if (trafficOf(stateOf(service), service)) return undefined;
   const canServe = (name: string | undefined) =>
     revisions.some(
-      (revision) => revision.metadata.name === name && !isOfStop(revision) && !revision.metadata.deletionTimestamp,
+      (revision) => revision.metadata.name === name && !isIdle(revision) && !revision.metadata.deletionTimestamp,
     );
   if (following.every((target) => target.revisionName === revisionName || canServe(target.revisionName)))
     return undefined;

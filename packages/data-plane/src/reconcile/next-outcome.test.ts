@@ -128,14 +128,6 @@ test.for([
   ["does so even if the app was started again at once", { revisions: "rsr", traffic: [1] }, deletes("web-1")],
   ["deletes the stop's Revision once a start serves", { revisions: "-sr" }, deletes("web-2")],
   [
-    "makes a stop that only scaled to zero unable to run",
-    { labels: IS_STOPPED },
-    patches(
-      {},
-      { template: { spec: { containers: [{ image: "app:1", resources: { limits: { "flyte.org/stopped": "1" } } }] } } },
-    ),
-  ],
-  [
     "ends a gradual rollout from a deleted Revision",
     { revisions: "--r", traffic: [1, 3], ready: "Unknown" },
     patches({}, { traffic: [{ revisionName: "web-3", percent: 100 }] }),

@@ -1,27 +1,38 @@
 import { storedId } from "../model/stored/stored-app.ts";
 import { closePublicRoute, giveUpOnPublicRoute, open } from "./exposure.ts";
+import { keepFloor } from "./floor.ts";
 import { pinTraffic, unpinTraffic } from "./gradual-rollout.ts";
-import { dropOvertakenRollout, moveRollout } from "./rollout.ts";
-import type { Step } from "./step.ts";
-import { hardenStop, sweep } from "./stop.ts";
+import { applyTemplate, moveRollout } from "./rollout.ts";
+import type { Outcome, Step } from "./step.ts";
+import { sweep } from "./sweep.ts";
 
 /** Those that take something away come before those that give. */
 const STEPS: Step[] = [
   closePublicRoute,
   sweep,
-  hardenStop,
   pinTraffic,
   unpinTraffic,
-  dropOvertakenRollout,
   moveRollout,
+  applyTemplate,
   open,
   giveUpOnPublicRoute,
+  keepFloor,
 ];
 
-/** The first step that has something to do or to wait for decides. */
+/** The first write that a step wants, with all that the steps before it wait for. */
 export const nextOutcome: Step = (workload, context) => {
   if (!storedId(workload.service)) return undefined;
-  return STEPS.values()
-    .map((step) => step(workload, context))
-    .find(Boolean);
+  let merged: Outcome | undefined;
+  for (const step of STEPS) {
+    const outcome = step(workload, context);
+    if (!outcome) continue;
+    const times = [merged?.lookAgainAt, outcome.lookAgainAt].filter((time) => time !== undefined);
+    merged = {
+      ...outcome,
+      ask: merged?.ask ?? outcome.ask,
+      lookAgainAt: times.length > 0 ? Math.min(...times) : undefined,
+    };
+    if (outcome.write) break;
+  }
+  return merged;
 };

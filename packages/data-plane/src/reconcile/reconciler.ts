@@ -3,9 +3,10 @@ import { WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { compare, type Question, type Reading, type Sources } from "../figures/compare.ts";
 import type { AppIndex } from "../index/app-index.ts";
+import type { RunOptions } from "../write/run-version.ts";
+import { carryOut } from "./carry-out.ts";
 import { nextOutcome } from "./next-outcome.ts";
-import { type RunOptions, runVersion } from "./run-version.ts";
-import type { Outcome, Write } from "./step.ts";
+import type { Outcome } from "./step.ts";
 
 /** A restart can find thousands of apps with a step due, and users' writes share the API server with these. */
 const CONCURRENCY = 4;
@@ -20,13 +21,13 @@ interface ReconcilerOptions extends RunOptions {
  * replica runs it, and any finishes what another began. Each write changes the index, which brings the next step.
  */
 export async function runReconciler(options: ReconcilerOptions, logger: Logger, signal: AbortSignal): Promise<void> {
-  const { cluster, index, figures, settings } = options;
+  const { index, figures, settings } = options;
   const readings = new Map<string, Reading>();
   const asking = new Set<string>();
 
   function outcomeFor(name: string): Outcome | undefined {
     const service = index.view.service(name);
-    const context = { settings, now: Date.now(), hasFigures: figures.length > 0, reading: readings.get(name) };
+    const context = { settings, now: Date.now(), reading: readings.get(name) };
     const outcome = service && nextOutcome(index.view.workload(service), context);
     if (!outcome) readings.delete(name);
     return outcome;
@@ -44,25 +45,11 @@ export async function runReconciler(options: ReconcilerOptions, logger: Logger, 
     queue.add(name);
   }
 
-  async function carryOut(write: Write): Promise<void> {
-    if ("deleteRevision" in write) {
-      const { name, uid } = write.deleteRevision.metadata;
-      return cluster.delete("revisions", name, { uid, signal });
-    }
-    if ("run" in write) {
-      const { service, orElse } = write.run;
-      const refusal = await runVersion(write.run, options, signal);
-      if (refusal) await cluster.patch("services", service.metadata.name, orElse(refusal), { signal });
-      return;
-    }
-    await cluster.patch("services", write.patchService, write.patch, { signal });
-  }
-
   const queue = new WorkQueue(
     async (name) => {
       const { write, lookAgainAt, ask } = outcomeFor(name) ?? {};
       if (ask) void fetchReading(name, ask);
-      if (write) await carryOut(write);
+      if (write) await carryOut(write, options, signal);
       if (lookAgainAt !== undefined) queue.addAfter(name, lookAgainAt - Date.now());
     },
     logger,

@@ -1,164 +1,42 @@
-import { conditionOf, type KService } from "@flyte-apps/kube";
-import { abort, advance, giveUp, type Move, patchFor } from "../model/rollout/moves.ts";
-import { anyPodFailure, creationFailure, failureOf } from "../model/status/failure.ts";
-import { newestOf } from "../model/status/newest-revision.ts";
-import {
-  isFinished,
-  isFullyRouted,
-  isObserved,
-  revisionNamed,
-  shareOf,
-  type Workload,
-} from "../model/status/workload.ts";
+import { type Event, next } from "../model/rollout/next.ts";
+import { observe } from "../model/rollout/observe.ts";
+import { statePatch } from "../model/rollout/state-patch.ts";
+import { isFullyRouted } from "../model/status/workload.ts";
 import { pinnedDigests } from "../model/stored/digests.ts";
-import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
-import { isPlain } from "../model/stored/rollout-policy.ts";
-import {
-  isAborted,
-  type RolloutState,
-  rolloutKeys,
-  rolloutOf,
-  routesTo,
-  storedRollout,
-  trafficOf,
-} from "../model/stored/rollout-state.ts";
-import { isOfStop } from "../model/stored/stop-template.ts";
+import { clearingTemplate } from "../model/stored/idle-template.ts";
+import { hasTemplate, templateOf } from "../model/stored/rollout-layout.ts";
+import { hasCandidate, stateOf } from "../model/stored/rollout-state.ts";
 import { versionOf } from "../model/stored/stored-app.ts";
-import { judgeStep } from "./canary.ts";
-import { moveOf, type Outcome, patchOf, type Step, type StepContext } from "./step.ts";
+import { judgeWhenDue } from "./canary.ts";
+import { patchOf, type Step } from "./step.ts";
 
-type PhaseStep = (workload: Workload, state: RolloutState, context: StepContext) => Outcome | undefined;
-
-/** Forgets a rollout whose KService another service has written, and hands back the traffic that it still holds. */
-export const dropOvertakenRollout: Step = ({ service }) => {
-  const state = storedRollout(service);
-  if (!state || rolloutOf(service)) return undefined;
-  // Whose code the newest Revision has is no longer known, so it is not opened.
-  const annotations = { ...rolloutKeys(undefined), [FLYTE_APPS_KEYS.opening]: null };
-  return patchOf(
-    service,
-    { annotations },
-    routesTo(service, state.ending ?? state.old?.revision) ? { traffic: null } : undefined,
-  );
-};
-
-export const moveRollout: Step = (workload, context) => {
-  const state = rolloutOf(workload.service);
-  if (!state) return undefined;
-  const move = afterLossOfOld(workload, state, context.now) ?? afterFailure(workload, state, context.now);
-  return move ? moveOf(workload.service, move) : PHASES[state.phase](workload, state, context);
-};
-
-const PHASES: Record<RolloutState["phase"], PhaseStep> = {
-  clearing(workload, state, { now }) {
-    if (!isCleared(workload)) return undefined;
-    const { service } = workload;
-    // With nothing to go back to, the rest is a plain deploy.
-    const annotations = rolloutKeys(state.old && { ...state, phase: "starting", ending: undefined });
-    const orElse = (reason: string) =>
-      patchFor(service, abort(workload, state, { message: `It cannot be started: ${reason}.` }, now));
-    return {
-      write: { run: { service, version: versionOf(service), digests: pinnedDigests(service), annotations, orElse } },
-    };
-  },
-
-  starting(workload, state) {
-    const { service } = workload;
-    const { latestCreatedRevisionName: revision, latestReadyRevisionName } = service.status ?? {};
-    if (!isTakenUp(workload) || revision !== latestReadyRevisionName) return undefined;
-    const ready = { ...state, revision };
-    return moveOf(service, state.policy.hold ? { state: { ...ready, phase: "preview" } } : advance(ready));
-  },
-
-  preview: ({ service }, state, { now }) => (state.since ? undefined : onceRouted(service, { ...state, since: now })),
-
-  canary(workload, state, context) {
-    if (state.since) return judgeStep(workload, state, context);
-    const note = context.hasFigures ? undefined : ({ kind: "noSource", at: context.now } as const);
-    return onceRouted(workload.service, { ...state, since: context.now, note });
-  },
-
-  finishing: ({ service }) =>
-    isFullyRouted(service) ? patchOf(service, { annotations: rolloutKeys(undefined) }) : undefined,
-
-  aborting(workload, state) {
-    const { service } = workload;
-    const { old } = state;
-    if (old?.revision) {
-      const cannotRoute = isObserved(service) && conditionOf(service, "RoutesReady")?.status === "False";
-      const isBack = isRouted(service, state) || (cannotRoute && shareOf(service, old.revision) === 100);
-      return isBack ? moveOf(service, { state: { ...state, phase: "aborted" }, endsPods: true }) : undefined;
-    }
-    if (!old?.version) return moveOf(service, giveUp(state, "it is not known which version that was"));
-    if (!isCleared(workload)) return undefined;
-    const annotations = rolloutKeys({ ...state, phase: "restoring", ending: undefined });
-    const orElse = (reason: string) => patchFor(service, giveUp(state, reason));
-    return { write: { run: { service, version: old.version, digests: old.digests, annotations, orElse } } };
-  },
-
-  restoring({ service }, state) {
-    if (!state.old || !isFullyRouted(service)) return undefined;
-    const old = { ...state.old, revision: service.status?.latestCreatedRevisionName };
-    return moveOf(service, { state: { ...state, phase: "aborted", uid: service.metadata.uid ?? "", old } });
-  },
-
-  aborted: () => undefined,
-};
-
-/** One bad pod is enough while a version is on trial. With no policy, a failure is only told, as after any deploy. */
-function afterFailure(workload: Workload, state: RolloutState, now: number): Move | undefined {
-  const isOnTrial = ["starting", "preview", "canary"].includes(state.phase) && !isPlain(state.policy);
-  if (!isOnTrial || !isObserved(workload.service)) return undefined;
-  const newest = newestOf(workload);
-  const failure = isTakenUp(workload) ? (anyPodFailure(newest) ?? failureOf(newest)) : creationFailure(newest);
-  return failure && abort(workload, state, failure, now);
-}
-
-/** Someone may delete the old Revision, and neither a backup nor the folder of `dev` holds it. */
-function afterLossOfOld(workload: Workload, state: RolloutState, now: number): Move | undefined {
+/** Tells the rollout what the cluster shows, and stores the state that follows. */
+export const moveRollout: Step = (workload, { now, reading }) => {
   const { service } = workload;
-  const { old } = state;
-  if (!old?.revision || state.phase === "finishing") return undefined;
-  const route = conditionOf(service, "RoutesReady");
-  // The index may be behind with Revisions, so it takes Knative's word too.
-  const isMissed = isObserved(service) && route?.status === "False" && route.reason === "RevisionMissing";
-  const isLost = state.uid !== service.metadata.uid || (isMissed && !revisionNamed(workload, old.revision));
-  if (!isLost) return undefined;
-  const without = { ...state, old: { ...old, revision: undefined } };
-  if (isAborted(state)) return { state: { ...without, phase: "aborting" }, endsPods: true };
-  if (isPlain(state.policy)) return { state: undefined };
-  return abort(workload, without, { message: "The old version's pods were lost during the rollout." }, now);
-}
+  const state = stateOf(service);
+  // Nearly all apps are like this, and each is looked at whenever one of its pods changes.
+  if (!hasCandidate(state) && (!service.status?.traffic || isFullyRouted(service))) return undefined;
+  const seen = observe(workload, state, now);
+  const looked = next(state, { type: "look" }, seen);
+  const { event, ask, lookAgainAt = looked.lookAgainAt } = looked.judge ? judgeWhenDue(looked.judge, reading, now) : {};
+  const patch = statePatch(workload, event ? next(state, event, seen).state : looked.state);
+  if (patch) return { write: { resource: "services", name: service.metadata.name, patch } };
+  return ask || lookAgainAt ? { ask, lookAgainAt } : undefined;
+};
 
-/**
- * Whether the Revision that the KService names as its newest was made from its template. On Knative's word alone, an
- * earlier Revision could pass or fail a trial in the place of the new one.
- */
-function isTakenUp(workload: Workload): boolean {
+/** Gives the KService the template that its rollout's state asks for. */
+export const applyTemplate: Step = (workload, { now }) => {
   const { service } = workload;
-  const template = service.spec?.template;
-  const revision = revisionNamed(workload, service.status?.latestCreatedRevisionName);
-  if (!revision || !isObserved(service) || isOfStop(revision) !== isOfStop(template)) return false;
-  const key = FLYTE_APPS_KEYS.rolledOutAt;
-  return revision.metadata.annotations?.[key] === template?.metadata?.annotations?.[key];
-}
-
-/** Whether Knative has taken up the template that cannot run, and the sweep has ended all else. */
-function isCleared(workload: Workload): boolean {
-  return isTakenUp(workload) && workload.revisions.every(isOfStop) && workload.pods.every(isFinished);
-}
-
-/** Whether Knative's gateways split the traffic as the state asks. The index keeps a condition only if it is not True. */
-function isRouted(service: KService, state: RolloutState): boolean {
-  const isReady = isObserved(service) && (conditionOf(service, "RoutesReady")?.status ?? "True") === "True";
-  const hasTag = (tag: string | undefined) => !tag || service.status?.traffic?.some((target) => target.tag === tag);
-  const targets = trafficOf(state) ?? [];
-  return (
-    isReady &&
-    targets.every(({ revisionName, percent, tag }) => shareOf(service, revisionName) === percent && hasTag(tag))
-  );
-}
-
-function onceRouted(service: KService, state: RolloutState): Outcome | undefined {
-  return isRouted(service, state) ? moveOf(service, { state }) : undefined;
-}
+  const state = stateOf(service);
+  const wanted = templateOf(state);
+  if (!wanted || !hasCandidate(state) || !service.spec || hasTemplate(service, wanted)) return undefined;
+  if (wanted.runs === "nothing")
+    return patchOf(service, {}, { template: clearingTemplate(service.spec.template, wanted.spares).patch });
+  const { version, digests } =
+    wanted.runs === "serving" ? state.serving : { version: versionOf(service), digests: pinnedDigests(service) };
+  const orElse = (reason: string) => {
+    const refused: Event = { type: "refused", reason };
+    return statePatch(workload, next(state, refused, observe(workload, state, now)).state);
+  };
+  return { write: { run: { version, digests, stamp: wanted.stamp }, service, orElse } };
+};

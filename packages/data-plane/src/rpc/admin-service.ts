@@ -69,9 +69,9 @@ export function adminService(backend: RolloutBackend): ServiceImpl<typeof AppAdm
       );
     },
 
-    deploy(request, context) {
+    async deploy(request, context) {
       const intent = {
-        ...deployIntent(request, actorOf(context)),
+        ...(await deployIntent(backend, request, context)),
         reason: checkReason(request.reason),
         precondition: checkedPrecondition(request.precondition),
       };

@@ -13,7 +13,6 @@ import { diffContent } from "../model/decide/diff.ts";
 import { preconditionOf } from "../model/decide/precondition.ts";
 import { describeSteps } from "../model/rollout/describe.ts";
 import { readContent, tryReadContent } from "../model/stored/stored-app.ts";
-import { actorOf } from "./call-context.ts";
 import { deployIntent, type RolloutBackend, reportOn } from "./rollout-calls.ts";
 import { rollbackIntent } from "./versions.ts";
 
@@ -30,7 +29,7 @@ export async function plan(
     // The caller's rights were checked for the rollback's app, so the rest of such a request must not count.
     const { intent, warnings } = request.rollback
       ? await rollbackIntent(backend, request.rollback, context)
-      : { intent: deployIntent(request, actorOf(context)), warnings: [] };
+      : { intent: await deployIntent(backend, request, context), warnings: [] };
     response.rollbackRevision = BigInt(intent.rollback?.version ?? 0);
     response.warnings = warnings;
     const admitted = await backend.writer.apply(intent, {

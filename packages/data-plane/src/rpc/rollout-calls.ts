@@ -1,25 +1,50 @@
 import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
 import type { KService } from "@flyte-apps/kube";
 import { type AppName, checkId } from "@flyte-apps/shared";
-import type { App, AppAdminService, DeployRequest, Identifier, PlanRequest } from "@flyte-apps/shared/api";
+import type {
+  AbortRequest,
+  App,
+  AppAdminService,
+  DeployRequest,
+  PlanRequest,
+  PromoteRequest,
+} from "@flyte-apps/shared/api";
 import type { Sources } from "../figures/compare.ts";
 import { unreadable } from "../model/app-errors.ts";
 import type { Decision } from "../model/decide/decision.ts";
 import { checkReason, createIntent, type Intent } from "../model/decide/intent.ts";
+import type { Event } from "../model/rollout/next.ts";
 import { checkedPolicy, policyMessage } from "../model/rollout/policy-message.ts";
-import { abortPatch, policyPatch, promotePatch } from "../model/rollout/steer.ts";
+import { policyPatch, steerPatch } from "../model/rollout/steer.ts";
 import { readApp } from "../model/status/read-app.ts";
-import type { Workload } from "../model/status/workload.ts";
 import { isPlain, keptPolicy } from "../model/stored/rollout-policy.ts";
-import { readContent, UnreadableApp } from "../model/stored/stored-app.ts";
+import { readContent, UnreadableApp, versionOf } from "../model/stored/stored-app.ts";
 import { ACTIONS, actorOf, type Backend } from "./call-context.ts";
+import { contentOf } from "./versions.ts";
 
 export interface RolloutBackend extends Backend {
   figures: Sources;
 }
 
-export function deployIntent({ app, rollout, makePublic }: DeployRequest | PlanRequest, actor: string): Intent {
-  return { ...createIntent(app, actor), makesPublic: makePublic, rollout: checkedPolicy(rollout, "rollout") };
+export async function deployIntent(
+  backend: Backend,
+  request: DeployRequest | PlanRequest,
+  context: HandlerContext,
+): Promise<Intent> {
+  const { app, rollout, makePublic, editedRevision } = request;
+  const intent = {
+    ...createIntent(app, actorOf(context)),
+    makesPublic: makePublic,
+    rollout: checkedPolicy(rollout, "rollout"),
+  };
+  if (!editedRevision) return intent;
+  const version = Number(editedRevision);
+  const service = backend.index.workload(intent.id)?.service;
+  const isEarlier = service && version < versionOf(service);
+  return {
+    ...intent,
+    edited: { version, base: isEarlier ? await contentOf(backend, intent.id, version, context) : undefined },
+  };
 }
 
 /** What Plan, Deploy and Rollback all say of a decision. */
@@ -50,22 +75,19 @@ async function appAfter({ index, settings }: Backend, id: AppName, writing: Prom
 export function steeringCalls(
   backend: Backend,
 ): Pick<ServiceImpl<typeof AppAdminService>, "promote" | "abort" | "setRolloutPolicy"> {
-  async function steer(
-    appId: Identifier | undefined,
-    { signal }: HandlerContext,
-    patchFor: (workload: Workload) => object | undefined,
-  ) {
+  async function steer({ appId, revision }: PromoteRequest | AbortRequest, event: Event, { signal }: HandlerContext) {
     const id = checkId(appId, "app_id");
-    return { app: await appAfter(backend, id, backend.writer.patch(id, patchFor, signal)) };
+    const writing = backend.writer.patch(id, (workload) => steerPatch(workload, revision, event, Date.now()), signal);
+    return { app: await appAfter(backend, id, writing) };
   }
 
   return {
-    promote: ({ appId, revision, skipCanary }, context) =>
-      steer(appId, context, (workload) => promotePatch(workload, revision, skipCanary)),
+    promote: (request, context) => steer(request, { type: "promote", skipsCanary: request.skipCanary }, context),
 
-    abort({ appId, revision, reason }, context) {
-      checkReason(reason);
-      return steer(appId, context, (workload) => abortPatch(workload, revision, actorOf(context), reason, Date.now()));
+    abort(request, context) {
+      const [actor, reason] = [actorOf(context), checkReason(request.reason).replace(/\.$/, "")];
+      const cause = `It was aborted${actor && ` by ${actor}`}${reason && `: ${reason}`}.`;
+      return steer(request, { type: "abort", cause }, context);
     },
 
     async setRolloutPolicy({ appId, policy: message }, { signal }) {

@@ -6,25 +6,21 @@ import { LRUCache } from "lru-cache";
 import type { Settings } from "../config.ts";
 import { compare, questionOf, type Reading, type Sources } from "../figures/compare.ts";
 import { readSeries, type Series } from "../figures/series.ts";
-import { errorPercent, hasEnough } from "../model/rollout/judge-figures.ts";
+import { errorPercent, hasEnough, LACKS } from "../model/rollout/judge-figures.ts";
 import { policyMessage } from "../model/rollout/policy-message.ts";
 import { previewOf } from "../model/status/ingress.ts";
 import { currentRevision } from "../model/status/revision-versions.ts";
-import { NOTES } from "../model/status/rollout-verdict.ts";
+import { publicPhaseOf } from "../model/status/rollout-verdict.ts";
 import { isServing, podsOf, shareOf, type Workload } from "../model/status/workload.ts";
-import { type RolloutState, rolloutOf } from "../model/stored/rollout-state.ts";
+import {
+  abortOf,
+  hasCandidate,
+  type Rollout,
+  type RolloutState,
+  stateOf,
+  stepOf,
+} from "../model/stored/rollout-state.ts";
 import { versionOf } from "../model/stored/stored-app.ts";
-
-const PHASES: Record<RolloutState["phase"], Rollout_Phase> = {
-  clearing: Rollout_Phase.CLEARING,
-  starting: Rollout_Phase.STARTING,
-  preview: Rollout_Phase.PREVIEW,
-  canary: Rollout_Phase.CANARY,
-  finishing: Rollout_Phase.FINISHING,
-  aborting: Rollout_Phase.ABORTING,
-  restoring: Rollout_Phase.ABORTING,
-  aborted: Rollout_Phase.ABORTED,
-};
 
 /** However many follow a rollout, Prometheus is asked about it once in this time. */
 const FRESH_MS = 1000;
@@ -36,21 +32,24 @@ interface Measured {
 
 /** Answers GetRollout, from the index and the source of figures. */
 export class RolloutReader {
-  readonly #source: Sources;
+  readonly #sources: Sources;
   readonly #settings: Settings;
   readonly #recent = new LRUCache<string, Promise<Measured>>({ max: 1000, ttl: FRESH_MS });
 
-  constructor(source: Sources, settings: Settings) {
-    this.#source = source;
+  constructor(sources: Sources, settings: Settings) {
+    this.#sources = sources;
     this.#settings = settings;
   }
 
   async read(workload: Workload, withSeries: boolean): Promise<MessageInitShape<typeof RolloutSchema> | undefined> {
     const { service } = workload;
-    const state = rolloutOf(service);
-    if (!state) return undefined;
-    const { phase, policy, old, since } = state;
-    const { reading, series } = await this.#measure(state, withSeries);
+    const state = stateOf(service);
+    const phase = publicPhaseOf(state);
+    if (!phase || !hasCandidate(state)) return undefined;
+    const { policy, serving } = state;
+    const revision = currentRevision(service);
+    const step = stepOf(state);
+    const { reading, series } = await this.#measure(state, revision, withSeries);
     const sideOf = (side: "old" | "new", version: number, revision: string | undefined) => ({
       revision: BigInt(version),
       trafficPercent: revision ? shareOf(service, revision) : 0,
@@ -61,33 +60,38 @@ export class RolloutReader {
         figures: figuresMessage(figures),
       })),
     });
-    const stepEnd = phase === "canary" && since && policy.canary ? since + policy.canary.stepMs : undefined;
+    const isRunning = phase === Rollout_Phase.CANARY && step?.since && policy.canary;
     return {
-      phase: phase === "preview" && !since ? Rollout_Phase.STARTING : PHASES[phase],
+      phase,
       policy: policyMessage(policy),
-      oldVersion: old && sideOf("old", old.version, old.revision),
-      newVersion: sideOf("new", versionOf(service), currentRevision(service)),
-      step: state.step,
+      oldVersion: serving.version || serving.revision ? sideOf("old", serving.version, serving.revision) : undefined,
+      newVersion: sideOf("new", versionOf(service), revision),
+      step: step?.step,
       startedAt: timestampFromMs(state.startedAt),
-      stepEndsAt: stepEnd ? timestampFromMs(stepEnd) : undefined,
+      stepEndsAt: isRunning ? timestampFromMs((step.since ?? 0) + (policy.canary?.stepMs ?? 0)) : undefined,
       previewUrl: previewOf(service, this.#settings)?.url,
-      notes: this.#notesOn(state, reading),
-      cause: state.cause,
+      notes: this.#notesOn(state, Boolean(isRunning), reading),
+      cause: abortOf(state)?.cause,
     };
   }
 
-  #measure(state: RolloutState, withSeries: boolean): Promise<Measured> | Measured {
-    const source = this.#source;
-    if (source.length === 0 || !state.revision || !state.old?.revision) return {};
+  #measure(
+    state: RolloutState & Rollout,
+    newRevision: string | undefined,
+    withSeries: boolean,
+  ): Promise<Measured> | Measured {
+    const sources = this.#sources;
+    const { revision: oldRevision } = state.serving;
+    if (sources.length === 0 || !newRevision || !oldRevision) return {};
+    const [since, end] = [stepOf(state)?.since, abortOf(state)?.at];
     const stepMs = state.policy.canary?.stepMs ?? 0;
-    const trial = { oldRevision: state.old.revision, newRevision: state.revision, since: state.since ?? 0, stepMs };
-    const key = [state.revision, state.since, state.abortedAt, withSeries].join();
+    const key = [newRevision, since, end, withSeries].join();
     const measure = async () => {
-      const question = questionOf(trial, state.abortedAt ?? Date.now());
+      const question = questionOf({ oldRevision, newRevision, since: since ?? 0, stepMs }, end ?? Date.now());
       const [reading, series] = await Promise.all([
-        state.since ? compare(source, question) : undefined,
-        // The reading tells of a source that fails.
-        withSeries ? readSeries(source, question, state.startedAt, stepMs).catch(() => undefined) : undefined,
+        since ? compare(sources, question) : undefined,
+        // If a source fails, the reading says so, and the chart is left out.
+        withSeries ? readSeries(sources, question, state.startedAt, stepMs).catch(() => undefined) : undefined,
       ]);
       return { reading, series };
     };
@@ -96,13 +100,13 @@ export class RolloutReader {
     return measured;
   }
 
-  #notesOn({ phase, policy: { canary }, note }: RolloutState, reading: Reading | undefined): string[] {
-    if (this.#source.length === 0) return canary ? [NOTES.noSource] : [];
+  #notesOn(state: RolloutState & Rollout, isRunning: boolean, reading: Reading | undefined): string[] {
+    const { canary } = state.policy;
+    if (this.#sources.length === 0) return canary && !abortOf(state) ? [LACKS.noSource] : [];
     const figures = reading?.figures;
-    const lacksBaseline =
-      phase === "canary" && canary && hasEnough(figures?.new, canary) && !hasEnough(figures?.old, canary);
+    const lacksBaseline = isRunning && canary && hasEnough(figures?.new, canary) && !hasEnough(figures?.old, canary);
     return [
-      note && NOTES[note.kind],
+      "lack" in state && state.lack?.text,
       reading?.problem && `There are no figures: ${reading.problem}.`,
       lacksBaseline &&
         "The old version has had too few requests, so errors are held against none and latency is not judged.",

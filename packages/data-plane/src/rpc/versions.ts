@@ -7,6 +7,8 @@ import { notFound } from "../model/app-errors.ts";
 import { diffContent } from "../model/decide/diff.ts";
 import { checkedPrecondition, checkReason, type Intent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
+import { hasFailed, withPlainCandidate } from "../model/rollout/next.ts";
+import { observe } from "../model/rollout/observe.ts";
 import { checkedPolicy } from "../model/rollout/policy-message.ts";
 import { rollbackTarget } from "../model/rollout/rollback-target.ts";
 import { knownFates, liveFate } from "../model/status/fates.ts";
@@ -14,6 +16,7 @@ import { timestampOf } from "../model/status/read-app.ts";
 import { versionRunBy } from "../model/status/revision-versions.ts";
 import { type Fate, fateNotes } from "../model/stored/fate-notes.ts";
 import { kserviceName } from "../model/stored/names.ts";
+import { servingOf, stateOf } from "../model/stored/rollout-state.ts";
 import {
   asApp,
   type ChangeNote,
@@ -51,14 +54,24 @@ async function readVersions({ cluster, history, index }: Backend, id: AppName, s
       const fate = fates.find(({ version }) => version === number);
       return app ? [{ number, app, note: readChangeNote({ annotations }), fate }] : [];
     });
-    return { service, versions, live: liveFate(workload) };
+    const stored = stateOf(service);
+    const seen = observe(workload, stored, Date.now());
+    const serving = versions.find(({ number }) => number === servingOf(withPlainCandidate(stored, seen))?.version);
+    return {
+      service,
+      versions,
+      live: liveFate(workload),
+      // While there is a candidate, going back means going to the version that serves.
+      toRollBackTo: serving ?? rollbackTarget(versions),
+      toEdit: (hasFailed(stored, seen) && serving) || versions[0],
+    };
   } catch (error) {
     throw explainClusterError(error);
   }
 }
 
 export async function listVersions(backend: Backend, id: AppName, { signal }: HandlerContext) {
-  const { service, versions, live } = await readVersions(backend, id, signal);
+  const { service, versions, live, toRollBackTo, toEdit } = await readVersions(backend, id, signal);
   const messages = versions.map((version) =>
     messageOf(version, service, live?.version === version.number ? live : undefined),
   );
@@ -69,8 +82,13 @@ export async function listVersions(backend: Backend, id: AppName, { signal }: Ha
       const [after, before] = [versions[at], versions[at + 1]];
       return after && before ? { ...message, ...diffContent(before.app, after.app, bytesForEach) } : message;
     }),
-    rollbackRevision: BigInt(rollbackTarget(versions)?.number ?? 0),
+    rollbackRevision: BigInt(toRollBackTo?.number ?? 0),
+    editRevision: BigInt(toEdit?.number ?? 0),
   };
+}
+
+export async function contentOf(backend: Backend, id: AppName, version: number, { signal }: HandlerContext) {
+  return (await readVersions(backend, id, signal)).versions.find(({ number }) => number === version)?.app;
 }
 
 /** The current version is shown as its pods are now, though an earlier run of it may have served. */
@@ -102,9 +120,9 @@ export async function rollbackIntent(backend: Backend, request: RollbackRequest,
   const id = checkId(request.appId, "app_id");
   const precondition = checkedPrecondition(request.precondition);
   const rollout = checkedPolicy(request.rollout, "rollout");
-  const { versions } = await readVersions(backend, id, context.signal);
+  const { versions, toRollBackTo } = await readVersions(backend, id, context.signal);
   const { number, app, fate } =
-    request.revision === 0n ? defaultTarget(id, versions) : named(id, versions, request.revision);
+    request.revision === 0n ? (toRollBackTo ?? refuseDefault(id, versions)) : named(id, versions, request.revision);
   const intent: Intent = {
     id,
     content: app,
@@ -125,9 +143,7 @@ export async function rollbackIntent(backend: Backend, request: RollbackRequest,
   return { intent, warnings: warnings.filter((warning) => typeof warning === "string") };
 }
 
-function defaultTarget(id: AppName, versions: KeptVersion[]): KeptVersion {
-  const target = rollbackTarget(versions);
-  if (target) return target;
+function refuseDefault(id: AppName, versions: KeptVersion[]): never {
   const why =
     versions.length > 1 ? " that differs from the current one and has not failed or been rolled back; name one" : "";
   throw new ConnectError(`${appKey(id)} has no earlier version${why}`, Code.FailedPrecondition);

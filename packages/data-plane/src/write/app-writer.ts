@@ -4,9 +4,9 @@ import { type AppName, Backoff } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import type { ClusterView } from "../index/cluster-view.ts";
 import { notFound } from "../model/app-errors.ts";
-import { compare } from "../model/decide/comparison.ts";
 import { decide, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
 import type { Decision, WriteContext } from "../model/decide/decision.ts";
+import { type Edit, editOf } from "../model/decide/edit.ts";
 import type { Intent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import type { Workload } from "../model/status/workload.ts";
@@ -16,6 +16,7 @@ import type { SecretStore } from "../secrets/secret-store.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import type { History } from "./history.ts";
 import { HostClaims } from "./host-claims.ts";
+import { requireStartable } from "./run-version.ts";
 
 export interface WriterOptions {
   cluster: Cluster;
@@ -47,6 +48,7 @@ const RETRY = { firstMs: 5, maxMs: 100, jitter: true };
 export class AppWriter {
   readonly #options: WriterOptions;
   readonly #hosts: HostClaims;
+  /** By KService name, the end of this process's queue of writes to it. */
   readonly #lastInLine = new Map<string, Promise<unknown>>();
 
   constructor(options: WriterOptions) {
@@ -65,9 +67,9 @@ export class AppWriter {
       const current = await cluster.get("services", name, options);
       // Even a refusal tells the caller something of this state, so later reads must not predate it.
       if (current && stores(current, intent.id)) view.noteWritten(current);
-      const context = await this.#contextFor(current, intent, options.signal);
-      const applied = await this.#attempt(current, intent, context, options);
-      await this.#refuseLostEdit(applied.service, current, intent, options.signal);
+      const edit = editOf(current, intent);
+      const applied = await this.#attempt(current, intent, edit, options);
+      if (current && edit.changed) await this.#refuseLostEdit(applied.service, current, intent, options.signal);
       return applied;
     });
   }
@@ -108,16 +110,21 @@ export class AppWriter {
   /** Creates an app without asking whether it is there. A refusal may stem from that guess, so it is not passed on. */
   async #tryCreate(intent: Intent, options: ApplyOptions): Promise<Applied | undefined> {
     try {
-      return await this.#attempt(undefined, intent, await this.#contextFor(undefined, intent, options.signal), options);
+      return await this.#attempt(undefined, intent, editOf(undefined, intent), options);
     } catch (error) {
       if (hasStatus(error, 409) || (error instanceof ConnectError && error.code !== Code.Unavailable)) return undefined;
       throw error;
     }
   }
 
-  async #contextFor(current: KService | undefined, intent: Intent, signal: AbortSignal): Promise<WriteContext> {
+  async #contextFor(
+    current: KService | undefined,
+    intent: Intent,
+    edit: Edit,
+    signal: AbortSignal,
+  ): Promise<WriteContext> {
     const { view, history, secrets, settings, hasFigures } = this.#options;
-    const spec = specToBuild(current, intent);
+    const spec = specToBuild(current, intent, edit);
     const [storedSecrets = new Map(), orphanedRevision] = await Promise.all([
       spec && secrets?.resolve(intent.id, spec, signal),
       !current && intent.mayCreate ? history.orphanedRevision(intent.id, signal) : 0n,
@@ -129,20 +136,23 @@ export class AppWriter {
   async #attempt(
     current: KService | undefined,
     intent: Intent,
-    context: WriteContext,
+    edit: Edit,
     options: ApplyOptions,
+    known?: WriteContext,
   ): Promise<Applied> {
-    const decision = decide(current, intent, context);
+    const context = known ?? (await this.#contextFor(current, intent, edit, options.signal));
+    const decision = decide(current, intent, context, edit);
     const { result, eventual = result } = decision;
     options.onDecided?.(decision, current);
     const stops = isStopped(result.metadata);
     if (!stops && eventual.spec) await this.#options.uploads.requireBundle(eventual.spec.template);
+    if (current && decision.restores) await requireStartable(current, decision.restores, this.#options, options.signal);
     try {
       return { action: decision.action, decision, service: await this.#carryOut(decision, current, options) };
     } catch (error) {
       if (hasStatus(error, 409) || (hasStatus(error, 404) && current)) throw error;
       if (stops && context.zeroInitialScale && hasStatus(error, 400) && error.message.includes("initial-scale"))
-        return this.#attempt(current, intent, { ...context, zeroInitialScale: false }, options);
+        return this.#attempt(current, intent, edit, options, { ...context, zeroInitialScale: false });
       throw explainClusterError(error, tryReadContent(intent.id, result.metadata)?.spec);
     }
   }
@@ -151,11 +161,11 @@ export class AppWriter {
    * A stop wins even with an outdated revision, but its spec is then not stored. Flyte's SDK sends the spec back as
    * it got it, so nothing is lost unless the spec differs from that revision's.
    */
-  async #refuseLostEdit(stored: KService, current: KService | undefined, intent: Intent, signal: AbortSignal) {
-    if (!current || !isOutdated(current, intent) || !compare(current, intent).edit) return;
+  async #refuseLostEdit(stored: KService, current: KService, intent: Intent, signal: AbortSignal) {
+    if (!isOutdated(current, intent)) return;
     const versions = await this.#options.history.versions(stored, signal);
     const annotations = versions.find((annotations) => storedRevision({ annotations }) === intent.basedOn);
-    if (!annotations || compare({ metadata: { ...current.metadata, annotations } }, intent).edit)
+    if (!annotations || editOf({ metadata: { ...current.metadata, annotations } }, intent).changed)
       throw outdated(current, intent);
   }
 
@@ -187,7 +197,7 @@ export class AppWriter {
     });
   }
 
-  /** One app's writes take turns within this process, which leaves only conflicts with others to retry. */
+  /** One app's writes are queued within this process, which leaves only conflicts with others to retry. */
   #retrying<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
     const run = async () => {
       for (const backoff = new Backoff(RETRY); ; await backoff.wait(signal)) {

@@ -14,7 +14,7 @@ import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
 import { patched } from "../model/stored/key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../model/stored/names.ts";
-import { rolloutOf } from "../model/stored/rollout-state.ts";
+import { servingOf, stateOf } from "../model/stored/rollout-state.ts";
 import { versionOf } from "../model/stored/stored-app.ts";
 
 export const VERSIONS_KEPT = 20;
@@ -50,14 +50,8 @@ export class History {
     const current = versionOf(service);
     const isKept = (revision: number) => revision > current - VERSIONS_KEPT || revision === neededBy(service);
     const isEarlier = ({ revision }: ControllerRevision) => revision < current && isKept(revision);
-    const byRevision = (records: ControllerRevision[]) =>
-      new Map(records.filter(isEarlier).map((record) => [record.revision, record]));
-    let earlier = byRevision(await this.#records(service, signal));
-    // Records without the name label can be told from other apps' only by reading them all.
-    if (earlier.size < Math.min(current, VERSIONS_KEPT) - 1) {
-      const all = await this.#find(keyOf(service), { [FLYTE_APPS_KEYS.historyOf]: true }, signal);
-      earlier = byRevision([...all, ...earlier.values()]);
-    }
+    const records = (await this.#records(service, signal)).filter(isEarlier);
+    const earlier = new Map(records.map((record) => [record.revision, record]));
     const newestFirst = [...earlier.values()].sort((a, b) => b.revision - a.revision);
     return [service.metadata, ...newestFirst.map(({ data }) => data)].map(({ annotations = {} }) => annotations);
   }
@@ -132,12 +126,10 @@ export class History {
 
   /** Those that this very KService wrote come last, so they win over others of the same number. */
   async #records(service: KService, signal?: AbortSignal): Promise<ControllerRevision[]> {
-    const { name, uid = "" } = service.metadata;
-    const [named, own] = await Promise.all([
-      this.#find(keyOf(service), { [KNATIVE.service]: name }, signal),
-      this.#find(keyOf(service), { [FLYTE_APPS_KEYS.historyOf]: uid }, signal),
-    ]);
-    return [...named.filter(({ metadata }) => metadata.labels?.[FLYTE_APPS_KEYS.historyOf] !== uid), ...own];
+    const { name, uid } = service.metadata;
+    const records = await this.#find(keyOf(service), { [KNATIVE.service]: name }, signal);
+    const isOwn = ({ metadata }: ControllerRevision) => Number(metadata.labels?.[FLYTE_APPS_KEYS.historyOf] === uid);
+    return records.sort((a, b) => isOwn(a) - isOwn(b));
   }
 
   /** Apps of different projects can have had the same KService name, so each record must name the app. */
@@ -155,7 +147,7 @@ export class History {
 
 /** The version that a rollout would go back to stays, however many have failed since. */
 function neededBy(service: KService): number | undefined {
-  return rolloutOf(service)?.old?.version;
+  return servingOf(stateOf(service))?.version;
 }
 
 function keyOf({ metadata }: KService): string | undefined {

@@ -178,9 +178,9 @@ function ignoreMissing(error: unknown): undefined {
 }
 
 function selectorQuery({ labels = {}, fields = {} }: Selector) {
-  const join = (terms: Record<string, string | true>) =>
+  const join = (terms: Record<string, string | boolean>) =>
     Object.entries(terms)
-      .map(([key, value]) => (value === true ? key : `${key}=${value}`))
+      .map(([key, value]) => (typeof value === "boolean" ? `${value ? "" : "!"}${key}` : `${key}=${value}`))
       .join(",") || undefined;
   return { labelSelector: join(labels), fieldSelector: join(fields) };
 }

@@ -2,7 +2,7 @@ import type { Scaling } from "./scaling.ts";
 
 /** Turns one Revision's requests into a pod count: up at once, down when the idle time has passed. */
 export class Autoscaler {
-  readonly scaling: Scaling;
+  scaling: Scaling;
   /** When a Revision that is still not ready is given up. All times are by `performance.now()`. */
   readonly deadline: number;
   /** Set once a pod was seen to listen on its declared port, which only one process can do. */

@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import {
+  FLOOR_MARK,
   KINDS,
   KNATIVE,
   type KService,
@@ -50,7 +51,9 @@ export function buildRevision(service: KService, generation = service.metadata.g
 }
 
 export function hasTemplateOf(revision: Revision, service: KService): boolean {
-  const content = ({ metadata, spec }: Revision) => [metadata.labels, metadata.annotations ?? {}, spec];
+  // A Revision's minimum can be raised after it was made, which does not make it another template's.
+  const ignored = revision.metadata.annotations?.[FLOOR_MARK] && { [FLOOR_MARK]: "", [KNATIVE.minScale]: "" };
+  const content = ({ metadata, spec }: Revision) => [metadata.labels, { ...metadata.annotations, ...ignored }, spec];
   return sameJson(content(revision), content(buildRevision(service, generationOf(revision))));
 }
 

@@ -72,6 +72,8 @@ export class Reconciler {
       routes.targets.some(({ revisionName }) => revisionName === metadata.name),
     );
     const wanted = wantedTargets(service);
+    const isNeeded = (revision: Revision) =>
+      routed.includes(revision) || wanted.some(({ revisionName }) => revisionName === revision.metadata.name);
     const fixedPortOf = (revision: Revision) => {
       const autoscaler = this.autoscalerOf(service, revision);
       autoscaler.usesFixedPort ||= watched.podsOf(revision).some(this.#options.usesFixedPort);
@@ -85,18 +87,15 @@ export class Reconciler {
     let clash: number | undefined;
     for (const revision of revisions) {
       const port = fixedPortOf(revision);
-      const isOlder = revision !== latest && routed.includes(revision);
+      // After a restart, a Revision that the traffic names must run before it can be routed again.
+      const isOlder = revision !== latest && isNeeded(revision);
       // The old process has to leave a fixed port before the new one can start.
       const sharesPort = isOlder && port !== undefined && routed.includes(latest) && port === fixedPortOf(latest);
       const yields = sharesPort || (port !== undefined && awaitsLatest && latestIsStarting);
       if (sharesPort && !awaitsLatest) clash = port;
-      const mayRun = isOlder
-        ? !yields
-        : revision === latest && (awaitsLatest || !isReady(latest) || routed.includes(latest));
+      const mayRun = isOlder ? !yields : revision === latest && (awaitsLatest || !isReady(latest) || isNeeded(latest));
       wakeTimes.push(await this.#reconcileRevision(revision, this.autoscalerOf(service, revision), mayRun));
     }
-    const isNeeded = (revision: Revision) =>
-      routed.includes(revision) || wanted.some(({ revisionName }) => revisionName === revision.metadata.name);
     await deleteAll(
       cluster,
       "revisions",
@@ -117,6 +116,7 @@ export class Reconciler {
   /** Returns when to look again if nothing else happens. */
   async #reconcileRevision(revision: Revision, autoscaler: Autoscaler, mayRun: boolean): Promise<number> {
     const pods = this.watched.podsOf(revision);
+    autoscaler.scaling = scalingOf(revision);
     const initial = autoscaler.usesFixedPort ? 1 : autoscaler.scaling.initial;
     const ready = isReady(revision) || pods.filter(isReady).length >= initial;
     if (ready && !isReady(revision)) autoscaler.holdForIdleTime(initial);

@@ -20,6 +20,7 @@ const FORMAT = 1;
 /** The resources that are saved, with what to do about a corrupt file. The reconciler makes the others anew. */
 const REMEDIES = {
   services: "move it away and deploy the app again, which keeps its history",
+  revisions: "move it away, and the version is started again from the history",
   controllerrevisions: "move it away, which drops that one version from the app's history",
   secrets: "move it away and set the secret again",
 };

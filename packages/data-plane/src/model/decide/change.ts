@@ -1,17 +1,13 @@
-import { isDeepStrictEqual } from "node:util";
-import type { KService, RevisionTemplate } from "@flyte-apps/kube";
+import type { KService } from "@flyte-apps/kube";
 import type { Spec } from "@flyte-apps/shared/api";
-import { fateKeys, knownFates, liveFate } from "../status/fates.ts";
+import { fateKeys, knownFates } from "../status/fates.ts";
 import type { Workload } from "../status/workload.ts";
 import { bytesLeftBeside } from "../stored/annotations.ts";
-import { pinnedDigests } from "../stored/digests.ts";
 import type { Fate } from "../stored/fate-notes.ts";
 import { hostKeys, hostLabel, hostList, requestedHosts } from "../stored/hosts.ts";
 import { type KeyPatch, patched } from "../stored/key-patch.ts";
 import { FLYTE_APPS_KEYS } from "../stored/names.ts";
-import { versionOf } from "../stored/stored-app.ts";
-import { buildTemplate } from "../translate/template.ts";
-import { compare } from "./comparison.ts";
+import { type Content, versionOf } from "../stored/stored-app.ts";
 import type { WriteContext } from "./decision.ts";
 import type { Intent } from "./intent.ts";
 
@@ -23,8 +19,10 @@ export interface Change {
   current: KService;
   workload: Workload;
   intent: Intent;
-  /** The spec that the app has after the write. */
-  spec: Spec;
+  /** The newest version before the write, unless it is damaged. */
+  stored: Content | undefined;
+  /** The newest version after it. */
+  content: Content;
   /** Set if that is a new version. */
   version?: KeyPatch;
   time: string;
@@ -35,32 +33,6 @@ export function hostsFor(spec: Spec, current: KService | undefined, { settings }
   const hosts = hostList(requestedHosts(spec, settings));
   const keys = hostKeys(hosts, current);
   return { keys, newHosts: hosts.filter((host) => keys.labels[hostLabel(host)]) };
-}
-
-export function storedSpecGives(
-  template: RevisionTemplate,
-  { current, intent }: Change,
-  context: WriteContext,
-): boolean {
-  const { stored } = compare(current, intent);
-  if (!stored) return false;
-  try {
-    return isDeepStrictEqual(buildTemplate(intent.id, stored.spec, context.settings, context.storedSecrets), template);
-  } catch {
-    // Today's checks may refuse a stored spec.
-    return false;
-  }
-}
-
-/** Whether a rollback asks for other digests than the app runs, or would run if it were started. */
-export function changesDigests(workload: Workload, { rollback }: Intent): boolean {
-  if (!rollback?.digests) return false;
-  return !isDeepStrictEqual(rollback.digests, liveFate(workload)?.digests ?? pinnedDigests(workload.service));
-}
-
-/** A rollback's digests last until a restart, or a version with other pods. */
-export function digestsAfter({ current, intent }: Change, hasSamePods: boolean): string[] | undefined {
-  return intent.rollback?.digests ?? (hasSamePods && !intent.restart ? pinnedDigests(current) : undefined);
 }
 
 /** Adds to a write's annotations the fate of what it replaces, unless a spec at the size limit leaves no room. */

@@ -3,15 +3,17 @@ import type { KService } from "@flyte-apps/kube";
 import { appKey, unavailable } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import { notFound } from "../app-errors.ts";
+import { requireRoomFor } from "../rollout/state-patch.ts";
 import { audienceOf } from "../stored/audience.ts";
 import { digestKeys } from "../stored/digests.ts";
 import { exposureFor, exposureKeys } from "../stored/exposure.ts";
 import type { Fate } from "../stored/fate-notes.ts";
 import { servesCustomHosts } from "../stored/hosts.ts";
+import { idleTemplate, stopScaling } from "../stored/idle-template.ts";
 import { combined, withKeys } from "../stored/key-patch.ts";
 import { clusterHost, defaultHost, FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../stored/names.ts";
-import { hasRolloutKey, rolloutKeys } from "../stored/rollout-state.ts";
-import { stopScaling, stopTemplate } from "../stored/stop-template.ts";
+import { trafficOf } from "../stored/rollout-layout.ts";
+import { hasCandidate, rolloutKeys } from "../stored/rollout-state.ts";
 import {
   asApp,
   type Content,
@@ -26,54 +28,57 @@ import {
 import { taggedNameIn } from "../stored/tags.ts";
 import { refuseUnhonoured } from "../translate/caveats.ts";
 import { buildTemplate } from "../translate/template.ts";
-import { type Change, changesDigests, digestsAfter, hostsFor, storedSpecGives, withFates } from "./change.ts";
-import { compare } from "./comparison.ts";
+import { type Change, hostsFor, withFates } from "./change.ts";
+import { changesDigests, decidePods } from "./decide-pods.ts";
 import { decideRun } from "./decide-run.ts";
 import { type Decision, noWrite, type WriteContext } from "./decision.ts";
+import { type Edit, editOf } from "./edit.ts";
 import type { Intent } from "./intent.ts";
-import { newVersion, withCreator } from "./new-version.ts";
-import { warningsWithNoOld, withNothingToRollOut } from "./policy-choice.ts";
+import { newVersion } from "./new-version.ts";
 import { checkPrecondition } from "./precondition.ts";
+import { warningsWithNoPods, warningsWithNoServing } from "./strategy.ts";
 
 const STOPPED_KEYS = combined(exposureKeys("hidden"), { labels: { [FLYTE_KEYS.stopped]: "true" } });
 
 /** The write that takes the KService from what it is to what the caller wants. Throws the refusals. */
-export function decide(current: KService | undefined, intent: Intent, context: WriteContext): Decision {
+export function decide(
+  current: KService | undefined,
+  intent: Intent,
+  context: WriteContext,
+  edit = editOf(current, intent),
+): Decision {
   const { id } = intent;
   const app = asApp(current, id);
   checkPrecondition(id, app, intent.precondition);
   if (!app) {
-    if (!intent.mayCreate || !intent.content) throw notFound(id);
+    if (!intent.mayCreate || !edit.changed) throw notFound(id);
     if (current) throw nameTaken(current, intent);
-    return decideCreate(intent, withCreator(intent.content, undefined, intent.actor), context);
+    return decideCreate(intent, edit.changed, context);
   }
   const workload = { revisions: [], pods: [], warnings: [], ...context.children, service: app };
-  const { stored, edit: sent, kept } = compare(app, intent);
-  const edit = sent ?? (changesDigests(workload, intent) ? stored : undefined);
-  if (edit && isOutdated(app, intent) && intent.desired !== "stop") throw outdated(app, intent);
-  const content = isOutdated(app, intent) ? undefined : edit;
+  const { stored } = edit;
+  const sent = edit.changed ?? (changesDigests(workload, intent) ? stored : undefined);
+  if (sent && isOutdated(app, intent) && intent.desired !== "stop") throw outdated(app, intent);
+  const accepted = isOutdated(app, intent) ? undefined : sent;
   // Preconditions compare this time, so it moves on even if the clock has not.
   const time = new Date(Math.max(context.now, updatedAt(app.metadata) + 1)).toISOString();
-  const version = content && newVersion(content, storedRevision(app.metadata) + 1n, intent, time);
-  const change = {
-    current: app,
-    workload,
-    intent,
-    spec: (content ?? stored ?? readContent(id, app.metadata)).spec,
-    version,
-    time,
-  };
+  const version = accepted && newVersion(accepted, storedRevision(app.metadata) + 1n, intent, time);
+  const content = accepted ?? stored ?? readContent(id, app.metadata);
+  const change = { current: app, workload, intent, stored, content, version, time };
   const decision = endsStopped(app, intent) ? decideStop(change, context) : decideRun(change, context);
-  if (content && !intent.rollback) refuseUnhonoured(content.spec, context.settings);
-  return { ...decision, warnings: [...kept, ...(decision.warnings ?? [])] };
+  if (accepted && !intent.rollback) refuseUnhonoured(accepted.spec, context.settings);
+  return { ...decision, warnings: [...edit.warnings, ...(decision.warnings ?? [])] };
 }
 
 /** The spec that `decide` will translate, if any. A plain stop needs none, so that nothing can hold it up. */
-export function specToBuild(current: KService | undefined, intent: Intent): Spec | undefined {
+export function specToBuild(
+  current: KService | undefined,
+  intent: Intent,
+  { stored, changed }: Edit,
+): Spec | undefined {
   const app = asApp(current, intent.id);
   if (!app || intent.rollback) return intent.content?.spec;
-  const { stored, edit } = compare(app, intent);
-  if (edit && !isOutdated(app, intent)) return edit.spec;
+  if (changed && !isOutdated(app, intent)) return changed.spec;
   return endsStopped(app, intent) ? undefined : stored?.spec;
 }
 
@@ -109,7 +114,7 @@ function decideCreate(intent: Intent, content: Content, context: WriteContext): 
   const stops = intent.desired === "stop";
   const running = buildTemplate(intent.id, content.spec, settings, storedSecrets);
   refuseUnhonoured(content.spec, settings);
-  const template = stops ? stopTemplate(running, stopScaling(zeroInitialScale)).template : running;
+  const template = stops ? idleTemplate(running, stopScaling(zeroInitialScale)).template : running;
   const hosts = hostsFor(content.spec, undefined, context);
   const keys = combined(
     { labels: identityLabels(intent.id), annotations: newVersion(content, orphanedRevision + 1n, intent, time) },
@@ -126,41 +131,36 @@ function decideCreate(intent: Intent, content: Content, context: WriteContext): 
   const taggedHost = taggedNameIn(name) && clusterHost(name, settings);
   const newHosts = [...new Set([...hosts.newHosts, ...[ownHost, taggedHost].flatMap((host) => host ?? [])])];
   const decision = { action: "create", result, isNewVersion: true, rollsPods: !stops, newHosts } as const;
-  return stops
-    ? withNothingToRollOut(decision, intent)
-    : { ...decision, warnings: warningsWithNoOld(intent, intent.rollout) };
+  return { ...decision, warnings: stops ? warningsWithNoPods(intent) : warningsWithNoServing(intent, intent.rollout) };
 }
 
 function decideStop(change: Change, context: WriteContext): Decision {
-  const { current, intent, spec, version, time } = change;
+  const { current, intent, content, version, time } = change;
   if (intent.restart)
     throw new ConnectError(`${appKey(intent.id)} is stopped; start it instead`, Code.FailedPrecondition);
   const wasRunning = !isStopped(current.metadata);
-  if (!wasRunning && !version) return noWrite(current);
-  // A spec that waits for the next start is checked now, while its sender can hear of a mistake.
-  const template = version && buildTemplate(intent.id, spec, context.settings, context.storedSecrets);
-  const digests = template && digestsAfter(change, storedSpecGives(template, change, context));
-  const hosts = version && hostsFor(spec, current, context);
-  const annotations = {
-    ...version,
-    ...(version && digestKeys(digests, version[FLYTE_KEYS.specSha] ?? "")),
-    ...(hasRolloutKey(current) && rolloutKeys(undefined)),
-    [FLYTE_APPS_KEYS.updatedAt]: time,
-  };
+  const { state, isMove, digests, warnings } = decidePods(change, true, context);
+  if (!wasRunning && !version && !isMove) return { ...noWrite(current), warnings };
+  const hosts = version && hostsFor(content.spec, current, context);
+  const annotations = { ...version, ...digestKeys(digests), ...rolloutKeys(state), [FLYTE_APPS_KEYS.updatedAt]: time };
   const unrun: Fate | undefined = version && { version: versionOf(current) + 1, outcome: "none", digests };
   const keys = combined(STOPPED_KEYS, hosts?.keys, { annotations: withFates(change, annotations, unrun) });
   const stop =
-    wasRunning && current.spec ? stopTemplate(current.spec.template, stopScaling(context.zeroInitialScale)) : undefined;
-  const decision: Decision = {
+    wasRunning && current.spec ? idleTemplate(current.spec.template, stopScaling(context.zeroInitialScale)) : undefined;
+  const traffic = trafficOf(state, current);
+  const template = stop?.template ?? current.spec?.template;
+  const result = withKeys({ ...current, spec: template && { template, ...(traffic && { traffic }) } }, keys);
+  if (version && hasCandidate(state)) requireRoomFor(state.policy, result);
+  return {
     action: wasRunning ? "stop" : "update",
-    result: withKeys({ ...current, spec: stop ? { template: stop.template } : current.spec }, keys),
+    result,
     patch: {
       metadata: { resourceVersion: current.metadata.resourceVersion, ...keys },
-      spec: stop && { template: stop.patch, traffic: null },
+      spec: { template: stop?.patch, traffic: traffic ?? null },
     },
     isNewVersion: version !== undefined,
     rollsPods: wasRunning,
     newHosts: hosts?.newHosts ?? [],
+    warnings,
   };
-  return withNothingToRollOut(decision, intent);
 }

@@ -1,7 +1,7 @@
 import type { KService } from "@flyte-apps/kube";
 import type { Settings } from "../../config.ts";
 import type { Workload } from "../status/workload.ts";
-import type { RolloutState } from "../stored/rollout-state.ts";
+import type { Rollout, Serving } from "../stored/rollout-state.ts";
 import type { StoredSecrets } from "../stored/stored-secret.ts";
 
 /** What a decision needs to know beside the KService and the caller's intent. */
@@ -31,8 +31,10 @@ export interface Decision {
   /** Hosts that the write takes, and that no other app may have. */
   newHosts: string[];
   /** The rollout that the write begins. */
-  rollout?: RolloutState;
-  /** For a replace, the KService once it runs the new pods. The cluster must accept that before the old ones end. */
+  rollout?: Rollout;
+  /** The version that the write counts on starting again. It is refused if that cannot be done. */
+  restores?: Serving;
+  /** The KService once it runs the new pods, if that comes later. The cluster must accept it before anything changes. */
   eventual?: KService;
   warnings?: string[];
 }

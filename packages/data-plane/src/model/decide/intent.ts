@@ -17,6 +17,10 @@ export interface Intent {
   restart?: boolean;
   /** Whether the caller means a private app to become public. */
   makesPublic?: boolean;
+  /** Whether the content is offered for a try. An Update that only sends the stored spec back is a start. */
+  isOffer?: boolean;
+  /** Set if the content is a version with a few fields changed. That version is left out if it was the newest. */
+  edited?: { version: number; base?: Content };
   /** In place of the app's own policy. */
   rollout?: Policy;
   /** Set if the content is an earlier version's, with the digests that it ran. */
@@ -48,7 +52,7 @@ export function createIntent(app: App | undefined, actor: string): Intent & { co
     throw invalid("spec.desired_state", "is unknown", String(spec.desiredState));
   }
   const desired = spec.desiredState === Spec_DesiredState.STOPPED ? "stop" : "run";
-  return { id, content: { metadata, spec }, desired, mayCreate: true, actor, reason: "" };
+  return { id, content: { metadata, spec }, desired, mayCreate: true, isOffer: true, actor, reason: "" };
 }
 
 export function updateIntent(app: App | undefined, reason: string, actor: string): Intent {
@@ -62,6 +66,7 @@ export function updateIntent(app: App | undefined, reason: string, actor: string
   return {
     ...intent,
     content: hasContent ? intent.content : undefined,
+    isOffer: false,
     // A revision says that the caller saw the app, so if it is gone, someone has deleted it since.
     mayCreate: hasContent && !isStop && metadata.revision === 0n,
     basedOn: metadata.revision || undefined,

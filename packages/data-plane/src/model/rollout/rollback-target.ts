@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Fate } from "../stored/fate-notes.ts";
 import { type Content, sameContent } from "../stored/stored-app.ts";
 
-interface Candidate {
+interface KeptVersion {
   app: Content;
   fate?: Fate;
 }
@@ -11,7 +11,7 @@ interface Candidate {
  * Where a rollback goes if it names no version. `versions` starts with the current one. A rollback makes a new version
  * of an old one, so what it left is known by its content. That keeps it from swinging between two bad versions.
  */
-export function rollbackTarget<T extends Candidate>(versions: T[]): T | undefined {
+export function rollbackTarget<T extends KeptVersion>(versions: T[]): T | undefined {
   const rejected: T[] = [];
   let untried: T | undefined;
   for (const [at, version] of versions.entries()) {
@@ -21,10 +21,11 @@ export function rollbackTarget<T extends Candidate>(versions: T[]): T | undefine
     else if (outcome === "served") return version;
     else untried ??= version;
   }
-  return untried;
+  // A version that never ran may have been held, so it is not guessed at where the app has ever served.
+  return versions.some(({ fate }) => fate?.outcome === "served") ? undefined : untried;
 }
 
-function runsTheSame(a: Candidate, b: Candidate): boolean {
+function runsTheSame(a: KeptVersion, b: KeptVersion): boolean {
   const [ours, theirs] = [a.fate?.digests, b.fate?.digests];
   return (!ours || !theirs || isDeepStrictEqual(ours, theirs)) && sameContent(a.app, b.app);
 }

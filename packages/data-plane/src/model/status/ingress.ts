@@ -1,7 +1,7 @@
 import type { KService } from "@flyte-apps/kube";
-import type { Spec } from "@flyte-apps/shared/api";
+import { Rollout_Phase, type Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
-import { audienceOf } from "../stored/audience.ts";
+import { audienceOf, narrowerAudience } from "../stored/audience.ts";
 import {
   awaitedExposure,
   currentExposure,
@@ -12,22 +12,30 @@ import {
 } from "../stored/exposure.ts";
 import { heldHosts, hostList, isReservedHost, servesCustomHosts } from "../stored/hosts.ts";
 import { clusterHost, defaultHost, urlAt } from "../stored/names.ts";
-import { previewTag, rolloutOf } from "../stored/rollout-state.ts";
+import { splitShareOf } from "../stored/rollout-layout.ts";
+import { abortOf, servingOf, stateOf } from "../stored/rollout-state.ts";
 import { isStopped } from "../stored/stored-app.ts";
+import { tagOf } from "../stored/tags.ts";
+import { publicPhaseOf } from "./rollout-verdict.ts";
 
 /** How an app is reached, as its status and the gate need it. */
 export function ingressOf(service: KService, spec: Spec, settings: Settings) {
   const { name } = service.metadata;
-  const audience = audienceOf(spec);
-  const wanted = exposureFor(audience, settings);
+  const state = stateOf(service);
+  // Until a candidate has passed, the serving version's code is what callers reach.
+  const audience = narrowerAudience(audienceOf(spec), servingOf(state)?.audience);
+  const allowed = exposureFor(audience, settings);
+  const wanted = abortOf(state) ? allowed : exposureFor(audienceOf(spec), settings);
   const current = currentExposure(service);
   // A running app's labels are the truth, even if the spec or a setting has since come to say otherwise.
-  const hasUrl = givesUrl(isStopped(service.metadata) ? wanted : (awaitedExposure(service) ?? current), settings);
+  const awaited = awaitedExposure(service);
+  const promised = isStopped(service.metadata) ? wanted : awaited ? narrower(awaited, wanted) : current;
+  const hasUrl = givesUrl(promised, settings);
   const custom = heldHosts(service, spec, settings);
   const own = defaultHost(name, settings);
   const hosts = hasUrl ? [...new Set([...(own ? [own] : []), ...hostList(custom)])] : [];
   const urlOf = (host: string | undefined) => (hasUrl && host ? urlAt(host, settings) : "");
-  const admitted = isStopped(service.metadata) ? "hidden" : narrower(current, wanted);
+  const admitted = isStopped(service.metadata) ? "hidden" : narrower(current, allowed);
   const upstreamHost = clusterHost(name, settings);
   const preview = previewOf(service, settings);
   const route = {
@@ -36,6 +44,7 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
     // An app that wants a login can have a public route while DNS moves to the gate, which then asks for that login.
     isOpen: admitted !== "gated" && (audience === "anyone" || !settings.gate.enabled),
     preview: preview?.host ? { host: preview.host, upstreamHost: preview.upstreamHost } : undefined,
+    split: splitOf(service, settings),
   };
 
   const unheld = (["subdomain", "cname"] as const).filter(
@@ -43,7 +52,7 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
   );
   const remarks = [
     preview && `Its preview is at ${preview.url}.`,
-    !isStopped(service.metadata) && whyNoUrl(awaitedExposure(service) ?? current, wanted, settings),
+    !isStopped(service.metadata) && whyNoUrl(promised, wanted, settings),
     unheld.length > 0 &&
       `Not applied until it is deployed again: ${unheld.map((field) => `ingress.${field}`).join(", ")}.`,
   ];
@@ -62,15 +71,31 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
 
 /** Where a held version answers. Knative gives its host the app's own visibility, so it is never more exposed. */
 export function previewOf(service: KService, settings: Settings) {
-  const state = rolloutOf(service);
-  if (state?.phase !== "preview" || !state.since) return undefined;
-  const tagged = service.status?.traffic?.find(({ tag }) => tag === previewTag(state));
-  // Knative's settings say how a tag and a name are joined.
-  const label = URL.parse(tagged?.url ?? "")?.hostname.split(".")[0];
+  const isHeld = publicPhaseOf(stateOf(service)) === Rollout_Phase.PREVIEW;
+  const label = isHeld && taggedTarget(service, "candidate")?.label;
   if (!label) return undefined;
   const host = givesUrl(currentExposure(service), settings) ? defaultHost(label, settings) : undefined;
   const upstreamHost = clusterHost(label, settings);
   return { host, upstreamHost, url: host ? urlAt(host, settings) : `http://${upstreamHost}` };
+}
+
+/** The two hosts between which the gate picks during a canary, so that it can keep a browser at one. */
+function splitOf(service: KService, settings: Settings) {
+  const percent = splitShareOf(stateOf(service));
+  if (percent === undefined) return undefined;
+  const [serving, candidate] = (["serving", "candidate"] as const).map((side) => {
+    const target = taggedTarget(service, side);
+    return target && { revision: target.revision, upstreamHost: clusterHost(target.label, settings) };
+  });
+  return serving && candidate && { percent, serving, candidate };
+}
+
+/** Knative's settings say how a tag and a name are joined, so the first label of the host comes from its status. */
+function taggedTarget(service: KService, side: "serving" | "candidate") {
+  const { url = "", revisionName: revision } =
+    service.status?.traffic?.find(({ tag }) => tag === tagOf(service, side)) ?? {};
+  const label = URL.parse(url)?.hostname.split(".")[0];
+  return label && revision ? { label, revision } : undefined;
 }
 
 /** For an app that is not private and yet has no URL, where others have one. */

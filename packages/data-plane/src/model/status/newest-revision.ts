@@ -1,5 +1,5 @@
 import { conditionOf, deploymentName, KNATIVE, type Pod, type Revision } from "@flyte-apps/kube";
-import { isOfStop } from "../stored/stop-template.ts";
+import { isIdle } from "../stored/idle-template.ts";
 import { byLastTime, evictionOf, podFailure, podProgress, waitForNode, withDetail } from "./pod-health.ts";
 import { nameOfOld, versionRunBy } from "./revision-versions.ts";
 import { capitalized } from "./wording.ts";
@@ -50,7 +50,7 @@ export function fallback(newest: Newest): string | undefined {
   const { service, name } = newest;
   const older = service.status?.traffic?.find(({ revisionName, percent }) => revisionName !== name && percent !== 0);
   const routed = revisionNamed(newest, older?.revisionName);
-  if (!routed || isOfStop(routed) || conditionOf(routed, "Ready")?.status !== "True") return undefined;
+  if (!routed || isIdle(routed) || conditionOf(routed, "Ready")?.status !== "True") return undefined;
   const pods = podsOf(newest, routed.metadata.name).filter(isLive);
   const version = nameOfOld(service, versionRunBy(service, routed.metadata.name));
   if (pods.some(isServing)) return `${capitalized(version)} still serves.`;

@@ -63,6 +63,19 @@ export function podFailure(pod: Pod, warnings: KubeEvent[]): Cause | undefined {
   return { ...failure, message: [failure.message, probe].filter(Boolean).join(" "), time };
 }
 
+/** The latest exit of any container in these pods, though it may be running again. */
+export function lastExitOf(pods: Pod[]): Cause | undefined {
+  const exits = pods
+    .flatMap(({ status }) => status?.containerStatuses ?? [])
+    .flatMap(({ name, state, lastState }) => {
+      const { exitCode, reason, message, finishedAt: time } = state?.terminated ?? lastState?.terminated ?? {};
+      const substate = reason === "OOMKilled" ? Substate.OOM_KILLED : Substate.CRASH_LOOP;
+      const sentence = `Container ${name} exited with exit code ${exitCode} soon after it was ready`;
+      return time ? [{ substate, message: withDetail(sentence, message), time }] : [];
+    });
+  return exits.sort((a, b) => a.time.localeCompare(b.time)).at(-1);
+}
+
 export function evictionOf({ status }: Pod): string | undefined {
   return status?.reason === "Evicted" ? withDetail("A replica was evicted", status.message) : undefined;
 }

@@ -2,7 +2,7 @@ import { conditionOf } from "@flyte-apps/kube";
 import { Status_DeploymentStatus as Phase, Status_Substate as Substate } from "@flyte-apps/shared/api";
 import { awaitedExposure, awaitsPublicRoute } from "../stored/exposure.ts";
 import { FLYTE_APPS_KEYS } from "../stored/names.ts";
-import { rolloutOf } from "../stored/rollout-state.ts";
+import { stateOf } from "../stored/rollout-state.ts";
 import { isStopped } from "../stored/stored-app.ts";
 import { failureOf } from "./failure.ts";
 import { fallback, lastEviction, type Newest, newestOf, podRefusal, shortfall } from "./newest-revision.ts";
@@ -18,8 +18,7 @@ const NONE = Substate.SUBSTATE_UNSPECIFIED;
 /** Judges the current spec. */
 export function judge(workload: Workload): Verdict {
   const newest = newestOf(workload);
-  const state = rolloutOf(workload.service);
-  return state ? rolloutVerdict(newest, state, judgeTemplate(newest)) : judgeTemplate(newest);
+  return rolloutVerdict(newest, stateOf(workload.service), judgeTemplate(newest));
 }
 
 /** The first check that has something to say decides. */

@@ -47,6 +47,11 @@ export function isServing(pod: Pod): boolean {
   return isLive(pod) && conditionOf(pod, "Ready")?.status === "True";
 }
 
+/** Whether the status shows the routes that Knative's gateways have. The index drops this condition while it is True. */
+export function isRouteReady(service: KService): boolean {
+  return isObserved(service) && (conditionOf(service, "RoutesReady")?.status ?? "True") === "True";
+}
+
 /** Whether Knative sends every request to the Revision of the current template, and can send none elsewhere. */
 export function isFullyRouted(service: KService): boolean {
   const { traffic = [], latestCreatedRevisionName: latest } = service.status ?? {};

@@ -10,6 +10,13 @@ export function bytesLeftBeside(annotations: KeyPatch = {}): number {
   return sizes.reduce((left, size) => left - size, MAX_ANNOTATION_BYTES);
 }
 
+/** A rollout's state takes far less, but an abort must always find room for its cause. */
+export const ROLLOUT_BYTES = 8 * 1024;
+
+export function hasRoomForRollout(annotations: KeyPatch | undefined): boolean {
+  return bytesLeftBeside(annotations) >= ROLLOUT_BYTES;
+}
+
 /** An annotation's JSON, or undefined if it is missing or does not fit the schema. */
 export function readJson<T>({ annotations }: Pick<ObjectMeta, "annotations">, key: string, schema: z.ZodType<T>) {
   const text = annotations?.[key];

@@ -3,11 +3,10 @@ import { z } from "zod";
 import { readJson } from "./annotations.ts";
 import type { KeyPatch } from "./key-patch.ts";
 import { FLYTE_APPS_KEYS } from "./names.ts";
-import { specShaOf } from "./rollout-state.ts";
 
 // A list of digests has one for each container and then each init container, which is empty where there is none.
 
-const pinSchema = z.object({ specSha: z.string(), digests: z.array(z.string()) });
+const pinSchema = z.object({ digests: z.array(z.string()) });
 
 export function digestsOf(revision: Revision | undefined): string[] | undefined {
   const { containerStatuses = [], initContainerStatuses = [] } = revision?.status ?? {};
@@ -17,14 +16,13 @@ export function digestsOf(revision: Revision | undefined): string[] | undefined 
   return digests.some(Boolean) ? digests : undefined;
 }
 
-/** Those that a rollback chose, unless another service has changed the spec since. */
-export function pinnedDigests(service: KService): string[] | undefined {
-  const pin = readJson(service.metadata, FLYTE_APPS_KEYS.digests, pinSchema);
-  return pin?.specSha === specShaOf(service) ? pin.digests : undefined;
+/** Those that the newest version must run, whatever its images' tags have come to mean. */
+export function pinnedDigests({ metadata }: KService): string[] | undefined {
+  return readJson(metadata, FLYTE_APPS_KEYS.digests, pinSchema)?.digests;
 }
 
-export function digestKeys(digests: string[] | undefined, specSha: string): KeyPatch {
-  return { [FLYTE_APPS_KEYS.digests]: digests ? JSON.stringify({ specSha, digests }) : null };
+export function digestKeys(digests: string[] | undefined): KeyPatch {
+  return { [FLYTE_APPS_KEYS.digests]: digests ? JSON.stringify({ digests }) : null };
 }
 
 /** Knative takes an image that has a digest as it is, whatever its tag has come to mean. */

@@ -39,6 +39,11 @@ export function currentExposure({ metadata }: KService): Exposure {
   return EXPOSURES.find((exposure) => GATE_LABELS[exposure] === labels[FLYTE_APPS_KEYS.gated]) ?? "hidden";
 }
 
+/** The widest audience that the labels allow, for code whose spec is not at hand. */
+export function audienceByLabels(service: KService): Audience {
+  return ({ hidden: "cluster", gated: "members", open: "anyone", public: "anyone" } as const)[currentExposure(service)];
+}
+
 /** The wider exposure that a write asked for, and that the reconciler has yet to give. */
 export function awaitedExposure({ metadata }: KService): Exposure | undefined {
   const awaited = metadata.annotations?.[FLYTE_APPS_KEYS.opening];

@@ -35,13 +35,13 @@ export const FLYTE_APPS_KEYS = {
   pinned: "flyte.org/app-pinned",
   /** How the last few versions fared. */
   fates: "flyte.org/app-fates",
-  /** The image digests that a rollback chose for the current version. */
+  /** The image digests that the newest version must run. */
   digests: "flyte.org/app-digests",
   rollout: "flyte.org/app-rollout",
   rolloutPolicy: "flyte.org/app-rollout-policy",
-  /** On a template: when its rollout began, by which that rollout knows its own Revision. */
+  /** On a template: the stamp by which a rollout knows its own Revision. */
   rolledOutAt: "flyte.org/app-rolled-out-at",
-  /** On a template that cannot run: the one older Revision that the sweep must leave. */
+  /** On an idle template: the one older Revision that the sweep must leave. */
   spares: "flyte.org/app-spares",
 } as const;
 

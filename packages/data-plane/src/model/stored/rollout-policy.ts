@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Code, ConnectError } from "@connectrpc/connect";
 import type { KService } from "@flyte-apps/kube";
 import { z } from "zod";
@@ -25,6 +26,15 @@ export type Policy = z.infer<typeof policySchema>;
 /** Whether new pods simply take over once they are ready. */
 export function isPlain({ hold, canary, replace }: Policy): boolean {
   return !hold && !canary && !replace;
+}
+
+/** Whether a person or the figures must pass new pods before they get all the traffic. */
+export function hasTrial(policy: Policy | undefined): boolean {
+  return Boolean(policy?.hold || policy?.canary);
+}
+
+export function isSamePolicy(a: Policy, b: Policy | undefined): boolean {
+  return b !== undefined && a.hold === b.hold && a.replace === b.replace && isDeepStrictEqual(a.canary, b.canary);
 }
 
 /** Throws for a damaged one, as a deploy must not skip the care that it asked for. */

@@ -2,6 +2,9 @@ import { KNATIVE, type ObjectMeta, type PodSpec, type RevisionTemplate } from "@
 import { type KeyPatch, patched } from "./key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "./names.ts";
 
+// An idle template cannot run. A stop writes one, and so does a rollout that must end pods. Knative makes a Revision of
+// it, and the sweep then deletes the older ones.
+
 /** No node has this resource, so a pod that asks for it never runs. */
 const UNAVAILABLE = "flyte.org/stopped";
 /** These could hold a device or a volume, send the pod to another scheduler, or need a feature flag that is now off. */
@@ -15,19 +18,14 @@ const DROPPED_FIELDS = [
   "nodeSelector",
 ];
 
-/** Whether a template, or a Revision or pod made from it, is a stop's and so cannot run. */
-export function isOfStop(object: { metadata?: Pick<ObjectMeta, "labels"> } | undefined): boolean {
+/** Whether a template, or a Revision or pod made from it, is idle. */
+export function isIdle(object: { metadata?: Pick<ObjectMeta, "labels"> } | undefined): boolean {
   return object?.metadata?.labels?.[FLYTE_KEYS.stopped] === "true";
 }
 
-/** The older Revision that keeps serving beside a template which only ends an aborted version's pods. */
+/** The older Revision that keeps serving beside an idle template, after an abort. */
 export function sparedBy(object: { metadata?: Pick<ObjectMeta, "annotations"> } | undefined): string | undefined {
   return object?.metadata?.annotations?.[FLYTE_APPS_KEYS.spares];
-}
-
-/** Whether a template ends every pod of its app. */
-export function stopsAll(template: RevisionTemplate): boolean {
-  return isOfStop(template) && !sparedBy(template);
 }
 
 /**
@@ -46,10 +44,10 @@ export function stopScaling(zeroInitialScale: boolean): KeyPatch {
 }
 
 /**
- * Turns an app's template into a stop's, and gives the merge patch that does so. Scaling to zero is not enough: any
+ * Makes an app's template idle, and gives the merge patch that does so. Scaling to zero is not enough: any
  * caller in the cluster could wake the app, and some clusters never scale to zero.
  */
-export function stopTemplate({ metadata, spec }: RevisionTemplate, keys: KeyPatch = {}) {
+export function idleTemplate({ metadata, spec }: RevisionTemplate, keys: KeyPatch = {}) {
   const labels = { [FLYTE_KEYS.stopped]: "true" };
   const annotations = {
     ...(sparedBy({ metadata }) && { [FLYTE_APPS_KEYS.spares]: null }),
@@ -69,7 +67,7 @@ export function stopTemplate({ metadata, spec }: RevisionTemplate, keys: KeyPatc
   return { template, patch: { metadata: { labels, annotations }, spec: { ...dropped, containers } } };
 }
 
-/** For a rollout that must end pods. Its Revision never turns ready, so Knative never sends it traffic. */
+/** The idle template of a rollout. Its Revision never turns ready, so Knative never sends it traffic. */
 export function clearingTemplate(template: RevisionTemplate, spared?: string) {
-  return stopTemplate(template, { ...stopScaling(false), ...(spared && { [FLYTE_APPS_KEYS.spares]: spared }) });
+  return idleTemplate(template, { ...stopScaling(false), ...(spared && { [FLYTE_APPS_KEYS.spares]: spared }) });
 }

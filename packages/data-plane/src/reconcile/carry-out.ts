@@ -1,0 +1,21 @@
+import { ClusterError } from "@flyte-apps/kube";
+import { type RunOptions, runVersion } from "../write/run-version.ts";
+import type { Write } from "./step.ts";
+
+/** Sends the write that a step wants. It fails with a conflict if the step saw an outdated state. */
+export async function carryOut(write: Write, options: RunOptions, signal: AbortSignal): Promise<void> {
+  const { cluster } = options;
+  if ("deleteRevision" in write) {
+    const { name, uid } = write.deleteRevision.metadata;
+    return cluster.delete("revisions", name, { uid, signal });
+  }
+  if ("patch" in write) return void (await cluster.patch(write.resource, write.name, write.patch, { signal }));
+  const { name, resourceVersion } = write.service.metadata;
+  // The index has only a part of the KService.
+  const service = await cluster.get("services", name, { signal });
+  if (!service || service.metadata.resourceVersion !== resourceVersion)
+    throw new ClusterError(409, `${name} has changed`);
+  const refusal = await runVersion(service, write.run, options, { signal });
+  const patch = refusal && write.orElse(refusal);
+  if (patch) await cluster.patch("services", name, patch, { signal });
+}
