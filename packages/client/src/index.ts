@@ -5,6 +5,7 @@ export * from "./edit/app-text.ts";
 export * from "./edit/apply-edits.ts";
 export * from "./edit/hidden-env.ts";
 export * from "./edit/merge.ts";
+export * from "./edit/start-of-edit.ts";
 export * from "./login/bearer.ts";
 export * from "./rollouts/policy.ts";
 export * from "./rollouts/rollout-words.ts";

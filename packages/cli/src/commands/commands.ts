@@ -129,7 +129,7 @@ function addPolicyOptions(command: Command, title: string): Command {
     .option("--canary <percentages>", "move traffic in steps, such as 10,50, and take it back if it does worse")
     .option("--step <duration>", "the least time at each step (default: 2m)")
     .option("--min-requests <count>", "requests that it must answer in each step (default: 20)")
-    .option("--max-error-percent <points>", "how far its share of 5xx may exceed the old version's (default: 5)")
+    .option("--max-error-percent <points>", "how far its share of failures may exceed the old version's (default: 5)")
     .option("--max-latency-ratio <times>", "how many times the old version's latency it may have (default: 2)")
     .addOption(new Option("--replace", "end the old replicas before the new ones start").conflicts(["hold", "canary"]));
 }
@@ -138,10 +138,10 @@ function addRollouts(program: Command): void {
   const operations = () => import("./operations.ts");
   const version = "do it only if this is the version that is rolling out";
   withWaitOptions(clientCommand(program, "promote", async () => (await operations()).promote))
-    .description("let a held version go on, or give a canary all the traffic now")
+    .description("let a held version go on, or give a canary with no hold all the traffic now")
     .argument("<app>", APP)
     .argument("[version]", version, parseVersion)
-    .option("--skip-canary", "give a held version all the traffic, past its canary")
+    .option("--skip-canary", "give it all the traffic, past the canary that follows its hold")
     .addOption(outputOption());
   withWaitOptions(clientCommand(program, "abort", async () => (await operations()).abort))
     .description("end a rollout, and give the old version all the traffic")

@@ -4,6 +4,7 @@ import { type Api, bearer, type Credentials, createApi, ownerOf } from "@flyte-a
 import { DECODE_OPTIONS, quote, SetupError } from "@flyte-apps/shared";
 import type { ServerAccessFlags, WaitFlags } from "./flags.ts";
 import { fixedToken, storedLogin } from "./login/credentials.ts";
+import { withFlagNames } from "./rollouts/policy-flags.ts";
 import { fail, tolerateClosedPipes } from "./terminal.ts";
 
 /** A call gets --timeout within these bounds. The lower lets a change be stored however short the wait for it. */
@@ -73,5 +74,5 @@ function explain({ code, rawMessage, cause }: ConnectError, baseUrl: string): st
   if (code === Code.DeadlineExceeded) return `the control plane at ${baseUrl} did not answer in time`;
   if (code === Code.Unimplemented || code === Code.Unknown || /^HTTP \d+$/.test(rawMessage))
     return `${baseUrl} does not serve this call (${rawMessage}).\n${CHANGE_ENDPOINT}.`;
-  return rawMessage;
+  return withFlagNames(rawMessage);
 }

@@ -1,5 +1,15 @@
-import { type Api, deployApp, describeDeploy, editApp, idOf, keyOf, type Outcome } from "@flyte-apps/client";
+import {
+  type Api,
+  deployApp,
+  describeDeploy,
+  editApp,
+  idOf,
+  keyOf,
+  type Outcome,
+  prepareEdit,
+} from "@flyte-apps/client";
 import { type AppName, appKey, quote, SetupError } from "@flyte-apps/shared";
+import type { App } from "@flyte-apps/shared/api";
 import { readAppFiles } from "../app-file.ts";
 import { host } from "../host.ts";
 import { type AppFlags, appFromFlags, hasAppFlags } from "./app-flags.ts";
@@ -61,9 +71,9 @@ async function deployFromFlags(api: Api, flags: DeployFlags, [name = "", extra]:
     : flags;
   const id = await resolveId(api, scope, name);
   if (flags.image && !fullId(name, flags)) await mentionNamesake(api, flags, id);
-  if (flags.dryRun)
-    return dryRun(api, flags, [{ app: appFromFlags(id, await api.find(id), flags), makePublic }], options.rollout);
-  const send = () => editApp(api, id, (current) => appFromFlags(id, current, flags), options).then(withNews);
+  const edit = (start: App | undefined) => appFromFlags(id, start, flags);
+  if (flags.dryRun) return dryRun(api, flags, [{ ...(await prepareEdit(api, id, edit)), makePublic }], options.rollout);
+  const send = () => editApp(api, id, edit, options).then(withNews);
   await sendWrites(api, flags, [{ id, send }]);
 }
 

@@ -11,23 +11,25 @@ import type { AppToDeploy } from "../app-file.ts";
 import { changeLines, withEnvHidden } from "./changes.ts";
 import type { ClientFlags, EnvFlags } from "./flags.ts";
 import { isData, oneOrList, printData } from "./output.ts";
+import { withFlagNames } from "./rollouts/policy-flags.ts";
 import { formatRow, heading } from "./table.ts";
 import { fail, labelled, note, print, warn } from "./terminal.ts";
 
 export async function dryRun(
   api: Api,
   flags: ClientFlags & EnvFlags,
-  apps: AppToDeploy[],
+  apps: (AppToDeploy & { editedRevision?: bigint; remark?: string })[],
   rollout?: RolloutPolicy,
 ): Promise<void> {
   const plans: JsonValue[] = [];
-  for (const { app, makePublic } of apps) {
-    const plan = await api.admin.plan({ app, rollout, makePublic });
+  for (const { app, makePublic, editedRevision, remark } of apps) {
+    const plan = await api.admin.plan({ app, rollout, makePublic, editedRevision });
+    if (remark) plan.warnings.unshift(remark);
     plan.changes = withEnvHidden(plan.changes, flags);
     if (isData(flags.output)) plans.push(toJson(PlanResponseSchema, plan));
     else if (!plan.refusal) printPlan(app, plan);
     warn(plan.warnings);
-    if (plan.refusal) fail(labelled(`${keyOf(app)} would be refused`, plan.refusal.message));
+    if (plan.refusal) fail(labelled(`${keyOf(app)} would be refused`, withFlagNames(plan.refusal.message)));
   }
   if (isData(flags.output)) printData(flags.output, oneOrList(plans, apps.length));
   else note("This was a dry run, so nothing was written.", "dim");

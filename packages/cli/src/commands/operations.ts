@@ -1,4 +1,12 @@
-import { type Api, describeRollback, isStopped, rollBackApp, setRunning, versionOf } from "@flyte-apps/client";
+import {
+  type Api,
+  describeRollback,
+  isInCanary,
+  isStopped,
+  rollBackApp,
+  setRunning,
+  versionOf,
+} from "@flyte-apps/client";
 import { type AppName, appKey, SetupError } from "@flyte-apps/shared";
 import type { App } from "@flyte-apps/shared/api";
 import { resolveId } from "./find-apps.ts";
@@ -19,17 +27,19 @@ export function stop(api: Api, flags: Flags, names: string[]): Promise<void> {
 }
 
 export function start(api: Api, flags: Flags, names: string[]): Promise<void> {
-  return changeEach(api, flags, names, async (id, before) => ({
+  const send: Send = async (id, before) => ({
     app: await setRunning(api, id, true),
     news: isStopped(before) ? `Starting ${appKey(id)}.` : `${appKey(id)} is started already.`,
-  }));
+  });
+  return changeEach(api, flags, names, send, "run");
 }
 
 export function restart(api: Api, flags: Flags, names: string[]): Promise<void> {
-  return changeEach(api, flags, names, async (appId) => ({
+  const send: Send = async (appId) => ({
     app: (await api.admin.restart({ appId })).app as App,
     news: `Restarting ${appKey(appId)}.`,
-  }));
+  });
+  return changeEach(api, flags, names, send, "run");
 }
 
 export function rollback(api: Api, flags: Flags & PolicyFlags & { yes?: boolean }, name: string, revision?: bigint) {
@@ -47,8 +57,14 @@ export function rollback(api: Api, flags: Flags & PolicyFlags & { yes?: boolean 
 
 export function promote(api: Api, flags: Flags & { skipCanary?: boolean }, name: string, revision?: bigint) {
   const send: Send = async (appId) => {
+    const { rollout } = await api.admin.getRollout({ appId });
     const app = (await api.admin.promote({ appId, revision, skipCanary: flags.skipCanary })).app as App;
-    return { app, news: `Promoting version ${versionOf(app)} of ${appKey(appId)}.` };
+    const subject = `${versionOf(app)} of ${appKey(appId)}`;
+    const goesOn = rollout?.policy?.hold && isInCanary(rollout) && !flags.skipCanary;
+    const news = goesOn
+      ? `Version ${subject} is promoted already, and its canary goes on. To end that, add --skip-canary.`
+      : `Promoting version ${subject}.`;
+    return { app, news };
   };
   return changeEach(api, flags, [name], send, "promote");
 }

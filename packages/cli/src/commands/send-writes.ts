@@ -6,6 +6,7 @@ import { safeLine } from "../terminal-text.ts";
 import type { ClientFlags, WaitFlags } from "./flags.ts";
 import { isData, jsonOf, oneOrList, printData } from "./output.ts";
 import { Deadline } from "./rollouts/deadline.ts";
+import { withFlagNames } from "./rollouts/policy-flags.ts";
 import { type Intent, showRollout } from "./rollouts/show-rollout.ts";
 import { fail, labelled, note, print, warn } from "./terminal.ts";
 
@@ -34,7 +35,8 @@ export async function sendWrites(
       stored.push(app);
     } catch (error) {
       if (!(error instanceof AppChangedError || hasCode(error, ...REFUSALS))) throw error;
-      fail(error.rawMessage.includes(appKey(id)) ? error.rawMessage : labelled(appKey(id), error.rawMessage));
+      const message = withFlagNames(error.rawMessage);
+      fail(message.includes(appKey(id)) ? message : labelled(appKey(id), message));
     }
   }
 
@@ -46,7 +48,7 @@ export async function sendWrites(
     const end = waits ? await showRollout(api, sent, new Deadline(flags, startedAt), intent) : undefined;
     const app = end?.app ?? sent;
     results.push(app);
-    const hasUrl = end ? ["ready", "held"].includes(end.ending) : !isStopped(app);
+    const hasUrl = end ? ["ready", "held", "restored"].includes(end.ending) : !isStopped(app);
     if (!hasUrl || isData(flags.output)) continue;
     if (!app.status?.ingress?.publicUrl) note("It has no public URL. Inside the cluster it answers at:");
     print([safeLine(end?.rollout?.previewUrl ?? urlOf(app))]);

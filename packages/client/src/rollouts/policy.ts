@@ -8,6 +8,13 @@ export type CanaryText = Partial<Record<CanarySetting, string>>;
 export type CanarySetting = "steps" | "stepTime" | "maxErrorPercent" | "maxLatencyRatio" | "minRequests";
 
 const MAX_STEP_MS = 24 * 3_600_000;
+const SETTINGS_BY_FIELD: Record<string, CanarySetting> = {
+  steps: "steps",
+  step_time: "stepTime",
+  max_error_percent: "maxErrorPercent",
+  max_latency_ratio: "maxLatencyRatio",
+  min_requests: "minRequests",
+};
 
 /** Checks the form alone, as the ranges are the server's. An error calls a setting by its name in `labels`. */
 export function parseCanary(text: CanaryText, labels: Record<CanarySetting, string>): Canary {
@@ -26,6 +33,14 @@ export function parseCanary(text: CanaryText, labels: Record<CanarySetting, stri
     ),
     maxLatencyRatio: read("maxLatencyRatio", "a number, such as 2 or 1.5", numberIn),
     minRequests: read("minRequests", "a whole number", wholeNumberIn),
+  });
+}
+
+/** The server calls a setting by its field in the API. A person knows it by its name in `labels`. */
+export function withCanaryLabels(message: string, labels: Record<CanarySetting, string>): string {
+  return message.replace(/^(?:rollout|policy)\.canary\.(\w+):/, (whole, field: string) => {
+    const setting = SETTINGS_BY_FIELD[field];
+    return setting ? labels[setting] : whole;
   });
 }
 
@@ -58,6 +73,6 @@ export function describePolicy({ hold, canary, replace }: RolloutPolicy): string
   const time = formatDuration(stepTime ? durationMs(stepTime) : 0);
   return [
     `${hold ? "Preview until promoted, then a canary" : "Canary"} at ${shares}, for ${time} and ${minRequests} requests a step`,
-    `Aborts past ${maxErrorPercent} more points of 5xx answers, or ${maxLatencyRatio} times the latency`,
+    `Aborts past ${maxErrorPercent} more points of failed requests, or ${maxLatencyRatio} times the latency`,
   ];
 }

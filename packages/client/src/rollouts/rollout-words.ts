@@ -6,6 +6,8 @@ const PHASES: Partial<Record<Phase, string>> = {
   [Phase.CLEARING]: "Ending the old replicas",
   [Phase.STARTING]: "Starting the new version",
   [Phase.PREVIEW]: "Held for a preview",
+  [Phase.SCALING]: "Scaling the new version up",
+  [Phase.SETTLING]: "Seeing that the new version stays up",
   [Phase.FINISHING]: "Moving all traffic to the new version",
   [Phase.ABORTING]: "Aborting",
   [Phase.ABORTED]: "Aborted",
@@ -13,7 +15,10 @@ const PHASES: Partial<Record<Phase, string>> = {
 
 const PAST_ABORT: Phase[] = [Phase.FINISHING, Phase.ABORTING, Phase.ABORTED];
 
-export const canPromote = ({ phase }: Rollout) => phase === Phase.PREVIEW || phase === Phase.CANARY;
+/** Whether the new version is in its canary, be that between two steps. */
+export const isInCanary = ({ phase, step, policy }: Rollout) =>
+  phase === Phase.CANARY || (phase === Phase.SCALING && step < (policy?.canary?.steps.length ?? 0));
+export const canPromote = (rollout: Rollout) => rollout.phase === Phase.PREVIEW || isInCanary(rollout);
 export const canAbort = ({ phase }: Rollout) => !PAST_ABORT.includes(phase);
 
 /** Such as "Canary at 10%, step 1 of 2". */
@@ -70,7 +75,7 @@ export function describeSplit(rollout: Rollout): string[] {
       `${side.trafficPercent}% of traffic`,
       `${side.readyReplicas} ready`,
       requests && `${requests} ${requests === "1" ? "request" : "requests"}`,
-      errors && `${errors} 5xx`,
+      errors && `${errors} failed`,
       latency,
     ];
     return `${side.name}: ${facts.filter(Boolean).join(", ")}`;

@@ -33,7 +33,7 @@ test.each([
 test.each([
   [undefined, ""],
   [{ requests: 0 }, ", 0 requests"],
-  [{ requests: 1234.4, errorPercent: 0.0412, latencyMs: 151.6 }, ", 1,234 requests, 0.041% 5xx, 152 ms"],
+  [{ requests: 1234.4, errorPercent: 0.0412, latencyMs: 151.6 }, ", 1,234 requests, 0.041% failed, 152 ms"],
 ])("the figures %j show only what is known", (figures, shown) => {
   const newVersion = { revision: 2n, trafficPercent: 10, readyReplicas: 1, figures };
   expect(describeSplit(create(RolloutSchema, { newVersion }))).toEqual([

@@ -24,13 +24,16 @@ export interface RolloutProgress {
 }
 
 export interface RolloutEnd extends RolloutProgress {
-  ending: "ready" | "held" | "failed" | "stopped" | "replaced" | "deleted" | "timeout";
+  /** "restored" means that an earlier version serves, as the newest has failed. */
+  ending: "ready" | "held" | "restored" | "failed" | "stopped" | "replaced" | "deleted" | "timeout";
 }
 
 interface Waiting {
   deadline: AbortSignal;
   /** Whether a preview, which waits for a person, ends the wait. */
   endsWhenHeld?: boolean;
+  /** Whether to tell "restored" from "failed". */
+  acceptsServing?: boolean;
   onProgress?: (progress: RolloutProgress) => void;
   /** Hears every event of the Watch, for news of the connection. */
   onEvent?: (event: WatchEvent) => void;
@@ -91,10 +94,19 @@ export async function awaitRollout(api: Api, stored: App, waiting: Waiting): Pro
   }
 
   const end = endOf(stored) ?? (await Promise.race([followStatus(), followSteps()]).finally(() => ended.abort()));
-  if (end) return end;
+  if (end) return end.ending === "failed" && waiting.acceptsServing ? asRestored(api, end) : end;
   // Several apps can share a deadline, so it may have passed before this one was watched at all.
   const app = await api.find(appId);
   return endOf(app) ?? { ending: "timeout", ...latest, app: app ?? stored };
+}
+
+async function asRestored(api: Api, failed: RolloutEnd): Promise<RolloutEnd> {
+  const { rollout } = await api.admin.getRollout({ appId: idOf(failed.app) });
+  // An aborted restart has the same version on both sides, and is a failure of what was asked for.
+  const isOtherVersion = rollout?.oldVersion && rollout.oldVersion.revision !== rollout.newVersion?.revision;
+  return rollout?.phase === Rollout_Phase.ABORTED && isOtherVersion
+    ? { ...failed, ending: "restored", rollout }
+    : failed;
 }
 
 /** The logs of one replica of the app's newest Revision, a failed one if there is any. An older may still print too. */

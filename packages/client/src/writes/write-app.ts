@@ -11,7 +11,8 @@ import {
   Spec_DesiredState,
 } from "@flyte-apps/shared/api";
 import { type Api, hasCode, isRefusal } from "../api.ts";
-import { idOf } from "../app-facts.ts";
+import { idOf, versionOf } from "../app-facts.ts";
+import { describeStart, startOfEdit } from "../edit/start-of-edit.ts";
 import type { Outcome } from "./outcome.ts";
 
 const RETRY = { firstMs: 20, maxMs: 1000, jitter: true };
@@ -35,7 +36,12 @@ interface WriteOptions {
   rollout?: RolloutPolicy;
   /** Whether the person means a private app to become public. */
   makePublic?: boolean;
+  /** Set if the app is this version with a few fields changed. */
+  editedRevision?: bigint;
 }
+
+/** Makes the app to deploy of the one that it is given, which is undefined if there is none yet. */
+type Edit = (start: App | undefined) => App;
 
 /** Holds for as long as the app stays as it is here. Undefined stands for an app that does not exist. */
 export function preconditionOf(app: App | undefined): Precondition {
@@ -45,22 +51,36 @@ export function preconditionOf(app: App | undefined): Precondition {
 }
 
 export function deployApp(api: Api, app: App, options: WriteOptions): Promise<Outcome> {
+  const { rollout, makePublic, editedRevision } = options;
   const sent = api.admin.deploy({ app, ...options });
-  return outcomeOf(api, idOf(app), sent, options, { app, rollout: options.rollout, makePublic: options.makePublic });
+  return outcomeOf(api, idOf(app), sent, options, { app, rollout, makePublic, editedRevision });
 }
 
-/** Deploys what `edit` makes of the current app, and starts over whenever someone else writes in between. */
+/** The write that an edit amounts to now, and what to tell the person of it. */
+export async function prepareEdit(api: Api, id: AppName, edit: Edit) {
+  const current = await api.find(id);
+  const start = current && (await startOfEdit(api, current));
+  return {
+    app: edit(start),
+    editedRevision: start && versionOf(start),
+    precondition: preconditionOf(current),
+    remark: start && describeStart(current, start),
+  };
+}
+
+/** Deploys what `edit` makes of the app, and starts over whenever someone else writes in between. */
 export async function editApp(
   api: Api,
   id: AppName,
-  edit: (current: App | undefined) => App | Promise<App>,
-  options: Omit<WriteOptions, "precondition"> = {},
+  edit: Edit,
+  options: Omit<WriteOptions, "precondition" | "editedRevision"> = {},
 ): Promise<Outcome> {
   const backoff = new Backoff(RETRY);
   for (;;) {
-    const current = await api.find(id);
+    const { app, remark, ...basis } = await prepareEdit(api, id, edit);
     try {
-      return await deployApp(api, await edit(current), { ...options, precondition: preconditionOf(current) });
+      const outcome = await deployApp(api, app, { ...options, ...basis });
+      return remark ? { ...outcome, warnings: [remark, ...outcome.warnings] } : outcome;
     } catch (error) {
       if (!(error instanceof AppChangedError) || backoff.failures >= MAX_TRIES) throw error;
     }

@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { parseCanary } from "@flyte-apps/client";
+import { parseCanary, withCanaryLabels } from "@flyte-apps/client";
 import { SetupError } from "@flyte-apps/shared";
 import { type RolloutPolicy, RolloutPolicySchema } from "@flyte-apps/shared/api";
 
@@ -21,6 +21,9 @@ const CANARY_FLAGS = {
   maxLatencyRatio: "--max-latency-ratio",
   minRequests: "--min-requests",
 };
+
+/** A refusal from the server, with a canary's setting called by its flag. */
+export const withFlagNames = (message: string) => withCanaryLabels(message, CANARY_FLAGS);
 
 /** Undefined if the flags choose none. */
 export function policyFromFlags(flags: PolicyFlags): RolloutPolicy | undefined {

@@ -18,8 +18,11 @@ import { connectionNews, fail, indent, note } from "../terminal.ts";
 import type { Deadline } from "./deadline.ts";
 import { Progress } from "./progress.ts";
 
-/** The write that is waited for. A promote goes on past the preview, and an abort wants the app to end as failed. */
-export type Intent = "deploy" | "promote" | "abort";
+/**
+ * The write that is waited for. A promote goes on past the preview, and an abort wants the app to end as failed. To
+ * "run" it, by a start or a restart, the serving version is enough.
+ */
+export type Intent = "deploy" | "run" | "promote" | "abort";
 
 const LAST_LINES = 20;
 
@@ -28,7 +31,8 @@ export async function showRollout(api: Api, stored: App, deadline: Deadline, int
   const progress = new Progress();
   const end = await awaitRollout(api, stored, {
     deadline: deadline.signal,
-    endsWhenHeld: intent === "deploy",
+    endsWhenHeld: intent === "deploy" || intent === "run",
+    acceptsServing: intent === "run",
     onEvent: connectionNews((news) => progress.step(news)),
     onProgress({ app, rollout }) {
       if (rollout?.policy) deadline.allowFor(rollout.policy);
@@ -44,6 +48,8 @@ export async function showRollout(api: Api, stored: App, deadline: Deadline, int
   } else if (ending === "held") {
     note(`${key} version ${versionOf(app)} is held with no traffic, at a URL of its own.`, "green");
     note(`To go on: flyte-apps promote ${key}\nTo end it: flyte-apps abort ${key}`);
+  } else if (ending === "restored") {
+    note(`${key} runs version ${end.rollout?.oldVersion?.revision}, as its newest has failed. ${message}`, "yellow");
   } else if (ending === "failed" && intent === "abort") {
     note(message);
   } else if (ending === "failed") {
@@ -64,9 +70,9 @@ export async function showRollout(api: Api, stored: App, deadline: Deadline, int
   return end;
 }
 
-/** While pods start, the status says more than the phase, such as that the image is being pulled. */
+/** While pods start or come back, the status says more than the phase, such as that the image is being pulled. */
 function headline({ app, rollout }: RolloutProgress): string {
-  return rollout && rollout.phase !== Phase.STARTING
+  return rollout && rollout.phase !== Phase.STARTING && rollout.phase !== Phase.ABORTING
     ? describePhase(rollout)
     : `${statusOf(app)}: ${verdictOf(app)?.message}`;
 }

@@ -51,7 +51,10 @@ export function Actions({ app }: { app: App }) {
       )}
       {asking === "restart" && (
         <Dialog title={`Restart ${id.name}?`} verb="Restart" onConfirm={restart} onClose={close}>
-          <p>New replicas of the same spec replace the current ones, with the image's tag resolved again.</p>
+          <p>
+            New replicas of the serving version replace the current ones. If that is the newest version, its image's tag
+            is resolved again.
+          </p>
         </Dialog>
       )}
       {asking === "delete" && <DeleteDialog id={id} onClose={close} />}

@@ -6,7 +6,7 @@ import { api, explain } from "../data/api.ts";
 import { listedApp } from "../data/app-feed.ts";
 import { appHref, listHrefWith } from "../data/route.ts";
 import { useRead } from "../data/use-task.ts";
-import { DeployPage } from "../deploy/deploy-page.tsx";
+import { EditPage } from "../deploy/edit-page.tsx";
 import { Button } from "../ui/button.tsx";
 import { Crumbs, PageTitle } from "../ui/layout.tsx";
 import { Empty, Loading, Notice } from "../ui/notices.tsx";
@@ -36,7 +36,7 @@ export function AppPage({ id, tab }: { id: AppName; tab: string }) {
   // Once open, the editor stays when the app is deleted, so that the draft is not lost.
   const isEditing = useRef(false);
   isEditing.current = tab === "edit" && (isEditing.current || app !== undefined);
-  if (isEditing.current) return <DeployPage live={app} />;
+  if (isEditing.current) return <EditPage live={app} />;
   const active = TABS.find(({ path }) => path === tab) ?? TABS[0];
   return (
     <>

@@ -1,8 +1,10 @@
 import { describePolicy, idOf, imageOf, replicaBoundsOf } from "@flyte-apps/client";
 import { type App, type Link, type RolloutPolicy, stateOf, verdictOf } from "@flyte-apps/shared/api";
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { api } from "../data/api.ts";
 import { useRead } from "../data/use-task.ts";
+import { type Question, RolloutDialog } from "../rollout/rollout-actions.tsx";
 import { RolloutCard } from "../rollout/rollout-card.tsx";
 import { Card } from "../ui/layout.tsx";
 import { Problem } from "../ui/notices.tsx";
@@ -28,10 +30,12 @@ export function Overview({ app }: { app: App }) {
     [app],
     isDeploying ? FIGURES_REFRESH_MS : undefined,
   );
+  const [question, ask] = useState<Question>();
   return (
     <>
       {rollout && <Problem error={rolloutError} />}
-      {rollout && <RolloutCard id={id} rollout={rollout} />}
+      {rollout && <RolloutCard rollout={rollout} onAsk={ask} />}
+      {question && <RolloutDialog {...question} app={app} rollout={rollout} onClose={() => ask(undefined)} />}
       <div class="overview">
         <Details app={app} policy={policy} />
         <div class="stack">

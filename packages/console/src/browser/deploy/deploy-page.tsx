@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
-import { idOf, keyOf, mergeApps, preconditionOf } from "@flyte-apps/client";
+import { idOf, keyOf, mergeApps, preconditionOf, versionOf } from "@flyte-apps/client";
 import { type App, AppSchema, appKey } from "@flyte-apps/shared/api";
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { api } from "../data/api.ts";
 import { appHref, listHref, useUnsavedWork } from "../data/route.ts";
@@ -14,13 +15,29 @@ import { DraftEditor } from "./draft-editor.tsx";
 import { type Review, ReviewDialog } from "./review-dialog.tsx";
 import { DEFAULT_STRATEGY, policyOf, StrategyCard } from "./strategy-card.tsx";
 
-/** Edits the app that it is opened with, or without one, a new app. `live` then follows the server. */
-export function DeployPage({ live }: { live?: App }) {
-  const [origin, setOrigin] = useState(live);
+/** An app as it was when the editor opened, and the version of it that the draft starts from. */
+export interface Opening {
+  newest: App;
+  start: App;
+}
+
+interface Props {
+  /** Absent for a new app. */
+  opening?: Opening;
+  /** The app as the server has it now. */
+  live?: App;
+  children?: ComponentChildren;
+}
+
+export function DeployPage({ opening, live, children }: Props) {
+  const [origin, setOrigin] = useState(opening?.newest);
   // A review asks the server too, which can be ahead of the feed.
   const [current, setCurrent] = useState(live);
   useLayoutEffect(() => setCurrent(live), [live]);
-  const [draft, setDraft] = useState(() => draftOf(live ?? create(AppSchema), { mode: "form", showEnv: false }));
+  const [draft, setDraft] = useState(() =>
+    draftOf(opening?.start ?? create(AppSchema), { mode: "form", showEnv: false }),
+  );
+  const [editedRevision, setEditedRevision] = useState(opening && versionOf(opening.start));
   const [isEdited, setEdited] = useState(false);
   const [review, setReview] = useState<Review>();
   const [reason, setReason] = useState("");
@@ -50,7 +67,7 @@ export function DeployPage({ live }: { live?: App }) {
     // Only a stop or a start can lie between the two, and this keeps it.
     const app = theirs ? mergeApps({ base, mine, theirs }).app : mine;
     // The editor began with the app as it is, so a draft that is not private was made so on purpose.
-    const write = { app, rollout, makePublic: true };
+    const write = { app, rollout, makePublic: true, editedRevision: theirs && editedRevision };
     return { ...write, plan: await api.admin.plan(write), precondition: preconditionOf(theirs) };
   }
 
@@ -62,6 +79,8 @@ export function DeployPage({ live }: { live?: App }) {
   function carryOver(base: App, theirs: App, winner: "mine" | "theirs") {
     setDraft(draftOf(mergeApps({ base, mine: read(), theirs }, winner).app, draft));
     setOrigin(theirs);
+    // Their changes may not have passed yet, so the draft is now an edit of their version.
+    setEditedRevision(opening?.start === opening?.newest ? versionOf(theirs) : undefined);
   }
 
   function edit(change: (draft: Draft) => Draft) {
@@ -91,6 +110,7 @@ export function DeployPage({ live }: { live?: App }) {
           ))}
         </fieldset>
       </div>
+      {children}
       <div class="stack pinned">
         {origin && !review && (
           <ChangedMeanwhile

@@ -1,4 +1,5 @@
 import type { JsonObject } from "@bufbuild/protobuf";
+import { withCanaryLabels } from "@flyte-apps/client";
 import type { PlanResponse } from "@flyte-apps/shared/api";
 import { toYaml } from "@flyte-apps/shared/app-document";
 import { useState } from "preact/hooks";
@@ -6,6 +7,7 @@ import { RevealButton } from "../ui/button.tsx";
 import { Changes } from "../ui/changes.tsx";
 import { Notice } from "../ui/notices.tsx";
 import { YamlView } from "../ui/yaml-view.tsx";
+import { CANARY_LABELS } from "./canary-labels.ts";
 
 export function PlannedChanges({ plan, withManifest }: { plan: PlanResponse; withManifest?: boolean }) {
   const [showEnv, setShowEnv] = useState(false);
@@ -14,7 +16,7 @@ export function PlannedChanges({ plan, withManifest }: { plan: PlanResponse; wit
   if (refusal)
     return (
       <Notice tone="bad" title="This would be refused">
-        {refusal.message}
+        {withCanaryLabels(refusal.message, CANARY_LABELS)}
       </Notice>
     );
   return (

@@ -26,6 +26,7 @@ export interface Review {
   /** Absent follows the app's policy. */
   rollout?: RolloutPolicy;
   makePublic?: boolean;
+  editedRevision?: bigint;
   plan: PlanResponse;
   /** The state of the app that was reviewed. */
   precondition: Precondition | undefined;
@@ -35,6 +36,7 @@ export function ReviewDialog({
   app,
   rollout,
   makePublic,
+  editedRevision,
   plan,
   precondition,
   isEdit,
@@ -45,7 +47,8 @@ export function ReviewDialog({
   const replaces = possible && !isEdit && plan.action !== Action.CREATE;
 
   async function deploy() {
-    const outcome = await deployApp(api, app, { reason: controls.reason, precondition, rollout, makePublic });
+    const options = { reason: controls.reason, precondition, rollout, makePublic, editedRevision };
+    const outcome = await deployApp(api, app, options);
     toastOutcome(describeDeploy(id.name, outcome), outcome);
     go(appHref(id));
   }

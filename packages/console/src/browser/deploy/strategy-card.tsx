@@ -6,6 +6,7 @@ import { api } from "../data/api.ts";
 import { useRead } from "../data/use-task.ts";
 import { Field } from "../ui/field.tsx";
 import { Card } from "../ui/layout.tsx";
+import { CANARY_LABELS } from "./canary-labels.ts";
 
 interface Kind {
   label: string;
@@ -16,6 +17,7 @@ interface Kind {
 }
 
 const HOLD_HINT = "It starts with no traffic, at a URL of its own, until you promote or abort it.";
+const INHERITS_HINT = "The newest version has not passed its trial, so a change of code gets that trial too.";
 const KINDS = {
   policy: { label: "As the app's policy says" },
   atOnce: { label: "At once", hint: "It gets all the traffic once it is ready." },
@@ -29,14 +31,6 @@ const KINDS = {
   },
 } satisfies Record<string, Kind>;
 
-const LABELS: Record<CanarySetting, string> = {
-  steps: "Steps",
-  stepTime: "Time a step",
-  minRequests: "Requests a step",
-  maxErrorPercent: "5xx limit",
-  maxLatencyRatio: "Latency limit",
-};
-
 /** How one deploy rolls out, as the form holds it. */
 export interface Strategy {
   kind: keyof typeof KINDS;
@@ -49,7 +43,11 @@ export const DEFAULT_STRATEGY: Strategy = { kind: "policy", canary: { steps: "10
 export function policyOf({ kind, canary }: Strategy): RolloutPolicy | undefined {
   if (kind === "policy") return undefined;
   const { hold, replace, hasCanary }: Kind = KINDS[kind];
-  return create(RolloutPolicySchema, { hold, replace, canary: hasCanary ? parseCanary(canary, LABELS) : undefined });
+  return create(RolloutPolicySchema, {
+    hold,
+    replace,
+    canary: hasCanary ? parseCanary(canary, CANARY_LABELS) : undefined,
+  });
 }
 
 interface Props {
@@ -62,9 +60,10 @@ export function StrategyCard({ id, strategy, onChange }: Props) {
   const selectId = useId();
   const { value: kept } = useRead((signal) => api.admin.getRollout({ appId: id }, { signal }), []);
   const keptHint = kept?.policy ? `${describePolicy(kept.policy).join(". ")}.` : `It has none. ${KINDS.atOnce.hint}`;
-  const { hint = kept && keptHint, hasCanary }: Kind = KINDS[strategy.kind];
+  const unpassed = kept?.rollout?.policy?.hold || kept?.rollout?.policy?.canary ? ` ${INHERITS_HINT}` : "";
+  const { hint = kept && keptHint + unpassed, hasCanary }: Kind = KINDS[strategy.kind];
   const bind = (setting: CanarySetting) => ({
-    label: LABELS[setting],
+    label: CANARY_LABELS[setting],
     value: strategy.canary[setting] ?? "",
     onChange: (value: string) =>
       onChange({ ...strategy, canary: { ...strategy.canary, [setting]: value || undefined } }),

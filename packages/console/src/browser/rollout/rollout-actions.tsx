@@ -1,86 +1,123 @@
-import { canAbort, canPromote } from "@flyte-apps/client";
-import { type AppName, Rollout_Phase as Phase, type Rollout } from "@flyte-apps/shared/api";
+import { canAbort, canPromote, idOf, isInCanary, isStopped, versionOf } from "@flyte-apps/client";
+import { type App, type AppName, Rollout_Phase as Phase, type Rollout, stateOf } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
 import { api } from "../data/api.ts";
 import { toast } from "../data/toast.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import { Checkbox, Field } from "../ui/field.tsx";
+import { Notice } from "../ui/notices.tsx";
 
-interface Props {
-  id: AppName;
-  rollout: Rollout;
+/** It keeps the rollout that it was asked about, so it cannot act on one that someone starts meanwhile. */
+export interface Question {
+  verb: "promote" | "abort";
+  about: Rollout;
 }
-type DialogProps = Props & { onClose: () => void };
 
-export function RolloutActions({ id, rollout }: Props) {
-  // A dialog keeps the rollout that it was opened on, so it cannot act on one that someone starts meanwhile.
-  const [asking, ask] = useState<{ verb: "promote" | "abort"; about: Rollout }>();
-  const close = () => ask(undefined);
+export function RolloutButtons({ rollout, onAsk }: { rollout: Rollout; onAsk: (question: Question) => void }) {
   return (
     <>
       {canAbort(rollout) && (
-        <Button icon="undo" look="small wary" onClick={() => ask({ verb: "abort", about: rollout })}>
+        <Button icon="undo" look="small wary" onClick={() => onAsk({ verb: "abort", about: rollout })}>
           Abort
         </Button>
       )}
       {canPromote(rollout) && (
-        <Button icon="start" look="small primary" onClick={() => ask({ verb: "promote", about: rollout })}>
+        <Button icon="start" look="small primary" onClick={() => onAsk({ verb: "promote", about: rollout })}>
           Promote
         </Button>
       )}
-      {asking?.verb === "promote" && (
-        <PromoteDialog
-          id={id}
-          rollout={asking.about}
-          isOutdated={asking.about.phase !== rollout.phase}
-          onClose={close}
-        />
-      )}
-      {asking?.verb === "abort" && <AbortDialog id={id} rollout={asking.about} onClose={close} />}
     </>
   );
 }
 
-/** A second promote skips the canary that the first began, so the phase must still be the one that was described. */
-function PromoteDialog({ id, rollout, isOutdated, onClose }: DialogProps & { isOutdated: boolean }) {
-  const [skipCanary, setSkipCanary] = useState(false);
-  const revision = rollout.newVersion?.revision;
-  const firstStep = rollout.phase === Phase.PREVIEW ? rollout.policy?.canary?.steps[0] : undefined;
+interface Props extends Question {
+  app: App;
+  /** The app's rollout as it is now. */
+  rollout: Rollout | undefined;
+  onClose: () => void;
+}
+
+/** Stays open when the rollout ends, and then says how. */
+export function RolloutDialog({ verb, about, app, rollout, onClose }: Props) {
+  const props = { id: idOf(app), about, onClose };
+  const ending = endingOf(about, app, rollout);
+  if (verb === "abort") return <AbortDialog {...props} news={ending} />;
+  const isAsDescribed = rollout && canPromote(rollout) && isInCanary(rollout) === isInCanary(about);
+  return (
+    <PromoteDialog
+      {...props}
+      news={ending ?? (isAsDescribed ? undefined : "The rollout has moved on since you asked.")}
+    />
+  );
+}
+
+/** How the rollout that was asked about has ended, if it has. */
+function endingOf(about: Rollout, app: App, rollout: Rollout | undefined): string | undefined {
+  const version = about.newVersion?.revision;
+  if (versionOf(app) !== version) return `Version ${versionOf(app)} was deployed meanwhile, and took its place.`;
+  if (isStopped(app)) return "The app was stopped meanwhile.";
+  if (rollout && canAbort(rollout)) return undefined;
+  const isTakenBack = rollout ? rollout.phase !== Phase.FINISHING : stateOf(app) === "Failed";
+  if (isTakenBack) return `Version ${version} was taken back meanwhile. ${rollout?.cause ?? ""}`;
+  return `Version ${version} has passed meanwhile, and gets all the traffic. To go back, use Roll back in the history.`;
+}
+
+interface DialogProps {
+  id: AppName;
+  about: Rollout;
+  /** Why it is too late. */
+  news: string | undefined;
+  onClose: () => void;
+}
+
+function PromoteDialog({ id, about, news, onClose }: DialogProps) {
+  const endsCanary = isInCanary(about);
+  const [skipCanary, setSkipCanary] = useState(endsCanary);
+  const revision = about.newVersion?.revision;
+  const firstStep = endsCanary ? undefined : about.policy?.canary?.steps[0];
   const promote = () =>
     api.admin.promote({ appId: id, revision, skipCanary }).then(() => toast(`Promoting version ${revision}.`));
   return (
     <Dialog
       title={`Promote version ${revision}?`}
       verb="Promote"
-      blocked={isOutdated}
+      blocked={Boolean(news)}
       onConfirm={promote}
       onClose={onClose}
     >
       <p>
         {firstStep && !skipCanary
           ? `Its canary begins, at ${firstStep}% of the traffic.`
-          : "It gets all the traffic now."}{" "}
-        {rollout.phase === Phase.CANARY && "The rest of its canary is skipped, and its figures are not judged."}
+          : "It gets all the traffic, once it has the replicas for that."}{" "}
+        {endsCanary && "The rest of its canary is skipped, and its figures are not judged."}
       </p>
       {firstStep && <Checkbox label="Skip the canary" checked={skipCanary} onChange={setSkipCanary} />}
-      {isOutdated && <p class="muted">The rollout has moved on since you asked.</p>}
+      {news && <Notice tone="warn">{news}</Notice>}
     </Dialog>
   );
 }
 
-function AbortDialog({ id, rollout, onClose }: DialogProps) {
+function AbortDialog({ id, about, news, onClose }: DialogProps) {
   const [reason, setReason] = useState("");
-  const revision = rollout.newVersion?.revision;
+  const revision = about.newVersion?.revision;
   const abort = () =>
     api.admin.abort({ appId: id, revision, reason }).then(() => toast(`Aborting version ${revision}.`));
   return (
-    <Dialog title={`Abort version ${revision}?`} verb="Abort" destroys onConfirm={abort} onClose={onClose}>
+    <Dialog
+      title={`Abort version ${revision}?`}
+      verb="Abort"
+      destroys
+      blocked={Boolean(news)}
+      onConfirm={abort}
+      onClose={onClose}
+    >
       <p>
-        Its replicas end{rollout.oldVersion && ", and the old version gets all the traffic"}. The app shows as failed
-        until its next deploy, rollback or restart.
+        Its replicas end{about.oldVersion && ", and the old version gets all the traffic"}. The app shows as failed
+        until its next deploy or rollback.
       </p>
       <Field label="Reason" placeholder="Optional, kept in the history" value={reason} onChange={setReason} />
+      {news && <Notice tone="warn">{news}</Notice>}
     </Dialog>
   );
 }

@@ -7,17 +7,17 @@ import {
   sidesOf,
   timeLeftOf,
 } from "@flyte-apps/client";
-import { type AppName, Rollout_Phase as Phase, type Rollout } from "@flyte-apps/shared/api";
+import { Rollout_Phase as Phase, type Rollout } from "@flyte-apps/shared/api";
 import { Card } from "../ui/layout.tsx";
 import { Notice } from "../ui/notices.tsx";
 import { OutsideLink } from "../ui/values.tsx";
 import { Chart } from "./chart.tsx";
-import { RolloutActions } from "./rollout-actions.tsx";
+import { type Question, RolloutButtons } from "./rollout-actions.tsx";
 
-export function RolloutCard({ id, rollout }: { id: AppName; rollout: Rollout }) {
+export function RolloutCard({ rollout, onAsk }: { rollout: Rollout; onAsk: (question: Question) => void }) {
   const sides = sidesOf(rollout);
   return (
-    <Card title="Rollout" tools={<RolloutActions id={id} rollout={rollout} />}>
+    <Card title="Rollout" tools={<RolloutButtons rollout={rollout} onAsk={onAsk} />}>
       <div class="rollout">
         <div class="stack">
           <p>
@@ -39,7 +39,7 @@ export function RolloutCard({ id, rollout }: { id: AppName; rollout: Rollout }) 
         </div>
         <div class="charts">
           <Chart
-            title="5xx answers"
+            title="Failed requests"
             sides={sides}
             measure={(it) => it.errorPercent}
             format={formatPercent}
@@ -58,7 +58,7 @@ function SideBySide({ sides }: { sides: NamedSide[] }) {
     Traffic: sides.map(({ trafficPercent }) => `${trafficPercent}%`),
     "Ready replicas": sides.map(({ readyReplicas }) => String(readyReplicas)),
     Requests: figures.map(({ requests }) => requests),
-    "5xx answers": figures.map(({ errors }) => errors),
+    "Failed requests": figures.map(({ errors }) => errors),
     Latency: figures.map(({ latency }) => latency),
   };
   return (
