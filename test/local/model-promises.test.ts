@@ -54,8 +54,7 @@ async function play(moves) {
     if (!isDeepStrictEqual(app.spec, current?.spec) || app.metadata.revision !== current.metadata.revision)
       current = app;
     versions.set(app.metadata.revision, envOf(app, "CODE"));
-    if (isStopped(app)) mayBePublic.clear();
-    else if (app.spec.ingress.private) mayBePublic.delete(envOf(app, "CODE"));
+    if (app.spec.ingress.private) mayBePublic.delete(envOf(app, "CODE"));
     else mayBePublic.add(envOf(app, "CODE"));
   }
 
@@ -153,7 +152,8 @@ async function play(moves) {
     expect(told).toMatch(FATES[envOf(current, "FATE")]?.told ?? /^ACTIVE/);
     if (told.startsWith("ACTIVE"))
       expect(KNATIVE.visibility in service.metadata.labels).toBe(current.spec.ingress.private);
-    if (told.startsWith("FAILED")) expect(told.includes("still serves")).toBe(Boolean(variableOf(revision, "CODE")));
+    if (told.startsWith("FAILED"))
+      expect(/still serves|has all the traffic/.test(told)).toBe(Boolean(variableOf(revision, "CODE")));
   }
 
   for (const [name, args] of moves) {

@@ -2,6 +2,7 @@ import { Code } from "@connectrpc/connect";
 import { Version_Fate as Fate, Rollout_Phase, Spec_DesiredState } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
 import { appOf, CANARY, ID, NAME, STEP_MS, servingApp } from "../support/rollouts.ts";
+import { variableOf } from "./model/stepped-knative.ts";
 
 const appId = ID;
 const HEALTHY = { requests: 100, errors: 0, latencyMs: 100 };
@@ -77,7 +78,7 @@ test("so does a pod that fails in mid-step", async () => {
 test.for([
   ["too few requests", { ...HEALTHY, requests: 19 }, /too few requests/],
   ["no requests", undefined, /too few requests/],
-  ["Prometheus down", new Error("Prometheus cannot be reached"), /Prometheus gives no figures/],
+  ["Prometheus down", new Error("Prometheus cannot be reached"), /figures cannot be read/],
 ])("with %s it says so and waits, until figures show health", async ([, answer, note]) => {
   const answers = { a: HEALTHY, b: answer };
   const web = await firstStep(answers);
@@ -89,24 +90,23 @@ test.for([
   await web.says(/^DEPLOYING: Version 2 has 50% of the traffic, in step 2 of 2\.$/);
 });
 
-test("with no Prometheus, pods alone decide, and the plan, the answer and the status say so", async () => {
+test("with no source of figures it waits for a person, and the plan, the answer and the status say so", async () => {
   const web = await servingApp();
-  const told = [expect.stringMatching(/^No Prometheus is set/)];
+  const told = [expect.stringMatching(/promote/i)];
   expect(await web.admin.plan({ app: appOf("b"), rollout: CANARY })).toMatchObject({
     warnings: told,
     steps: [
       "Start version 2 with no traffic, beside version 1.",
-      "Give it 10% of the traffic for 1m.",
-      "Give it 50% of the traffic for 1m.",
+      "Give it 10% of the traffic until it is promoted or aborted.",
       "Give it all the traffic.",
       "Until then, take it back if its pods fail.",
     ],
   });
   expect((await web.deploy(appOf("b"), CANARY)).warnings).toEqual(told);
-  for (const share of [10, 50]) {
-    await web.says(new RegExp(`has ${share}% .* No Prometheus is set`));
-    await web.pass(STEP_MS);
-  }
+  await web.says(/has 10%/);
+  await web.pass(100 * STEP_MS);
+  await web.says(/has 10% .*promote/i);
+  await web.admin.promote({ appId });
   await web.says(/^ACTIVE/);
 });
 
@@ -139,9 +139,9 @@ test("a deploy in mid-rollout ends the trial, and is judged beside the version t
   expect((await web.versions()).map(({ fate }) => fate)).toEqual([Fate.IN_PROGRESS, Fate.NEVER_RAN, Fate.SERVED]);
 });
 
-test("a plain deploy in mid-rollout that fails leaves the traffic with the version that served", async () => {
+test("a deploy at once in mid-rollout that fails leaves the traffic with the version that served", async () => {
   const web = await firstStep();
-  await web.deploy(appOf("c", { fate: "crash" }));
+  await web.deploy(appOf("c", { fate: "crash" }), {});
   await web.says(/^FAILED.*Version 1 still serves/);
   expect(await web.split()).toEqual({ a: 100 });
 });
@@ -154,15 +154,15 @@ test("a rollback in mid-rollout goes to the version that served, in one step", a
   expect(await web.split()).toEqual({ a: 100 });
 });
 
-test("a stop in mid-rollout ends both versions, and a start runs the current one", async () => {
+test("a stop in mid-rollout ends both versions, and a start begins the trial anew", async () => {
   const web = await firstStep();
   const setState = (desiredState) => web.apps.update({ app: { metadata: { id: ID }, spec: { desiredState } } });
   await setState(Spec_DesiredState.STOPPED);
   await web.says(/^STOPPED: Stopped\.$/);
   expect([await web.running(), await web.rollout()]).toEqual([[], undefined]);
   await setState(Spec_DesiredState.ACTIVE);
-  await web.says(/^ACTIVE/);
-  expect(await web.split()).toEqual({ b: 100 });
+  await web.says(/Version 2 has 10%/);
+  expect(await web.split()).toEqual({ a: 90, b: 10 });
 });
 
 test("a delete in mid-rollout leaves nothing", async () => {
@@ -175,8 +175,9 @@ test("the old version comes back from its record and digest if its Revision is d
   const web = await firstStep();
   web.knative.registry.digest = "sha256:2";
   await web.store.delete("revisions", (await web.versions())[1].knativeRevision);
-  await expectTakenBack(web, /old version's pods were lost/);
-  expect((await web.knative.pods())[0].spec.containers[0].image).toBe("app:1@sha256:1");
+  await web.until(async () => expect(await web.split()).toEqual({ a: 90, b: 10 }));
+  const old = (await web.knative.pods()).find((pod) => variableOf(pod, "CODE") === "a");
+  expect(old.spec.containers[0].image).toBe("app:1@sha256:1");
 });
 
 test("a canary beside a version that is down says what it waits for, and can be promoted", async () => {
@@ -184,7 +185,7 @@ test("a canary beside a version that is down says what it waits for, and can be 
   const [old] = (await web.store.list("revisions", {})).items;
   await web.store.updateStatus("revisions", { ...old, status: { conditions: [{ type: "Ready", status: "False" }] } });
   await web.deploy(appOf("b"), CANARY);
-  await web.says(/is getting 10%.* That waits for version 1, which is not ready\. Promote/);
+  await web.says(/for 10% of the traffic.* That waits for version 1, which is not ready\. Promote/);
   await web.admin.promote({ appId });
   await web.says(/^ACTIVE/);
 });

@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { freePort, startLocalCluster } from "@flyte-apps/local-cluster";
 import { createLogger } from "@flyte-apps/server";
 import { Status_DeploymentStatus as Phase, phaseOf, verdictOf } from "@flyte-apps/shared/api";
@@ -21,7 +23,7 @@ async function startDev(stateDir = scratchFolder()) {
   const { admin, get } = await dataPlaneInProcess({ store: local.cluster, local: { reportTo: local.reportTo }, env });
   const call = (url = "http://web-p-d.localhost") => callApp(url, `127.0.0.1:${local.gatewayPort}`);
   const told = async () => verdictOf(await get(id)).message;
-  return { admin, get, call, told, stateDir, close: local.close };
+  return { admin, get, call, told, stateDir, cluster: local.cluster, close: local.close };
 }
 
 test("the local cluster's gateway serves a preview, splits a canary's traffic, and gives the figures", async () => {
@@ -44,17 +46,43 @@ test("the local cluster's gateway serves a preview, splits a canary's traffic, a
   expect([(await call(previewUrl)).status, (await call()).body]).toEqual([404, "old"]);
 });
 
-test("a preview that the local cluster's restart has cut short is aborted, and the old version comes back", async () => {
+const RESTARTS = [
+  ["its Revisions", () => {}],
+  ["none of them, as after a full disk", (stateDir) => rmSync(join(stateDir, "revisions"), { recursive: true })],
+];
+
+test.for(RESTARTS)("a preview is held again after a restart of the local cluster with %s", async ([, damage]) => {
   const before = await startDev();
   await before.admin.deploy({ app: answering(200, "old") });
   await expect.poll(before.told, PATIENCE).toMatch(/^Running/);
   await before.admin.deploy({ app: answering(200, "new"), rollout: { hold: true } });
   await expect.poll(before.told, PATIENCE).toMatch(/is held/);
+  const { previewUrl } = (await before.admin.getRollout({ appId: id })).rollout;
   await before.close();
+  damage(before.stateDir);
   const { told, call } = await startDev(before.stateDir);
-  await expect.poll(told, PATIENCE).toMatch(/was taken back.* Version 1 has all the traffic/);
-  expect((await call()).body).toBe("old");
+  await expect.poll(told, PATIENCE).toMatch(/Version 2 is held/);
+  await expect.poll(async () => [(await call()).body, (await call(previewUrl)).body], PATIENCE).toEqual(["old", "new"]);
 });
+
+test.for(RESTARTS)(
+  "an app whose update failed serves again after a restart of the local cluster with %s",
+  async ([, damage]) => {
+    const before = await startDev();
+    await before.admin.deploy({ app: answering(200, "old") });
+    await expect.poll(before.told, PATIENCE).toMatch(/^Running/);
+    await before.admin.deploy({ app: nodeApp(id, { script: "process.exit(3)" }) });
+    await expect.poll(before.told, PATIENCE).toMatch(/Version 1 still serves/);
+    await expect
+      .poll(async () => (await before.cluster.get("services", "web-p-d")).spec.traffic, PATIENCE)
+      .toBeDefined();
+    await before.close();
+    damage(before.stateDir);
+    const { call, get } = await startDev(before.stateDir);
+    await expect.poll(async () => (await call()).body, PATIENCE).toBe("old");
+    await expect.poll(async () => phaseOf(await get(id)), PATIENCE).toBe(Phase.FAILED);
+  },
+);
 
 test("a canary of an app that ignores $PORT is taken back, as two cannot share its port", async () => {
   const { admin, call, told } = await startDev();

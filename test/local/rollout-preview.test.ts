@@ -20,13 +20,36 @@ test("a held version has no traffic however long it waits, and promoting it begi
   await expect(web.admin.promote({ appId, revision: 1n })).rejects.toMatchObject({ code: Code.Aborted });
   await web.admin.promote({ appId, revision: 2n });
   await web.says(/has 10%/);
-  expect(JSON.stringify((await web.service()).spec.traffic)).not.toContain("tag");
-  await web.admin.promote({ appId });
-  await expect(web.admin.abort({ appId })).rejects.toMatchObject(REFUSED);
+  expect((await web.rollout()).previewUrl).toBe("");
+  await web.admin.promote({ appId, skipCanary: true });
   await web.says(/^ACTIVE/);
+  await expect(web.admin.abort({ appId })).rejects.toMatchObject(REFUSED);
 });
 
-test("an abort ends the preview and its pods, and a restart tries the version again", async () => {
+test("a promote that is sent again, at any moment, does not skip the canary that follows a hold", async () => {
+  const web = await servingApp();
+  await web.deploy(appOf("b"), { ...HOLD, ...CANARY });
+  await web.says(HELD);
+  do await web.admin.promote({ appId });
+  while (await web.knative.step());
+  await web.says(/has 10%/);
+  await web.admin.promote({ appId });
+  await web.says(/has 10%/);
+  expect(await web.split()).toEqual({ a: 90, b: 10 });
+});
+
+test("a strategy that comes with the unchanged spec of a held version is followed", async () => {
+  const web = await servingApp();
+  await web.deploy(appOf("b"), HOLD);
+  await web.says(HELD);
+  await web.deploy(appOf("b"), CANARY);
+  await web.says(/Version 2 has 10%/);
+  await web.deploy(appOf("b"), {});
+  await web.says(/^ACTIVE/);
+  expect((await web.deploy(appOf("b"), HOLD)).warnings).toEqual([expect.stringContaining("starts no pods")]);
+});
+
+test("an abort ends the preview and its pods, and the same spec tries the version again", async () => {
   const web = await servingApp();
   await web.deploy(appOf("b"), HOLD);
   await web.says(HELD);
@@ -36,7 +59,7 @@ test("an abort ends the preview and its pods, and a restart tries the version ag
   expect([await web.split(), (await web.rollout()).previewUrl]).toEqual([{ a: 100 }, ""]);
   await web.admin.abort({ appId });
   await expect(web.admin.promote({ appId })).rejects.toMatchObject(REFUSED);
-  await web.admin.restart({ appId });
+  await web.apps.create({ app: appOf("b") });
   await web.says(HELD);
 });
 
@@ -74,10 +97,16 @@ test.for([
 });
 
 test("an aborted version that asked to be public never opens the private one that stays", async () => {
-  const web = await servingApp({ first: appOf("a", SPECS.private) });
-  await web.deploy(appOf("b", { ...SPECS.open, fate: "crash" }), { replace: true });
+  const web = await servingApp({ first: appOf("a", SPECS.private), env: GATE_ON });
+  await web.admin.deploy({
+    app: appOf("b", { ...SPECS.open, fate: "crash" }),
+    rollout: { replace: true },
+    makePublic: true,
+  });
   await web.says(/Version 1 has all the traffic/);
   await web.pass(60_000);
   await web.says(/^FAILED/);
-  expect((await web.service()).metadata.labels).toHaveProperty([KNATIVE.visibility]);
+  const { labels } = (await web.service()).metadata;
+  expect([labels[KNATIVE.visibility], labels["flyte.org/app-gated"]]).toEqual(["cluster-local", undefined]);
+  expect((await web.get(ID)).status.ingress.publicUrl).toBe("");
 });

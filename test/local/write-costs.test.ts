@@ -47,7 +47,8 @@ test("a create asks only the API server's memory for a lost history, and checks 
   let lagging = [];
   const asked = [];
   async function list(resource, selector, options) {
-    if (resource !== "controllerrevisions") return store.list(resource, selector, options);
+    const isOfApp = typeof selector.labels?.["serving.knative.dev/service"] === "string";
+    if (resource !== "controllerrevisions" || !isOfApp) return store.list(resource, selector, options);
     asked.push(options.mayLag ?? false);
     return options.mayLag ? { items: lagging, resourceVersion: "1" } : store.list(resource, selector, options);
   }

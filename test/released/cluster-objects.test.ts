@@ -20,7 +20,7 @@ describe.each(CLUSTERS)(
   "the objects in $name",
   ({ allowZeroInitialScale, recordedAt, env, objects, apps, secrets = [] }) => {
     /** The clock goes back to the time of the recording, as a canary's step would be long over otherwise. */
-    async function open() {
+    async function open(local = {}) {
       const clock = movableClock();
       onTestFinished(() => clock[Symbol.dispose]());
       if (recordedAt) clock.skip(Date.parse(recordedAt) - Date.now());
@@ -28,7 +28,7 @@ describe.each(CLUSTERS)(
       const storage = { load: () => structuredClone(stored), save() {}, remove() {} };
       const admit = knativeAdmission({ allowZeroInitialScale });
       return {
-        ...(await dataPlaneInProcess({ store: new MemoryCluster({ namespace: "flyte", admit, storage }), env })),
+        ...(await dataPlaneInProcess({ store: new MemoryCluster({ namespace: "flyte", admit, storage }), env, local })),
         clock,
       };
     }
@@ -83,11 +83,13 @@ describe.each(CLUSTERS)(
       "leave $app.metadata.id.name $phase, with the same rollout",
       async (recorded) => {
         const plane = await open();
-        const { notes, ...rollout } = recorded.getRollout.rollout ?? {};
+        // A canary's step begins again.
+        const { notes, stepEndsAt, ...rollout } = recorded.getRollout.rollout ?? {};
         expect(phaseOf(await plane.get(idOf(recorded)))).toBe(Phase[recorded.phase]);
-        const answer = await rolloutAnswer(plane, recorded);
-        if (recorded.getRollout.rollout) expect(answer.rollout).toMatchObject(rollout);
-        else expect(answer.rollout).toBeUndefined();
+        if (!recorded.getRollout.rollout) return expect((await rolloutAnswer(plane, recorded)).rollout).toBeUndefined();
+        await until(plane, recorded, async () =>
+          expect((await rolloutAnswer(plane, recorded)).rollout).toMatchObject(rollout),
+        );
       },
     );
 
@@ -110,9 +112,12 @@ describe.each(CLUSTERS)(
     });
 
     test.each(inRollout("PHASE_CANARY"))("let $app.metadata.id.name go on to its next step", async (recorded) => {
-      const plane = await open();
-      const { stepEndsAt, policy } = recorded.getRollout.rollout;
-      plane.clock.skip(Date.parse(stepEndsAt) - Date.now() + 1000);
+      const figures = async (_, { end }) => new Map([[end, { requests: 100, errors: 0, latencyMs: 10 }]]);
+      const plane = await open({ figures });
+      const { policy } = recorded.getRollout.rollout;
+      const stepEnd = async () => (await rolloutAnswer(plane, recorded)).rollout.stepEndsAt;
+      await until(plane, recorded, async () => expect(await stepEnd()).toBeDefined());
+      plane.clock.skip(Date.parse(await stepEnd()) - Date.now() + 1000);
       // Timers do not move with the clock, so a change to the KService has the reconciler look again.
       await plane.store.patch("services", `${idOf(recorded).name}-demo-dev`, {
         metadata: { annotations: { time: "later" } },
@@ -132,6 +137,8 @@ describe.each(CLUSTERS)(
     // An app with no `deployed` has a spec that the release took and that a later one may refuse.
     test("get no new version and no new pods when the same apps are deployed again", async () => {
       const plane = await open();
+      // The spec of a version that has failed is a request to try it again.
+      const isRetried = (name) => apps.some((it) => idOf(it).name === name && it.phase === "FAILED");
       for (const recorded of apps.filter(({ deployed }) => deployed)) {
         const headers = { "flyte-apps-subject": recorded.versions[0].actor };
         const { app } = await plane.apps.create({ app: fromJson(AppSchema, recorded.deployed) }, { headers });
@@ -141,7 +148,7 @@ describe.each(CLUSTERS)(
         );
       }
       for (const { metadata, spec } of objects.services) {
-        if (metadata.labels["flyte.org/app-stopped"]) continue;
+        if (metadata.labels["flyte.org/app-stopped"] || isRetried(metadata.labels["flyte.org/app-name"])) continue;
         // Knative replaces the pods at any change to the template.
         expect((await plane.store.get("services", metadata.name)).spec.template).toEqual(spec.template);
       }

@@ -8,7 +8,7 @@ import { PATIENCE } from "../support/access.ts";
 import { callApp } from "../support/apps.ts";
 import { type Api, connect } from "../support/client.ts";
 import { type Launched, launchDev, scratchFolder } from "../support/servers.ts";
-import { expectSameAnswers, idOf, listedNames, secretUses, setState } from "./answers.ts";
+import { expectSameAnswers, idOf, listedNames, rolloutAnswer, secretUses, setState } from "./answers.ts";
 import { emptyCaller } from "./call-method.ts";
 import { RELEASES } from "./releases.ts";
 
@@ -92,10 +92,11 @@ describe.each(RELEASES)("dev, on the state folder of $name", ({ path, read, read
     }
   });
 
-  // `reopened` is what the release itself made of its folder at its next start.
-  test("brings back the old version of each app that was in a rollout", async () => {
+  test("brings back the old version of each app that was in a rollout, and takes that up where it was", async () => {
     for (const recorded of apps.filter(({ getRollout }) => getRollout?.rollout)) {
-      await untilServing(recorded, recorded.reopened.serves, recorded.reopened.phase);
+      const phaseNow = async () => (await rolloutAnswer(api, recorded)).rollout?.phase;
+      await expect.poll(phaseNow, PATIENCE).toBe(recorded.getRollout.rollout.phase);
+      await untilServing(recorded, "1", recorded.phase);
     }
   });
 
@@ -130,7 +131,7 @@ describe.each(RELEASES)("dev, on the state folder of $name", ({ path, read, read
       await api.apps.delete({ appId });
     }
     await vi.waitFor(async () => expect(await listedNames(api)).toEqual([]), PATIENCE);
-    for (const folder of ["services", "controllerrevisions"])
+    for (const folder of ["services", "revisions", "controllerrevisions"])
       expect(readdirSync(join(dev.stateDir, folder))).toEqual([]);
   });
 });

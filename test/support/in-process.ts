@@ -41,6 +41,7 @@ export async function dataPlaneInProcess({ store = newStore(), overrides = {}, e
     secrets: createClient(SecretService, plane.transport),
     dataProxy: createClient(DataProxyService, plane.transport),
     feed: createClient(FeedService, plane.transport),
+    transport: plane.transport,
     handle: plane.handle,
     close: plane.close,
     get: async (id) => (await apps.get({ identifier: { case: "appId", value: id } })).app,

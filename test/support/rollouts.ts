@@ -1,4 +1,5 @@
 import { fromJson } from "@bufbuild/protobuf";
+import { createApi, setRunning } from "@flyte-apps/client";
 import { AppSchema, phaseOf, Status_DeploymentStatusSchema, verdictOf } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, vi } from "vitest";
 import { steppedKnative, variableOf } from "../local/model/stepped-knative.ts";
@@ -67,15 +68,22 @@ export async function servingApp({ first = appOf("a"), ...options } = {}) {
     return told;
   }
 
+  const api = createApi(plane.transport, 30_000);
   await admin.deploy({ app: first });
   await says(/^ACTIVE/);
   return {
     ...plane,
+    api,
     knative,
     until,
     status,
     says,
     deploy: (app, rollout?) => admin.deploy({ app, rollout }),
+    async stopAndStart() {
+      await setRunning(api, ID, false);
+      await says(/^STOPPED: Stopped\.$/);
+      await setRunning(api, ID, true);
+    },
     service: () => store.get("services", NAME),
     rollout: async () => (await admin.getRollout({ appId: ID })).rollout,
     versions: async () => (await admin.listVersions({ appId: ID })).versions,

@@ -23,7 +23,7 @@ const config = loadConfig(undefined, {
 });
 
 /** A data plane whose news of KServices can be held up, or lost to a 410. */
-export function laggingReplica(cluster: MemoryCluster) {
+export function laggingReplica(cluster: MemoryCluster, local = {}) {
   const faults = { events: new Gate(), expireWatch: false };
   async function* watch(resource, selector, version, signal) {
     for await (const event of cluster.watch(resource, selector, version, signal)) {
@@ -38,7 +38,7 @@ export function laggingReplica(cluster: MemoryCluster) {
   const lagging = new Proxy(cluster, {
     get: (_, key) => (key === "watch" ? watch : (cluster[key].bind?.(cluster) ?? cluster[key])),
   });
-  return Object.assign(faults, startDataPlane(createServerContext(config), lagging, TOKEN));
+  return Object.assign(faults, startDataPlane(createServerContext(config), lagging, TOKEN, local));
 }
 
 /** A control plane without sockets, whose calls and feed go to the replicas that the test picks. */

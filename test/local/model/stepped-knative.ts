@@ -48,6 +48,7 @@ export const variableOf = (object, name) =>
 export function steppedKnative(cluster: MemoryCluster, name: string, { gpus = 1 } = {}) {
   /** What the image's tag means now. */
   const registry = { digest: "sha256:1" };
+  let isMended = false;
   const itemsOf = async (resource) => (await cluster.list(resource, {})).items;
   const generationOf = ({ metadata }) => Number(metadata.labels[KNATIVE.generation]);
   const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => [{ apiVersion, kind, name, uid }];
@@ -78,7 +79,7 @@ export function steppedKnative(cluster: MemoryCluster, name: string, { gpus = 1 
     const lacksGpu = wantsGpu(revision) && (await itemsOf("pods")).filter(wantsGpu).length >= gpus;
     const fate = lacksGpu
       ? { status: { conditions: [condition("PodScheduled", false, NO_GPU)] } }
-      : FATES[variableOf(revision, "FATE")];
+      : FATES[isMended ? "" : variableOf(revision, "FATE")];
     const ready = hasNode ? !fate : annotations[KNATIVE.initialScale] === "0";
     let involvedObject = { kind: "ReplicaSet", name: `${revisionName}-deployment-1` };
     if (fate !== FATES.quota) {
@@ -130,6 +131,18 @@ export function steppedKnative(cluster: MemoryCluster, name: string, { gpus = 1 
     step: () => step().catch((error) => ([404, 409].includes(error.status) ? true : Promise.reject(error))),
     pods: () => itemsOf("pods"),
     registry,
+    /** From now on every new pod comes up. */
+    mend() {
+      isMended = true;
+    },
+    /** Knative's garbage collector at its keenest. */
+    async collectGarbage() {
+      const { spec, status } = (await cluster.get("services", name)) ?? {};
+      const targets = [...(spec?.traffic ?? []), ...(status?.traffic ?? [])].map(({ revisionName }) => revisionName);
+      const kept = [...targets, status?.latestReadyRevisionName, status?.latestCreatedRevisionName];
+      for (const { metadata, status } of await itemsOf("revisions"))
+        if (status && !kept.includes(metadata.name)) await cluster.delete("revisions", metadata.name);
+    },
     /** The Revisions that a request can reach, at the app's host or at a preview's. */
     async routed() {
       const service = await cluster.get("services", name);
