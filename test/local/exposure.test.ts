@@ -15,7 +15,7 @@ const SPECS = {
 const envOf = (gate: string, publicRoutes = "") => ({
   FLYTE_INTERNAL_APPS_BASE_DOMAIN: "apps.test",
   FLYTE_APPS_GATE_ENABLED: String(gate === "on"),
-  FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: publicRoutes,
+  ...(publicRoutes && { FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: publicRoutes }),
 });
 
 /** Whether Knative's public gateway serves the app, and what ours asks of a caller. */

@@ -53,9 +53,7 @@ test("the pool default and a cluster with no name mean this installation", async
 });
 
 test("dev names each setting that it would have to ignore", async () => {
-  const internalApps = { baseDomain: "a.test", ingressAppsPort: 1, uploads: { bucket: "code" }, secretMode: "flyte" };
+  const internalApps = { baseDomain: "a.test", ingressAppsPort: 1, uploads: { bucket: "code" } };
   const started = launchDev({ config: { internalApps }, env: { FLYTE_APPS_SERVER_HOST: "127.0.0.2" } });
-  await expect(started).rejects.toThrow(
-    /server.host: .*baseDomain: .*ingressAppsPort: .*uploads.bucket: .*secretMode: /s,
-  );
+  await expect(started).rejects.toThrow(/server.host: .*baseDomain: .*ingressAppsPort: .*uploads.bucket: /s);
 });

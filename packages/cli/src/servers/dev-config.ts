@@ -5,13 +5,12 @@ import { type Config, loadConfig } from "../config.ts";
 export function loadDevConfig(file: string | undefined, gatewayPort: number): Config {
   const config = loadConfig(file);
   const { host = "127.0.0.1" } = config.apps.server;
-  const { baseDomain = "localhost", ingressAppsPort, uploads, secretMode } = config.internalApps;
+  const { baseDomain = "localhost", ingressAppsPort, uploads } = config.internalApps;
   const problems = [
     !["127.0.0.1", "localhost"].includes(host) && "apps.server.host: dev listens only on 127.0.0.1",
     baseDomain !== "localhost" && "internalApps.baseDomain: dev serves apps only under localhost",
     ![0, gatewayPort].includes(ingressAppsPort) && "internalApps.ingressAppsPort: dev takes it from --gateway-port",
     uploads.bucket && "internalApps.uploads.bucket: dev keeps uploads in its state folder",
-    secretMode === "flyte" && "internalApps.secretMode: dev has no pod webhook of Flyte's to inject secrets",
   ].filter(Boolean);
   if (problems.length > 0) throw new SetupError(["leave these settings out for dev:", ...problems].join("\n  "));
   return config;
