@@ -55,7 +55,7 @@ function workloadOf({
     const labels = { ...labelsOf(kind), "serving.knative.dev/configurationGeneration": String(at + 1) };
     return kind === "-" ? [] : [{ metadata: { name: nameOf(at + 1), labels } }];
   });
-  return { service: trimService(service), revisions: objects.map(trimRevision), pods: [], warnings: [] };
+  return { service: trimService(service), revisions: objects.map(trimRevision).reverse(), pods: [], warnings: [] };
 }
 
 const outcomeOf = (state) =>
@@ -125,6 +125,7 @@ test.for([
   ["waits for a public route", openedAgo(1000, CLUSTER_URL), { lookAgainAt: NOW + 14_000 }],
   ["gives up on it in the end", openedAgo(15_000, CLUSTER_URL), patches({ annotations: { [OPENED_AT]: null } })],
   ["deletes what is older than a stop", { labels: IS_STOPPED, revisions: "rs", traffic: [1] }, deletes("web-1")],
+  ["begins with the oldest", { labels: IS_STOPPED, revisions: "rrs", traffic: [2] }, deletes("web-1")],
   ["does so even if the app was started again at once", { revisions: "rsr", traffic: [1] }, deletes("web-1")],
   ["deletes the stop's Revision once a start serves", { revisions: "-sr" }, deletes("web-2")],
   [

@@ -9,10 +9,12 @@ import type { Step } from "./step.ts";
  */
 export const sweep: Step = ({ service, revisions }) => {
   const latest = revisions.find(({ metadata }) => metadata.name === service.status?.latestCreatedRevisionName);
-  const [lastIdle] = revisions.filter(isIdle).sort((a, b) => generationOf(b) - generationOf(a));
+  // If the Revision that has the traffic went first, Knative would route to an older one, which may have been held.
+  const oldestFirst = revisions.toSorted((a, b) => generationOf(a) - generationOf(b));
+  const lastIdle = oldestFirst.findLast(isIdle);
   if (!latest || !lastIdle) return undefined;
   const keptFrom = Math.min(generationOf(lastIdle) + Number(isFullyRouted(service)), generationOf(latest));
-  const doomed = revisions.find(
+  const doomed = oldestFirst.find(
     (revision) =>
       generationOf(revision) < keptFrom &&
       revision.metadata.name !== sparedBy(lastIdle) &&
