@@ -1,23 +1,45 @@
+import { text } from "node:stream/consumers";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { Status_DeploymentStatus as Phase, phaseOf } from "@flyte-apps/shared/api";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { CRASH, nodeApp } from "../support/apps.ts";
 import { collect } from "../support/client.ts";
+import { serveOnLoopback } from "../support/loopback.ts";
 import { eventually, type Rig, startRig } from "./faults/rig.ts";
 
+/** A Prometheus by whose figures every Revision is healthy. Each query is just its own name. */
+const HEALTHY = { requests: 100, latency: 0.01 };
+const QUERIES = ["requests", "errors", "latency", "overlong", "refusals"];
+async function answerQuery(request, response) {
+  const asked = new URLSearchParams(await text(request));
+  const value = HEALTHY[asked.get("query").split(" ")[0]];
+  const result = value ? [{ values: [[Number(asked.get("end")), String(value)]] }] : [];
+  response.end(JSON.stringify({ status: "success", data: { result } }));
+}
+
+const prometheus = await serveOnLoopback(answerQuery);
 let rig: Rig;
 beforeAll(async () => {
-  rig = await startRig();
+  const queries = Object.fromEntries(QUERIES.map((name) => [name, `${name} $revision $window`]));
+  rig = await startRig({ internalApps: { prometheus: { url: prometheus.url, queries } } });
 });
 afterEach(() => rig.mend());
-afterAll(() => rig?.close());
+afterAll(() => Promise.all([rig?.close(), prometheus.close()]));
 
 const CANARY = { canary: { steps: [10, 50], stepTime: { seconds: 1n } } };
-const CANARY_STATES = ["starting", "canary 0", "canary 0 routed", "canary 1", "canary 1 routed", "finishing 1", "none"];
+const CANARY_STATES = [
+  "starting",
+  ...[0, 1].flatMap((step) => [`growing ${step}`, `canary ${step}`, `canary ${step} routed`]),
+  "growing 2",
+  "finishing",
+  "none",
+];
 
 function stateOf({ metadata }): string {
   const { phase = "none", step, since } = JSON.parse(metadata.annotations["flyte.org/app-rollout"] ?? "{}");
-  return [phase, step, since && "routed"].filter((part) => part !== undefined).join(" ");
+  return [phase, step, since && phase === "canary" ? "routed" : undefined]
+    .filter((part) => part !== undefined)
+    .join(" ");
 }
 
 test.for([
@@ -29,7 +51,7 @@ test.for([
     "replace",
     { replace: true },
     { script: CRASH },
-    ["clearing", "starting", "aborting", "restoring", "aborted"],
+    ["clearing", "replacing", "clearing", "restoring", "aborting", "aborted"],
     1,
   ],
 ])("%s goes through each state once", { timeout: 400_000 }, async ([, name, rollout, second, expected, winner]) => {
@@ -75,7 +97,7 @@ test.for([
   await rig.mend();
 
   await eventually(() => expect(states()).toEqual(expected));
-  expect([...killedIn]).toEqual(name === "calm" ? [] : expected.slice(0, -1));
+  expect(killedIn).toEqual(new Set(name === "calm" ? [] : expected.slice(0, -1)));
   await eventually(async () => {
     expect(phaseOf(await get(id))).toBe(winner === 2 ? Phase.ACTIVE : Phase.FAILED);
     const { versions } = await admin.listVersions({ appId: id });

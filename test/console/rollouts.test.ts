@@ -44,6 +44,10 @@ test("a deploy chooses a preview and a canary, whose split, figures and charts a
   await field(page, "Steps").fill("a third");
   await button(page, "Review the plan").click();
   await textOf(page.getByRole("alert")).toContain("Steps must be whole percentages");
+  await field(page, "Steps").fill("60, 30");
+  await button(page, "Review the plan").click();
+  await textOf(dialog(page)).toContain("Steps must be 1 to 10 rising percentages");
+  await button(dialog(page), "Cancel").click();
   await field(page, "Steps").fill("30, 60");
   await field(page, "Latency limit").fill("1000");
   await button(page, "Review the plan").click();
@@ -59,7 +63,7 @@ test("a deploy chooses a preview and a canary, whose split, figures and charts a
   await confirm(page, "Promote");
   await phaseShown(page).toBe("Canary at 30%, step 1 of 2");
   await rowShown(page, "Traffic").toEqual(["70%", "30%"]);
-  await rowShown(page, "5xx answers").toEqual(["0%", "0%"]);
+  await rowShown(page, "Failed requests").toEqual(["0%", "0%"]);
   await card(page)
     .getByRole("img", { name: /^Latency: Version 1 \(old\) last at .*Version 2 \(new\) last at/ })
     .waitFor();
@@ -78,7 +82,7 @@ test("a canary that takes itself back leaves its evidence, and the history shows
   await stateShown(page).toBe("Failed");
   await textOf(page.getByRole("alert")).toContain("5xx");
   await phaseShown(page).toBe("Aborted");
-  await rowShown(page, "5xx answers").toEqual(["0%", "100%"]);
+  await rowShown(page, "Failed requests").toEqual(["0%", "100%"]);
   expect(await card(page).getByRole("button").count()).toBe(0);
   await link(page, "History").click();
   await textOf(page.locator(".versions > li")).toMatch(
@@ -95,8 +99,8 @@ test("Abort ends the version that it was asked about, and no later one", async (
   await button(page, "Abort").click();
   await deploy("raced", { version: "3" });
   await textOf(card(page).getByRole("columnheader")).toContain("Version 3");
-  await button(dialog(page), "Abort").click();
-  await textOf(dialog(page).getByRole("alert")).toContain("version 3");
+  await textOf(dialog(page)).toContain("Version 3 was deployed meanwhile");
+  expect(await button(dialog(page), "Abort").isDisabled()).toBe(true);
   await button(dialog(page), "Cancel").click();
 
   await button(page, "Abort").click();
@@ -104,6 +108,37 @@ test("Abort ends the version that it was asked about, and no later one", async (
   await confirm(page, "Abort");
   await stateShown(page).toBe("Failed");
   await textOf(page.getByRole("alert")).toContain("<b>ugly</b>");
+  expect(await versionAt(url)).toBe("1");
+});
+
+test("the Abort dialog stays when the canary reaches 100%, and says what happened", async () => {
+  const { page } = await openServing("late");
+  await deploy("late", { version: "2" }, { canary: { steps: [30] } });
+  await phaseShown(page).toBe("Canary at 30%, step 1 of 1");
+  await button(page, "Abort").click();
+  await api.admin.promote({ appId: idFor("late") });
+  await card(page).waitFor({ state: "detached" });
+  await textOf(dialog(page)).toContain("Version 2 has passed meanwhile, and gets all the traffic");
+  expect(await button(dialog(page), "Abort").isDisabled()).toBe(true);
+});
+
+test("after an abort the editor starts from the serving version, unless it is told to take the other", async () => {
+  const { page, url } = await openServing("mended");
+  await deploy("mended", { version: "2", image: "node:2" }, { hold: true });
+  await phaseShown(page).toBe("Held for a preview");
+  await api.admin.abort({ appId: idFor("mended") });
+  await stateShown(page).toBe("Failed");
+  await link(page, "Edit").click();
+  await button(page, "Start over from version 2").click();
+  await eventually(() => field(page, "Image").inputValue()).toBe("node:2");
+  await link(page, "Cancel").click();
+
+  await link(page, "Edit").click();
+  await textOf(page.getByRole("alert")).toContain("this change starts from version 1");
+  await field(page, "Max replicas").fill("2");
+  await button(page, "Review the plan").click();
+  await confirm(page, "Deploy");
+  await stateShown(page).toBe("Active");
   expect(await versionAt(url)).toBe("1");
 });
 

@@ -1,30 +1,16 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { freePort, startLocalCluster } from "@flyte-apps/local-cluster";
-import { createLogger } from "@flyte-apps/server";
-import { Status_DeploymentStatus as Phase, phaseOf, verdictOf } from "@flyte-apps/shared/api";
-import { expect, onTestFinished, test } from "vitest";
-import { callApp, nodeApp } from "../support/apps.ts";
-import { dataPlaneInProcess } from "../support/in-process.ts";
-import { scratchFolder } from "../support/servers.ts";
+import { freePort } from "@flyte-apps/local-cluster";
+import { Status_DeploymentStatus as Phase, phaseOf } from "@flyte-apps/shared/api";
+import { expect, test } from "vitest";
+import { nodeApp } from "../support/apps.ts";
+import { PATIENCE, startDev } from "../support/local-plane.ts";
+import { ID as id } from "../support/rollouts.ts";
 
-const id = { project: "p", domain: "d", name: "web" };
-const PATIENCE = { timeout: 40_000, interval: 20 };
 const answering = (status, text, port = "process.env.PORT") =>
   nodeApp(id, {
     script: `require("node:http").createServer((_, response) => response.writeHead(${status}).end("${text}")).listen(${port})`,
   });
-
-async function startDev(stateDir = scratchFolder()) {
-  const options = { stateDir, namespace: "flyte", gatewayPort: 0, logger: createLogger("error") };
-  const local = await startLocalCluster(options);
-  onTestFinished(local.close);
-  const env = { FLYTE_INTERNAL_APPS_BASE_DOMAIN: "localhost", FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all" };
-  const { admin, get } = await dataPlaneInProcess({ store: local.cluster, local: { reportTo: local.reportTo }, env });
-  const call = (url = "http://web-p-d.localhost") => callApp(url, `127.0.0.1:${local.gatewayPort}`);
-  const told = async () => verdictOf(await get(id)).message;
-  return { admin, get, call, told, stateDir, cluster: local.cluster, close: local.close };
-}
 
 test("the local cluster's gateway serves a preview, splits a canary's traffic, and gives the figures", async () => {
   const { admin, get, call, told } = await startDev();

@@ -33,7 +33,7 @@ async function replica(launch: (options: LaunchOptions) => Promise<Launched>) {
 }
 
 /** Two control planes > balancer > two data planes > a proxy each > one API server, with Knative's stand-in. */
-export async function startRig() {
+export async function startRig(dataPlaneConfig = {}) {
   await using stack = new AsyncDisposableStack();
   const kube = stack.adopt(await startKubeApi(), ({ close }) => close());
   stack.adopt(await startKnativeStandIn({ kube, namespace: "flyte", allowZeroInitialScale: true }), ({ close }) =>
@@ -47,7 +47,8 @@ export async function startRig() {
     (proxy) => proxy.close(),
   );
   const dataPlanes = await two(
-    (index) => replica((options) => launchDataPlane(proxies[index].kubeconfig, options)),
+    (index) =>
+      replica((options) => launchDataPlane(proxies[index].kubeconfig, { config: dataPlaneConfig, ...options })),
     (plane) => plane.stop("SIGKILL"),
   );
   const balancer = stack.adopt(await startLink(dataPlanes.map(({ port }) => port)), ({ close }) => close());

@@ -51,7 +51,7 @@ export async function sendWrites(
     const hasUrl = end ? ["ready", "held", "restored"].includes(end.ending) : !isStopped(app);
     if (!hasUrl || isData(flags.output)) continue;
     if (!app.status?.ingress?.publicUrl) note("It has no public URL. Inside the cluster it answers at:");
-    print([safeLine(end?.rollout?.previewUrl ?? urlOf(app))]);
+    print([safeLine(end?.rollout?.previewUrl || urlOf(app))]);
   }
   if (isData(flags.output) && results.length > 0)
     printData(flags.output, oneOrList(results.map(jsonOf), writes.length));
