@@ -2,11 +2,11 @@ import { consoleHandler } from "@flyte-apps/console";
 import { callerNameKey, createRpcHandler, type Plane } from "@flyte-apps/server";
 import { messageOf } from "@flyte-apps/shared";
 import { Authenticator } from "./access/authenticator.ts";
-import { callsInTurn } from "./access/call-turns.ts";
 import { callerKey, nameOf } from "./access/caller.ts";
 import { checkAccessSettings } from "./access/check-settings.ts";
 import { corsHandler } from "./access/cors.ts";
 import { needsToken } from "./access/enforce-policy.ts";
+import { queueCalls } from "./access/queue-calls.ts";
 import { endStreamsWithToken } from "./access/token-end.ts";
 import { AppReader } from "./cache/app-reader.ts";
 import { fastGet } from "./cache/fast-get.ts";
@@ -42,7 +42,7 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
   const ordinary = createRpcHandler(serverContext, {
     plane: "control",
     routes: publicRoutes({ upstream, reader, feed, issuer: authenticator.issuer }, serverContext),
-    interceptors: [endStreamsWithToken, callsInTurn(config.apps.maxWritesPerCaller)],
+    interceptors: [endStreamsWithToken, queueCalls(config.apps.maxWritesPerCaller)],
     async authenticate({ method, requestHeader, values }, request) {
       if (!needsToken(method)) return;
       const caller = await authenticator.authenticate(requestHeader.get("authorization"));

@@ -3,11 +3,11 @@ import { Code, createContextValues } from "@connectrpc/connect";
 import { callerNameKey } from "@flyte-apps/server";
 import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
-import { callsInTurn } from "./call-turns.ts";
+import { queueCalls } from "./queue-calls.ts";
 
 function setUp() {
   const running = new Map();
-  const intercepted = callsInTurn(2)(({ message }) => {
+  const intercepted = queueCalls(2)(({ message }) => {
     running.set(message, Promise.withResolvers());
     return running.get(message).promise.finally(() => running.delete(message));
   });

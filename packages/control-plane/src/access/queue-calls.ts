@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DescMethod } from "@bufbuild/protobuf";
 import type { Interceptor } from "@connectrpc/connect";
-import { callerNameKey, Turns } from "@flyte-apps/server";
+import { CallerQueues, callerNameKey } from "@flyte-apps/server";
 import { AppAdminService, AppLogsService, AppService } from "@flyte-apps/shared/api";
 import { POLICY } from "./policy.ts";
 
@@ -10,16 +10,16 @@ const READS_AT_ONCE = 16;
 const { listVersions, plan, rollback } = AppAdminService.method;
 const HISTORY_METHODS = new Set<DescMethod>([listVersions, plan, rollback]);
 const HISTORY_CALLS_AT_ONCE = 4;
-/** A log stream begins with a backlog of megabytes. Its turn is a fixed time, since its reader may never take that. */
+/** A log stream begins with a backlog of megabytes. Its reader may never take that, so it holds its place for a fixed time. */
 const LOG_OPENINGS_AT_ONCE = 8;
 const LOG_OPENING_MS = 250;
 
-/** Puts the calls that reach the data plane in turn, in one line for each caller and kind of call. */
-export function callsInTurn(writesAtOnce: number): Interceptor {
-  const writes = new Turns(writesAtOnce, "writes (apps.maxWritesPerCaller)");
-  const reads = new Turns(READS_AT_ONCE, "reads");
-  const history = new Turns(HISTORY_CALLS_AT_ONCE, "calls to ListVersions, Plan or Rollback");
-  const logOpenings = new Turns(LOG_OPENINGS_AT_ONCE, "log streams' openings");
+/** Queues the calls that reach the data plane, with one queue for each caller and kind of call. */
+export function queueCalls(writesAtOnce: number): Interceptor {
+  const writes = new CallerQueues(writesAtOnce, "writes (apps.maxWritesPerCaller)");
+  const reads = new CallerQueues(READS_AT_ONCE, "reads");
+  const history = new CallerQueues(HISTORY_CALLS_AT_ONCE, "requests for an app's history, a dry run or a rollback");
+  const logOpenings = new CallerQueues(LOG_OPENINGS_AT_ONCE, "log streams' openings");
 
   function untilLogsMayOpen(caller: string, signal: AbortSignal): Promise<void> {
     const { promise, resolve, reject } = Promise.withResolvers<void>();
@@ -31,7 +31,7 @@ export function callsInTurn(writesAtOnce: number): Interceptor {
     return promise;
   }
 
-  function turnsOf(method: DescMethod): Turns | undefined {
+  function queuesOf(method: DescMethod): CallerQueues | undefined {
     if (method.methodKind !== "unary" || method === AppService.method.get) return undefined;
     if (HISTORY_METHODS.has(method)) return history;
     const needs = POLICY.get(method)?.needs;
@@ -42,6 +42,6 @@ export function callsInTurn(writesAtOnce: number): Interceptor {
     const { method, contextValues, signal } = request;
     const caller = contextValues.get(callerNameKey);
     if (method === AppLogsService.method.tailLogs) return untilLogsMayOpen(caller, signal).then(() => next(request));
-    return turnsOf(method)?.run(caller, signal, () => next(request)) ?? next(request);
+    return queuesOf(method)?.run(caller, signal, () => next(request)) ?? next(request);
   };
 }

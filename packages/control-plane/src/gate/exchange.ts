@@ -26,10 +26,10 @@ export interface Answer {
   body: string;
 }
 
-export type Decision = { pass: Pass } | { answer: Answer };
+export type GateRuling = { pass: Pass } | { answer: Answer };
 
 /** Decides a request. It never rejects. */
-export type Gate = (request: GateRequest) => Promise<Decision>;
+export type Gate = (request: GateRequest) => Promise<GateRuling>;
 
 /** These answers share an origin with an app. Its scripts must not read them, or the addresses that they stand at. */
 const ISOLATED = {

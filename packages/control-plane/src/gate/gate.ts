@@ -6,7 +6,7 @@ import type { ControlPlaneContext } from "../config.ts";
 import type { Feed } from "../upstream/feed.ts";
 import type { Destination } from "../upstream/host-index.ts";
 import { disguisedHeader, headersForApp, type Identity, TOKEN_HEADER } from "./app-headers.ts";
-import { type Answer, type Decision, type Gate, type GateRequest, NO_APP, NO_RIGHT, plainPage } from "./exchange.ts";
+import { type Answer, type Gate, type GateRequest, type GateRuling, NO_APP, NO_RIGHT, plainPage } from "./exchange.ts";
 import { isFromOrigin, isPageLoad } from "./fetch-metadata.ts";
 import { GATE_PATH, SignIn } from "./sign-in.ts";
 import { chooseSide, lottery } from "./split.ts";
@@ -34,7 +34,7 @@ export function createGate(
   const decisions: Record<string, number> = {};
   metrics.tally("gate_decisions_total", "Requests for apps, by pass or the status answered", "result", decisions);
 
-  async function decide(request: GateRequest): Promise<Decision> {
+  async function decide(request: GateRequest): Promise<GateRuling> {
     const { method, url, headers } = request;
     if (!feed.hasSynced) return { answer: UNAVAILABLE };
     if (method === "CONNECT" || !url.startsWith("/")) return { answer: plainPage(400, "The gate is not a proxy.") };

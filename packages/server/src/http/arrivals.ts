@@ -10,7 +10,7 @@ export function noteArrival(): void {
 
 /**
  * Resolves after a loop in which no connection arrived. Node.js accepts one in each loop, so if each brought slow work,
- * a flood would stay in the kernel's queue, which knows no turns, with every new caller behind it.
+ * a flood would stay in the kernel's queue, which is not fair to callers, with every new caller behind it.
  */
 export async function afterArrivals(): Promise<void> {
   await nextLoop();

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { setImmediate as nextLoop } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../http/listener.ts";
-import { Turns } from "./turns.ts";
+import { CallerQueues } from "./caller-queues.ts";
 
 test.for([
   [0, 2],
@@ -11,27 +11,27 @@ test.for([
 ])("after work of %i ms, the same caller's next begins %i loops later", async ([workMs, loopsBetween]) => {
   vi.useFakeTimers({ toFake: ["performance"] });
   onTestFinished(() => void vi.useRealTimers());
-  const turns = new Turns(1, "calls");
+  const queues = new CallerQueues(1, "calls");
   let loops = 0;
   const work = () => {
     vi.advanceTimersByTime(workMs);
     return loops;
   };
-  const both = Promise.all([1, 2].map(() => turns.run("caller", new AbortController().signal, work)));
+  const both = Promise.all([1, 2].map(() => queues.run("caller", new AbortController().signal, work)));
   for (; loops < 210; loops++) await nextLoop();
   const [first, second] = await both;
   expect(second - first).toBe(loopsBetween);
 });
 
 test("a caller behind another's flood in the kernel's queue is served before most of it", async () => {
-  const turns = new Turns(4, "calls");
+  const queues = new CallerQueues(4, "calls");
   const served = [];
   const listener = await listen({
     port: 0,
     host: "127.0.0.1",
     keepAliveTimeout: 1000,
     logger: console,
-    onRequest: ({ url }) => void turns.run(url, new AbortController().signal, () => served.push(url)),
+    onRequest: ({ url }) => void queues.run(url, new AbortController().signal, () => served.push(url)),
   });
   onTestFinished(() => listener.close(0));
   // This process accepts nothing until the other has sent all.

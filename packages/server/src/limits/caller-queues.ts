@@ -5,7 +5,7 @@ import { afterArrivals } from "../http/arrivals.ts";
 const MAX_WAITING = 2000;
 const MAX_FREE_LOOPS = 200;
 
-interface Line {
+interface Queue {
   running: number;
   waiting: Set<() => void>;
 }
@@ -14,8 +14,8 @@ interface Line {
  * Lets each caller have a few pieces of work under way, and makes their others wait. So a caller who floods the server
  * slows their own calls, and another's never has more than these few ahead of it.
  */
-export class Turns {
-  readonly #lines = new Map<string, Line>();
+export class CallerQueues {
+  readonly #queues = new Map<string, Queue>();
   readonly #atOnce: number;
   readonly #kind: string;
 
@@ -25,29 +25,32 @@ export class Turns {
   }
 
   async run<T>(caller: string, signal: AbortSignal, work: () => T | Promise<T>): Promise<T> {
-    const line = this.#lines.get(caller) ?? { running: 0, waiting: new Set() };
-    this.#lines.set(caller, line);
-    if (line.running < this.#atOnce) line.running++;
-    else await this.#wait(line, signal);
+    const queue = this.#queues.get(caller) ?? { running: 0, waiting: new Set() };
+    this.#queues.set(caller, queue);
+    if (queue.running < this.#atOnce) queue.running++;
+    else await this.#wait(queue, signal);
     await afterArrivals();
     const started = performance.now();
     try {
       return await work();
     } finally {
-      void this.#handOn(caller, line, performance.now() - started);
+      void this.#handOn(caller, queue, performance.now() - started);
     }
   }
 
-  /** Another's call takes several loops, and would crawl if each of them held slow work from this line. */
-  async #handOn(caller: string, line: Line, workedMs: number): Promise<void> {
+  /**
+   * A call needs several passes of the event loop. If each pass also ran slow work from this queue, other callers would
+   * crawl. So after slow work a few passes are left free, before the next in the queue starts.
+   */
+  async #handOn(caller: string, queue: Queue, workedMs: number): Promise<void> {
     const freeLoops = Math.min(Math.floor(workedMs), MAX_FREE_LOOPS);
-    for (let loop = 0; loop < freeLoops && line.waiting.size > 0; loop++) await nextLoop();
-    const [successor] = line.waiting;
-    if (successor && line.waiting.delete(successor)) successor();
-    else if (--line.running === 0) this.#lines.delete(caller);
+    for (let loop = 0; loop < freeLoops && queue.waiting.size > 0; loop++) await nextLoop();
+    const [successor] = queue.waiting;
+    if (successor && queue.waiting.delete(successor)) successor();
+    else if (--queue.running === 0) this.#queues.delete(caller);
   }
 
-  #wait({ waiting }: Line, signal: AbortSignal): Promise<void> {
+  #wait({ waiting }: Queue, signal: AbortSignal): Promise<void> {
     if (waiting.size >= MAX_WAITING) {
       const message = `you have ${this.#atOnce} ${this.#kind} under way and ${MAX_WAITING} waiting; send fewer at once`;
       throw new ConnectError(message, Code.ResourceExhausted);

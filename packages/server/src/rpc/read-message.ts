@@ -1,7 +1,7 @@
 import type { Message } from "@bufbuild/protobuf";
 import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
 import { invalid, quote } from "@flyte-apps/shared";
-import { Turns } from "../limits/turns.ts";
+import { CallerQueues } from "../limits/caller-queues.ts";
 import { decodeRequest, type EncodedMessage, messageInQuery } from "./decode-request.ts";
 import { openEnvelope } from "./framing.ts";
 import { CALL_BYTES, type HttpCall } from "./http-call.ts";
@@ -9,7 +9,7 @@ import { CALL_BYTES, type HttpCall } from "./http-call.ts";
 const LARGE_BYTES = 128 * 1024;
 const MAX_GZIP_RATIO = 1024;
 /** One can take tens of milliseconds, in which the process serves nobody else. */
-const largeDecodes = new Turns(1, "large or compressed request");
+const largeDecodes = new CallerQueues(1, "large or compressed request");
 
 export function isJson(header: Headers): boolean {
   return /[/+]json/i.test(header.get("content-type") ?? "");
