@@ -8,6 +8,7 @@ import { spawnCli, startCli } from "../support/cli.ts";
 import { connect } from "../support/client.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { AUDIENCE, PUBLIC_CLIENT, startProvider, WEB_CLIENT } from "../support/oidc-provider.ts";
+import { startRelay } from "../support/relay.ts";
 import { launchDev, scratchFolder } from "../support/servers.ts";
 
 const TOKEN = "the-static-token-of-ci";
@@ -102,6 +103,16 @@ test("commands that find the token expired at the same time renew it once", asyn
   const results = await Promise.all([startCli, startCli, spawnCli, spawnCli].map((run) => cli("list", { run })));
   expect(results).toMatchObject(results.map(() => ({ code: 0, stderr: "" })));
   expect(provider.state.grants).toEqual(["authorization_code", "refresh_token"]);
+});
+
+test("the relay sends the login, and renews it", async () => {
+  provider.state.secondsLeft = 1;
+  await logIn();
+  const { apps } = connect(await startRelay(server.url, "", { XDG_CONFIG_HOME: home }));
+  await sleep(2000);
+  Object.assign(provider.state, { secondsLeft: 0, grants: [] });
+  expect((await apps.list({})).apps.map(({ metadata }) => metadata.id.name)).toEqual(["till"]);
+  expect(provider.state.grants).toEqual(["refresh_token"]);
 });
 
 test("a watch outlives its tokens without a word, and ends with the login", async () => {
