@@ -6,15 +6,18 @@ import { applyTemplate, moveRollout } from "./rollout.ts";
 import type { Outcome, Step } from "./step.ts";
 import { sweep } from "./sweep.ts";
 
-/** Those that take something away come before those that give. */
+/**
+ * Those that take something away come before those that give. The URL opens before the rollout moves, as clients call it
+ * as soon as they hear of a hold or an abort.
+ */
 const STEPS: Step[] = [
   closePublicRoute,
   sweep,
   pinTraffic,
   unpinTraffic,
+  open,
   moveRollout,
   applyTemplate,
-  open,
   giveUpOnPublicRoute,
   keepFloor,
 ];

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { appWith, ID, settingsWith } from "../fixtures/apps.ts";
 import { trimService } from "../index/trim.ts";
 import { LACKS } from "../model/rollout/judge-figures.ts";
+import { judge } from "../model/status/verdict.ts";
 import { clearingTemplate } from "../model/stored/idle-template.ts";
 import { trafficOf } from "../model/stored/rollout-layout.ts";
 import { identityLabels, specAnnotations } from "../model/stored/stored-app.ts";
@@ -17,8 +18,8 @@ const RUNS = { metadata: { annotations: { [STAMP]: "now" } }, spec: { containers
 const canary = { steps: [10, 50], stepMs: 60_000, maxErrorPercent: 5, maxLatencyRatio: 2, minRequests: 20 };
 const GOOD = { requests: 100, errors: 0, latencyMs: 10 };
 
-/** What is done about a rollout from `web-1` to `web-2`. Knative has routed what the state asks, unless `routed` says. */
-function outcomeOf({ state: fields, routed, ready = "web-2", routes = "True", observed = 3, pods = [], ...rest }) {
+/** A rollout from `web-1` to `web-2`. Knative has routed what the state asks, unless `routed` says. */
+function workloadOf({ state: fields, routed, ready = "web-2", routes = "True", observed = 3, pods = [], ...rest }) {
   const serving = { version: 1, revision: "web-1", digests: ["sha256:1"], audience: "members" };
   const own = { revision: "web-2", stamp: "now", step: 0, replicas: 1 };
   const state = { policy: { canary }, uid: "u", startedAt: 1, serving, ...own, ...fields };
@@ -31,8 +32,8 @@ function outcomeOf({ state: fields, routed, ready = "web-2", routes = "True", ob
       uid: "u",
       resourceVersion: "7",
       generation: 3,
-      labels: identityLabels(ID),
-      annotations: { ...annotations, [KEY]: JSON.stringify(state) },
+      labels: { ...identityLabels(ID), ...rest.labels },
+      annotations: { ...annotations, ...rest.annotations, [KEY]: JSON.stringify(state) },
     },
     spec: { template, traffic },
     status: {
@@ -40,6 +41,7 @@ function outcomeOf({ state: fields, routed, ready = "web-2", routes = "True", ob
       conditions: ["Ready", "RoutesReady"].map((type) => ({ type, status: routes, reason: rest.reason })),
       latestCreatedRevisionName: "web-2",
       latestReadyRevisionName: ready,
+      url: rest.url,
       traffic: routed ? Object.entries(routed).map(([revisionName, percent]) => ({ revisionName, percent })) : traffic,
     },
   });
@@ -50,13 +52,11 @@ function outcomeOf({ state: fields, routed, ready = "web-2", routes = "True", ob
     const annotations = { ...own.annotations, [MIN_SCALE]: "1", ...rest.newest?.annotations };
     return { metadata: { ...own, annotations, ...rest.newest?.metadata }, status: rest.newest?.status };
   });
-  const context = {
-    settings: settingsWith({ publicRoutes: "all" }),
-    now: NOW,
-    reading: rest.reading,
-  };
-  return nextOutcome({ service, revisions, pods, warnings: [] }, context);
+  return { service, revisions, pods, warnings: [] };
 }
+
+const outcomeOf = (given) =>
+  nextOutcome(workloadOf(given), { settings: settingsWith({ publicRoutes: "all" }), now: NOW, reading: given.reading });
 
 /** A canary's step that began `seconds` ago, with figures that have just come. */
 function after(seconds, figures?, { step = 0, lack = undefined, ...reading } = {}) {
@@ -238,4 +238,25 @@ test("the cause of an abort names no Revision", () => {
   const status = { conditions: [{ ...GIVEN_UP.conditions[0], message }] };
   const { annotations } = outcomeOf({ state: { phase: "starting" }, newest: { status } }).write.patch.metadata;
   expect(JSON.parse(annotations[KEY]).abort.cause).toMatch(/: ReplicaSet has timed out progressing\.$/);
+});
+
+test.for([
+  ["an abort", { phase: "aborting", ...ABORT }],
+  ["a hold", { phase: "held" }],
+])("after a start, the URL opens before %s is told", ([, state]) => {
+  const [visibility, opening] = ["networking.knative.dev/visibility", "flyte.org/app-opening"];
+  const { write } = outcomeOf({
+    state,
+    labels: { [visibility]: "cluster-local" },
+    annotations: { [opening]: "public" },
+  });
+  expect(write.patch.metadata).toMatchObject({ labels: { [visibility]: null }, annotations: { [opening]: null } });
+});
+
+test.for([
+  ["http://web-team-dev.flyte.svc.cluster.local", /^Opening the URL of version 1\.$/],
+  ["http://web-team-dev.apps.test", /Version 1 has all the traffic\.$/],
+])("an abort is told only once an opened app has its public route: %s", ([url, message]) => {
+  const annotations = { "flyte.org/app-opened-at": new Date(NOW).toISOString() };
+  expect(judge(workloadOf({ state: { phase: "aborted", ...ABORT }, annotations, url })).message).toMatch(message);
 });

@@ -1,5 +1,6 @@
 import { conditionOf } from "@flyte-apps/kube";
 import { Status_DeploymentStatus as Phase, Rollout_Phase, Status_Substate as Substate } from "@flyte-apps/shared/api";
+import { awaitsPublicRoute } from "../stored/exposure.ts";
 import { floorOf, hasTemplate, shareAt, templateOf } from "../stored/rollout-layout.ts";
 import { isPlain } from "../stored/rollout-policy.ts";
 import { type Abort, abortOf, type RolloutState } from "../stored/rollout-state.ts";
@@ -79,6 +80,7 @@ export function rolloutVerdict(newest: Newest, state: RolloutState, ofTemplate: 
     case "aborting":
       return deploying(takingBack, state.abort.cause, stuck("Restart the app to start new pods."));
     case "aborted":
+      if (awaitsPublicRoute(service)) return deploying(`Opening the URL of ${old}.`);
       return failed(`${capitalized(old)} has all the traffic.`, abort);
   }
 }
