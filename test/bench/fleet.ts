@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
+import { createNamespace } from "@flyte-apps/kube";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { AppSchema, phaseOf, Spec_DesiredState, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 
@@ -72,7 +73,7 @@ export async function untilReady(api, id, cluster?): Promise<void> {
 /** Writes running apps straight to the API server: a KService, a Revision and a Pod each, as Knative would leave them. */
 export async function openFleet(kubeconfig: string, namespace: string, admin) {
   const cluster = connectKubernetes({ namespace, kubeconfig });
-  await cluster.createNamespace();
+  await createNamespace(cluster);
   const manifest = JSON.stringify((await admin.plan({ app: benchApp({ ...idOf(0), name: PATTERN }) })).kservice);
 
   async function put(resource, object, status) {

@@ -1,3 +1,4 @@
+import { createNamespace } from "@flyte-apps/kube";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { AppService } from "@flyte-apps/shared/api";
 import { connect, PROTOCOLS } from "../support/client.ts";
@@ -24,7 +25,7 @@ export async function peer({ kubeconfig }): Promise<void> {
     const api = connect(server.url);
     const cluster =
       server.namespace && connectKubernetes({ namespace: server.namespace, kubeconfig: await kubeconfig() });
-    await cluster?.createNamespace();
+    if (cluster) await createNamespace(cluster);
     for (let index = 0; index < 100; index++) await api.apps.create({ app: benchApp(read(`app-${index}`)) });
     for (let index = 0; index < WRITERS; index++) await api.apps.create({ app: benchApp(written(`app-0${index}`)) });
     await untilReady(api, read("app-0"), cluster);

@@ -3,7 +3,7 @@ import { request as httpRequest, type IncomingMessage, type ServerResponse } fro
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
-import { ClusterError } from "@flyte-apps/kube";
+import { ClusterError, createNamespace } from "@flyte-apps/kube";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { CREATOR, knativeAdmission, type Simulator, startSimulator } from "@flyte-apps/local-cluster";
 import { createLogger } from "@flyte-apps/server";
@@ -23,7 +23,7 @@ export interface StandInOptions {
 /** The local cluster's reconciler, processes, gateway and admission, acting on one namespace of a real API server. */
 export async function startKnativeStandIn({ kube, namespace, allowZeroInitialScale, workingDir }: StandInOptions) {
   const cluster = connectKubernetes({ namespace, kubeconfig: kube.kubeconfig });
-  await cluster.createNamespace();
+  await createNamespace(cluster);
   const nodeName = `stand-in-${namespace}`;
   const simulator = await startSimulator({
     cluster,

@@ -1,6 +1,25 @@
-import type { ControllerRevision, KService, KubeEvent, KubeSecret, Pod, Revision, StringMap } from "./objects.ts";
+import type {
+  CoreService,
+  Lease,
+  LimitRange,
+  Namespace,
+  NetworkPolicy,
+  ResourceQuota,
+  RoleBinding,
+  ServiceAccount,
+} from "./namespace-objects.ts";
+import type {
+  ControllerRevision,
+  KService,
+  KubeEvent,
+  KubeObject,
+  KubeSecret,
+  Pod,
+  Revision,
+  StringMap,
+} from "./objects.ts";
 
-/** The collections we use, by Kubernetes' plural name. `services` are Knative's. */
+/** The collections we use, by Kubernetes' plural name. `services` are Knative's, and `coreservices` its own. */
 export interface Resources {
   services: KService;
   revisions: Revision;
@@ -8,7 +27,19 @@ export interface Resources {
   events: KubeEvent;
   controllerrevisions: ControllerRevision;
   secrets: KubeSecret;
+  leases: Lease;
+  /** The only collection that lies in no namespace. */
+  namespaces: Namespace;
+  serviceaccounts: ServiceAccount;
+  rolebindings: RoleBinding;
+  networkpolicies: NetworkPolicy;
+  resourcequotas: ResourceQuota;
+  limitranges: LimitRange;
+  coreservices: CoreService;
 }
+
+/** In place of a namespace, for a cluster that only lists and watches. */
+export const ALL_NAMESPACES = "";
 
 export type Resource = keyof Resources;
 
@@ -64,7 +95,8 @@ export interface LogOptions extends CallOptions {
  */
 export interface Cluster {
   readonly namespace: string;
-  createNamespace(): Promise<void>;
+  /** The same cluster, in another namespace or in `ALL_NAMESPACES`. */
+  in(namespace: string): Cluster;
   list<R extends Resource>(resource: R, selector: Selector, options?: ListOptions): Promise<Page<Resources[R]>>;
   /** Changes after `resourceVersion`. May end at any time, and fails with 410 if that version is too old. */
   watch<R extends Resource>(
@@ -99,6 +131,18 @@ export class ClusterError extends Error {
 
 export function hasStatus(error: unknown, ...statuses: number[]): error is ClusterError {
   return error instanceof ClusterError && statuses.includes(error.status);
+}
+
+/** Succeeds if the cluster's namespace is there already. */
+export async function createNamespace(cluster: Cluster): Promise<void> {
+  await cluster.create("namespaces", { metadata: { name: cluster.namespace } }).catch((error) => {
+    if (!hasStatus(error, 409)) throw error;
+  });
+}
+
+/** The cluster in the namespace that an object lies in. */
+export function beside(cluster: Cluster, { metadata }: KubeObject): Cluster {
+  return cluster.in(metadata.namespace ?? cluster.namespace);
 }
 
 /** The objects of every page. */

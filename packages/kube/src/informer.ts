@@ -1,11 +1,12 @@
 import { Backoff } from "@flyte-apps/shared";
 import { type Cluster, hasStatus, type Resource, type Resources, type Selector } from "./cluster.ts";
+import { objectKey } from "./objects.ts";
 
 export interface InformerOptions<R extends Resource> {
   cluster: Cluster;
   resource: R;
   selector: Selector;
-  /** Cuts an object down before it is kept. Must keep the name, uid and resource version. */
+  /** Cuts an object down before it is kept. Must keep the namespace, name, uid and resource version. */
   trim?: (object: Resources[R]) => Resources[R];
   /** An object that was deleted and created again comes as one change, with two different uids. */
   onChange: (current: Resources[R] | undefined, previous: Resources[R] | undefined) => void;
@@ -18,6 +19,7 @@ const RETRY = { firstMs: 100, maxMs: 2000, jitter: true };
 
 /** Mirrors a collection by list and watch, and outlives every failure of either. */
 export class Informer<R extends Resource> {
+  /** By `objectKey`. */
   readonly objects = new Map<string, Resources[R]>();
   synced = false;
   /** The point in the cluster's history that `objects` shows. */
@@ -71,13 +73,14 @@ export class Informer<R extends Resource> {
     do {
       page = await cluster.list(resource, selector, { signal, continue: page?.continue });
       for (const object of page.items) {
-        const known = this.objects.get(object.metadata.name);
+        const key = objectKey(object.metadata);
+        const known = this.objects.get(key);
         const unchanged = known && known.metadata.resourceVersion === object.metadata.resourceVersion;
-        listed.set(object.metadata.name, unchanged ? known : this.#trim(object));
+        listed.set(key, unchanged ? known : this.#trim(object));
       }
     } while (page.continue);
-    for (const name of this.objects.keys()) if (!listed.has(name)) this.#put(name, undefined);
-    for (const [name, object] of listed) this.#put(name, object);
+    for (const key of this.objects.keys()) if (!listed.has(key)) this.#put(key, undefined);
+    for (const [key, object] of listed) this.#put(key, object);
     this.synced = true;
     this.#advance(page.resourceVersion);
   }
@@ -88,7 +91,7 @@ export class Informer<R extends Resource> {
       if (event.type !== "BOOKMARK") {
         const { metadata } = event.object;
         this.#see(metadata.resourceVersion);
-        this.#put(metadata.name, event.type === "DELETED" ? undefined : this.#trim(event.object));
+        this.#put(objectKey(metadata), event.type === "DELETED" ? undefined : this.#trim(event.object));
       }
       this.#advance(event.object.metadata.resourceVersion);
     }
@@ -99,11 +102,11 @@ export class Informer<R extends Resource> {
     return this.#options.trim?.(object) ?? object;
   }
 
-  #put(name: string, object: Resources[R] | undefined): void {
-    const previous = this.objects.get(name);
+  #put(key: string, object: Resources[R] | undefined): void {
+    const previous = this.objects.get(key);
     if (previous === object) return;
-    if (object) this.objects.set(name, object);
-    else this.objects.delete(name);
+    if (object) this.objects.set(key, object);
+    else this.objects.delete(key);
     this.#see(object?.metadata.resourceVersion);
     this.#options.onChange(object, previous);
   }

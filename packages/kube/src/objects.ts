@@ -194,6 +194,7 @@ export interface Pod extends KubeObject {
   spec?: PodSpec;
   status?: {
     phase?: string;
+    podIPs?: { ip: string }[];
     /** Such as Evicted. */
     reason?: string;
     message?: string;
@@ -221,6 +222,11 @@ export interface KubeSecret extends KubeObject {
   type?: string;
   /** In base64. */
   data?: StringMap;
+}
+
+/** Tells an object from all others of its kind in the cluster. */
+export function objectKey({ namespace, name }: Pick<ObjectMeta, "namespace" | "name">): string {
+  return namespace ? `${namespace}/${name}` : name;
 }
 
 export function conditionOf(

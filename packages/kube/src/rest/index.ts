@@ -2,7 +2,7 @@
 import { Metrics } from "@flyte-apps/server";
 import { ApiConnection } from "./api-connection.ts";
 import { readKubeconfig } from "./kubeconfig.ts";
-import { KubernetesCluster } from "./kubernetes-cluster.ts";
+import { KubernetesCluster, requestSeconds } from "./kubernetes-cluster.ts";
 import { Login } from "./login.ts";
 
 export type { KubernetesCluster };
@@ -16,5 +16,5 @@ export interface KubernetesOptions {
 
 export function connectKubernetes({ namespace, kubeconfig, metrics }: KubernetesOptions): KubernetesCluster {
   const login = new Login(readKubeconfig(kubeconfig));
-  return new KubernetesCluster(new ApiConnection(login), namespace, metrics ?? new Metrics());
+  return new KubernetesCluster(new ApiConnection(login), namespace, requestSeconds(metrics ?? new Metrics()));
 }

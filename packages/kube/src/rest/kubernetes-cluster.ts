@@ -1,10 +1,10 @@
 import { endSpan, type Metrics, startClientSpan, within } from "@flyte-apps/server";
 import {
+  ALL_NAMESPACES,
   type CallOptions,
   type Cluster,
   ClusterError,
   type DeleteOptions,
-  hasStatus,
   type ListOptions,
   type LogOptions,
   type Page,
@@ -26,16 +26,26 @@ const WATCH_SECONDS = 10;
 
 type Call = Pick<ApiRequest, "method" | "path" | "query" | "body" | "signal">;
 
+type RequestSeconds = ReturnType<typeof requestSeconds>;
+
+export function requestSeconds(metrics: Metrics) {
+  const help = "Kubernetes requests until their headers; status 0 is no answer";
+  return metrics.histogram("kubernetes_request_duration_seconds", help, ["verb", "resource", "status"]);
+}
+
 export class KubernetesCluster implements Cluster {
   readonly namespace: string;
   readonly #api: ApiConnection;
-  readonly #seconds;
+  readonly #seconds: RequestSeconds;
 
-  constructor(api: ApiConnection, namespace: string, metrics: Metrics) {
+  constructor(api: ApiConnection, namespace: string, seconds: RequestSeconds) {
     this.namespace = namespace;
     this.#api = api;
-    const help = "Kubernetes requests until their headers; status 0 is no answer";
-    this.#seconds = metrics.histogram("kubernetes_request_duration_seconds", help, ["verb", "resource", "status"]);
+    this.#seconds = seconds;
+  }
+
+  in(namespace: string): KubernetesCluster {
+    return new KubernetesCluster(this.#api, namespace, this.#seconds);
   }
 
   /** Any request that the `Cluster` interface has no method for. */
@@ -43,13 +53,6 @@ export class KubernetesCluster implements Cluster {
     const timeout = verb === "get" ? READ_TIMEOUT_MS : SLOW_TIMEOUT_MS;
     const body = await this.#send(verb, resource, { ...call, headersTimeout: timeout, bodyTimeout: timeout });
     return body.json().catch((error) => Promise.reject(asClusterError(error))) as Promise<T>;
-  }
-
-  async createNamespace(): Promise<void> {
-    const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: this.namespace } };
-    await this.request("create", "namespaces", { method: "POST", path: "/api/v1/namespaces", body }).catch((error) => {
-      if (!hasStatus(error, 409)) throw error;
-    });
   }
 
   async list<R extends Resource>(resource: R, selector: Selector, options: ListOptions = {}) {
@@ -127,7 +130,9 @@ export class KubernetesCluster implements Cluster {
 
   #path(resource: Resource, name?: string): string {
     const { apiVersion } = KINDS[resource];
-    const collection = `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}/namespaces/${this.namespace}/${resource}`;
+    const scope = resource === "namespaces" || this.namespace === ALL_NAMESPACES ? "" : `/namespaces/${this.namespace}`;
+    const plural = resource === "coreservices" ? "services" : resource;
+    const collection = `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${plural}`;
     return name === undefined ? collection : `${collection}/${encodeURIComponent(name)}`;
   }
 
