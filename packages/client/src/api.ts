@@ -8,6 +8,7 @@ import {
   AuthMetadataService,
   IdentityService,
   SecretService,
+  TenantService,
 } from "@flyte-apps/shared/api";
 
 export type Api = ReturnType<typeof createApi>;
@@ -37,6 +38,7 @@ export function createApi({ unary, stream }: Transport, callTimeoutMs: number) {
     callTimeoutMs,
     apps,
     logs: createClient(AppLogsService, transport),
+    tenants: createClient(TenantService, transport),
     admin: createClient(AppAdminService, transport),
     secrets: createClient(SecretService, transport),
     auth: createClient(AuthMetadataService, transport),

@@ -17,6 +17,7 @@ import {
 } from "@flyte-apps/server/config";
 import { z } from "zod";
 import { prometheusKeys } from "./prometheus-config.ts";
+import { tenantKeys } from "./tenants-config.ts";
 
 const labelKey = text.refine(isLabelKey, "must be a Kubernetes label key");
 const timeout = duration.refine((ms) => ms >= 1000, "must be at least 1s");
@@ -68,6 +69,7 @@ const uploads = section({
 export const dataPlaneKeys = section({
   enabled: flag.default(false),
   namespace: matching(DNS_LABEL, "a Kubernetes namespace's name").default("flyte"),
+  tenants: tenantKeys.prefault({}),
   baseDomain: hostName.optional(),
   customDomains: listOf(hostName).default([]),
   reservedHosts: listOf(hostName).default([]),

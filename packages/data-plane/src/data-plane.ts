@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { Code, ConnectError, createRouterTransport, type Interceptor, type Transport } from "@connectrpc/connect";
-import type { Cluster, FigureSource } from "@flyte-apps/kube";
+import { type Cluster, createNamespace, type FigureSource } from "@flyte-apps/kube";
 import {
   bearerToken,
   createRpcHandler,
@@ -41,8 +41,10 @@ import { secretService } from "./rpc/secret-service.ts";
 import { SecretStore } from "./secrets/secret-store.ts";
 import type { UploadStore } from "./uploads/upload-store.ts";
 import { Uploads } from "./uploads/uploads.ts";
+import { AppFinder } from "./write/app-finder.ts";
 import { AppWriter } from "./write/app-writer.ts";
 import { History } from "./write/history.ts";
+import { inTurn } from "./write/preparation.ts";
 
 export interface DataPlane extends Plane {
   /** For a control plane in the same process. */
@@ -82,8 +84,11 @@ export function startDataPlane(
     localFigures ?? prometheusSource(settings),
   ].filter((source) => source !== undefined);
   const hasFigures = figures.length > 0;
-  const writer = new AppWriter({ cluster, view: index.view, history, secrets, uploads, settings, hasFigures });
-  const backend = { cluster, index, writer, history, secrets, uploads, settings, figures };
+  const prepare = inTurn([async ({ service }) => service.spec && uploads.requireBundle(service.spec.template)]);
+  const finder = new AppFinder(cluster, index.view, settings);
+  const parts = { cluster, finder, history, secrets, prepare, settings };
+  const writer = new AppWriter({ ...parts, view: index.view, hasFigures });
+  const backend = { ...parts, index, writer, uploads, figures };
   const digest = tokenDigest(token);
   metrics.gauge("data_plane_watchers", "Watches and control planes' feeds", [], (gauge) =>
     gauge.set(index.mirror.subscriberCount),
@@ -109,7 +114,7 @@ export function startDataPlane(
   };
 
   // Often not allowed, and then the first deploy says what is missing.
-  cluster.createNamespace().catch((error) => logger.debug({ error: messageOf(error) }, "did not create the namespace"));
+  createNamespace(cluster).catch((error) => logger.debug({ error: messageOf(error) }, "did not create the namespace"));
   const background = Promise.all([
     index.view.run(stop.signal),
     runReconciler(backend, logger, stop.signal),

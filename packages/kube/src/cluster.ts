@@ -61,6 +61,8 @@ export interface WriteOptions extends CallOptions {
 export interface DeleteOptions extends CallOptions {
   /** Fail with 409 unless the object is still this one. */
   uid?: string;
+  /** Fail with 409 if the object has changed since. */
+  resourceVersion?: string;
   gracePeriodSeconds?: number;
 }
 

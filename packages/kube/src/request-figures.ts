@@ -27,6 +27,8 @@ export type FailureKind =
 
 /** Windows that end at `start`, and then every `stepMs` up to `end`. Times are in milliseconds since 1970. */
 export interface Windows {
+  /** The Revision's. Without it, the home namespace. */
+  namespace?: string;
   windowMs: number;
   start: number;
   end: number;

@@ -12,6 +12,7 @@ import {
   ImageService,
   ProjectService,
   SecretService,
+  TenantService,
 } from "@flyte-apps/shared/api";
 import { ALL_PROJECTS, type Right } from "./caller.ts";
 
@@ -65,6 +66,7 @@ const preparesWrite = row("write");
 
 const apps = AppService.method;
 const secrets = SecretService.method;
+const tenants = TenantService.method;
 const admin = AppAdminService.method;
 
 /** Who may call what. A method with no row here is refused to everyone. */
@@ -98,6 +100,12 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
   writes(admin.abort, inAppId),
   writes(admin.deleteReplica, ({ replicaId }) => app(replicaId?.appId, "replica_id.app_id")),
   reads(admin.listSecretUses),
+
+  reads(tenants.listTenants, (request) => project(request.project)),
+  reads(tenants.getCallers, inAppId),
+  writes(tenants.changeCallers, inAppId),
+  reads(tenants.getMove, inAppId),
+  writes(tenants.moveApp, inAppId),
 
   writes(secrets.createSecret, ({ id }) => secretScope(id)),
   writes(secrets.updateSecret, ({ id }) => secretScope(id)),

@@ -10,6 +10,7 @@ import {
   ImageService,
   ProjectService,
   SecretService,
+  TenantService,
 } from "@flyte-apps/shared/api";
 import { callerOf } from "../access/caller.ts";
 import { behindPolicy } from "../access/enforce-policy.ts";
@@ -21,11 +22,13 @@ import { clusterService } from "./cluster-service.ts";
 import { authMetadataService, identityService } from "./identity-services.ts";
 import { projectService } from "./project-service.ts";
 import { secretService } from "./secret-service.ts";
+import { tenantService } from "./tenant-service.ts";
 
 export const PUBLIC_SERVICES = [
   AppService,
   AppLogsService,
   AppAdminService,
+  TenantService,
   SecretService,
   ClusterService,
   DataProxyService,
@@ -40,6 +43,7 @@ export function publicRoutes(backend: Backend, { logger }: ControlPlaneContext) 
     const add = behindPolicy(router, logger);
     add(AppService, appService(backend));
     add(AppAdminService, adminService(backend));
+    add(TenantService, tenantService(backend));
     add(AppLogsService, {
       tailLogs: (request, context) =>
         backend.upstream.stream(AppLogsService.method.tailLogs, request, context.signal, callerOf(context)),

@@ -5,6 +5,7 @@ import type { Split } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb
 export interface Destination {
   host: string;
   project: string;
+  domain: string;
   /** Tells the app from every other that has held, or will hold, the host. */
   uid: string;
   upstreamHost: string;
@@ -44,6 +45,6 @@ export class HostIndex {
     if (!record?.route?.upstreamHost) return undefined;
     const { preview, isOpen } = record.route;
     const { upstreamHost, split } = preview?.host === host ? { ...preview, split: undefined } : record.route;
-    return { host, project: record.project, uid: record.uid, upstreamHost, isOpen, split };
+    return { host, project: record.project, domain: record.domain, uid: record.uid, upstreamHost, isOpen, split };
   }
 }

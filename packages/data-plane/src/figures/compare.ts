@@ -11,6 +11,7 @@ export type Sources = readonly FigureSource[];
 
 /** One step of a canary, which Knative has routed since the time `since`. */
 export interface Trial {
+  namespace?: string;
   oldRevision: string;
   newRevision: string;
   since: number;
@@ -32,9 +33,9 @@ export interface Reading extends Question, Evidence {
 }
 
 export function questionOf(trial: Trial, end: number): Question {
-  const { oldRevision, newRevision, since, stepMs } = trial;
+  const { namespace, oldRevision, newRevision, since, stepMs } = trial;
   const windowMs = Math.min(end - since, Math.max(MAX_WINDOW_MS, stepMs));
-  return { oldRevision, newRevision, since, stepMs, end, windowMs };
+  return { namespace, oldRevision, newRevision, since, stepMs, end, windowMs };
 }
 
 /** Puts the question to every source. It never rejects. */
@@ -46,9 +47,12 @@ export async function compare(sources: Sources, question: Question): Promise<Rea
   return { ...question, answers, figures, problem, receivedAt: Date.now() };
 }
 
-function ask(source: FigureSource, { oldRevision, newRevision, end, windowMs }: Question): Promise<SourceAnswer> {
+function ask(
+  source: FigureSource,
+  { namespace, oldRevision, newRevision, end, windowMs }: Question,
+): Promise<SourceAnswer> {
   const figuresOf = async (revision: string) =>
-    (await source(revision, { windowMs, start: end, end, stepMs: 1000 })).values().next().value;
+    (await source(revision, { namespace, windowMs, start: end, end, stepMs: 1000 })).values().next().value;
   return Promise.all([figuresOf(oldRevision), figuresOf(newRevision)]).then(
     ([old, own]) => ({ figures: { old: old && withHungRequests(old, old), new: own && withHungRequests(own, old) } }),
     (error) => ({ problem: messageOf(error) }),

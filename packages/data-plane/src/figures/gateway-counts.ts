@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  beside,
   type Cluster,
   type ControllerRevision,
   type FigureSource,
@@ -47,8 +48,9 @@ export class GatewayCounts {
     if (tally) addReport(tally, report);
   };
 
-  readonly source: FigureSource = async (revision, { windowMs, start, end, stepMs }) => {
-    const stored = await this.#cluster.get("controllerrevisions", objectName(revision)).catch((error) => {
+  readonly source: FigureSource = async (revision, { namespace, windowMs, start, end, stepMs }) => {
+    const cluster = this.#cluster.in(namespace ?? this.#cluster.namespace);
+    const stored = await cluster.get("controllerrevisions", objectName(revision)).catch((error) => {
       throw new Error(`the gateway's counts cannot be read (${messageOf(error)})`);
     });
     const tally = talliesIn(stored)[revision] ?? {};
@@ -96,15 +98,16 @@ export class GatewayCounts {
   }
 
   async #add(name: string, owner: KService, tallies: Tallies): Promise<void> {
-    const stored = await this.#cluster.get("controllerrevisions", name);
+    const cluster = beside(this.#cluster, owner);
+    const stored = await cluster.get("controllerrevisions", name);
     const metadata = {
       name,
       resourceVersion: stored?.metadata.resourceVersion,
       ownerReferences: [{ ...KINDS.services, name: owner.metadata.name, uid: owner.metadata.uid ?? "" }],
       annotations: { [COUNTS_KEY]: JSON.stringify(sum(talliesIn(stored), tallies)) },
     };
-    if (stored) await this.#cluster.patch("controllerrevisions", name, { metadata });
-    else await this.#cluster.create("controllerrevisions", { metadata, revision: 0, data: {} });
+    if (stored) await cluster.patch("controllerrevisions", name, { metadata });
+    else await cluster.create("controllerrevisions", { metadata, revision: 0, data: {} });
   }
 }
 

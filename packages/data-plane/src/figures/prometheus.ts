@@ -22,13 +22,13 @@ const answerSchema = z.discriminatedUnion("status", [
 ]);
 
 /** Figures from the operator's Prometheus, if one is set. */
-export function prometheusSource({ prometheus, namespace }: Settings): FigureSource | undefined {
+export function prometheusSource({ prometheus, namespace: home }: Settings): FigureSource | undefined {
   const { url, headers, queries } = prometheus;
   if (!url) return undefined;
   const endpoint = new URL("api/v1/query_range", url.replace(/\/*$/, "/"));
 
   async function run(name: keyof typeof queries, revision: string, windows: Windows): Promise<PrometheusSeries[]> {
-    const { windowMs, start, end, stepMs } = windows;
+    const { namespace = home, windowMs, start, end, stepMs } = windows;
     const query = fillIn(queries[name], { namespace, revision, window: `${Math.max(1, Math.ceil(windowMs / 1000))}s` });
     const body = new URLSearchParams({
       query,

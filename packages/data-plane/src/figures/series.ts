@@ -14,7 +14,7 @@ export type Series = Record<"old" | "new", Map<number, Figures>>;
  */
 export async function readSeries(
   sources: Sources,
-  { oldRevision, newRevision, end }: Question,
+  { namespace, oldRevision, newRevision, end }: Question,
   startedAt: number,
   stepMs: number,
 ): Promise<Series> {
@@ -22,7 +22,7 @@ export async function readSeries(
   const gapMs = Math.ceil(spanMs / (MAX_POINTS - 1) / 1000) * 1000;
   // A point that summed up several short steps would hide how they differ, so it covers at most one.
   const windowMs = Math.max(gapMs, Math.min(WINDOW_MS, stepMs || WINDOW_MS));
-  const windows = { windowMs, start: end - Math.floor(spanMs / gapMs) * gapMs, end, stepMs: gapMs };
+  const windows = { namespace, windowMs, start: end - Math.floor(spanMs / gapMs) * gapMs, end, stepMs: gapMs };
   for (const source of sources) {
     const [old, own] = await Promise.all([source(oldRevision, windows), source(newRevision, windows)]);
     if (old.size + own.size > 0) return { old: points(old, old), new: points(own, old) };

@@ -8,7 +8,7 @@ import { ingressOf } from "../model/status/ingress.ts";
 import { readApp } from "../model/status/read-app.ts";
 import type { Workload } from "../model/status/workload.ts";
 import { defaultHost, kserviceName } from "../model/stored/names.ts";
-import { readContent, storedId, stores, UnreadableApp } from "../model/stored/stored-app.ts";
+import { appUid, readContent, storedId, UnreadableApp } from "../model/stored/stored-app.ts";
 import { ClusterView } from "./cluster-view.ts";
 import { type IndexedApp, toIndexed } from "./indexed-app.ts";
 import { SortedApps } from "./list/sorted-apps.ts";
@@ -34,7 +34,7 @@ export class AppIndex {
     this.#logger = logger;
     this.mirror = new AppMirror(config.internalApps.watchBufferSize);
     this.sorted = new SortedApps(this.#byName);
-    this.view = new ClusterView(cluster, {
+    this.view = new ClusterView(cluster, this.#settings, {
       onChange: (names) => {
         for (const name of names) this.#refresh(name);
       },
@@ -66,22 +66,27 @@ export class AppIndex {
   }
 
   get(id: AppName): IndexedApp {
-    const name = kserviceName(id);
+    const key = appKey(id);
+    const usual = this.#byName.get(kserviceName(id));
+    if (usual?.key === key) return usual;
+    const name = this.view.serviceFor(id)?.metadata.name ?? "";
     const app = this.#byName.get(name);
-    if (app?.key === appKey(id)) return app;
-    const reason = this.workload(id) && this.#unreadable.get(name);
+    if (app?.key === key) return app;
+    const reason = this.#unreadable.get(name);
     throw reason ? unreadable(id, reason) : notFound(id);
   }
 
   workload(id: AppName): Workload | undefined {
-    const service = this.view.service(kserviceName(id));
-    return service && stores(service, id) ? this.view.workload(service) : undefined;
+    const service = this.view.serviceFor(id);
+    return service && this.view.workload(service);
   }
 
   #refresh(name: string): void {
     const before = this.#byName.get(name);
     const after = this.#read(name);
-    if (before && before.key !== after?.key) this.mirror.set(before.key, undefined);
+    // The app may have been created again under its other name, and be in the mirror by that already.
+    if (before && before.key !== after?.key && this.mirror.records.get(before.key) === before)
+      this.mirror.set(before.key, undefined);
     if (after ? this.mirror.set(after.key, after) : before) {
       if (after) this.#byName.set(name, after);
       else this.#byName.delete(name);
@@ -105,7 +110,7 @@ export class AppIndex {
       if (!id) throw new UnreadableApp("its id is missing or does not match its name");
       const content = readContent(id, service.metadata);
       const app = readApp(content, this.view.workload(service), this.#settings);
-      return toIndexed(id, service.metadata.uid ?? "", app, ingressOf(service, content.spec, this.#settings));
+      return toIndexed(id, appUid(service), app, ingressOf(service, content.spec, this.#settings));
     } catch (error) {
       const reason = messageOf(error);
       this.#unreadable.set(name, reason);

@@ -9,13 +9,17 @@ import type {
   Revision,
   Selector,
 } from "@flyte-apps/kube";
-import { deploymentName, Informer, KNATIVE } from "@flyte-apps/kube";
+import { ALL_NAMESPACES, deploymentName, Informer, KNATIVE, objectKey } from "@flyte-apps/kube";
 import { covers, later, type Position } from "@flyte-apps/server";
-import { Notifier, unavailable } from "@flyte-apps/shared";
+import { type AppName, Notifier, unavailable } from "@flyte-apps/shared";
+import type { Settings } from "../config.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { belongsTo, type Workload } from "../model/status/workload.ts";
 import { isIdle } from "../model/stored/idle-template.ts";
-import { FLYTE_KEYS } from "../model/stored/names.ts";
+import { ownerAmong } from "../model/stored/move-state.ts";
+import { FLYTE_KEYS, kserviceNames } from "../model/stored/names.ts";
+import { stores } from "../model/stored/stored-app.ts";
+import { isOurs } from "../model/tenancy.ts";
 import { Groups } from "./groups.ts";
 import { trimEvent, trimPod, trimRevision, trimService } from "./trim.ts";
 
@@ -32,15 +36,21 @@ const CATCH_UP_AFTER_RECONNECT_MS = 2000;
 
 const ownerOf = (child: KubeObject | undefined) => child?.metadata.labels?.[KNATIVE.service];
 
+const isBeside = (one: KubeObject) => (other: KubeObject) => one.metadata.namespace === other.metadata.namespace;
+
 /** The pod that an event is about, or for a ReplicaSet, its Deployment. */
 function subjectOf({ involvedObject: { kind, name = "" } }: KubeEvent): string {
   return kind === "ReplicaSet" ? name.slice(0, name.lastIndexOf("-")) : name;
 }
 
-/** The informers, joined by KService name, and how far into the cluster's history they have come. */
+/**
+ * The informers, joined by KService name, and how far into the cluster's history they have come. With tenants they
+ * follow all namespaces, so there are four watches however many tenants there are.
+ */
 export class ClusterView {
   readonly progress = new Notifier();
   readonly informers;
+  readonly #services: Groups<KService>;
   readonly #revisions = new Groups<Revision>(ownerOf);
   readonly #pods = new Groups<Pod>(ownerOf);
   readonly #revisionsByDeployment = new Groups<Revision>(({ metadata }) => deploymentName(metadata.name));
@@ -49,7 +59,9 @@ export class ClusterView {
   #written: Position = [];
   #lastReconnect = 0;
 
-  constructor(cluster: Cluster, listener: ViewListener) {
+  constructor(home: Cluster, settings: Settings, listener: ViewListener) {
+    const cluster = settings.tenants.enabled ? home.in(ALL_NAMESPACES) : home;
+    this.#services = new Groups<KService>((service) => (isOurs(service, settings) ? service.metadata.name : undefined));
     const inform = <R extends Resource>(
       resource: R,
       selector: Selector,
@@ -81,8 +93,11 @@ export class ClusterView {
       });
     const children = { labels: { [KNATIVE.service]: true } } as const;
     const pods = inform("pods", children, trimPod, ownerOf, this.#pods);
-    const ownerOfSubject = (event: KubeEvent) =>
-      ownerOf(pods.objects.get(subjectOf(event)) ?? this.#revisionsByDeployment.of(subjectOf(event))[0]);
+    const ownerOfSubject = (event: KubeEvent) => {
+      const name = subjectOf(event);
+      const pod = pods.objects.get(objectKey({ namespace: event.metadata.namespace, name }));
+      return ownerOf(pod ?? this.#revisionsByDeployment.of(name).find(isBeside(event)));
+    };
     // Their order is that of the marks in a position, with the collection that we write first.
     this.informers = {
       services: inform(
@@ -90,6 +105,7 @@ export class ClusterView {
         { labels: { [FLYTE_KEYS.managed]: "true" } },
         trimService,
         ({ metadata }) => metadata.name,
+        this.#services,
       ),
       revisions: inform("revisions", children, trimRevision, ownerOf, this.#revisions, this.#revisionsByDeployment),
       pods,
@@ -105,14 +121,38 @@ export class ClusterView {
     await Promise.all(this.#all.map((informer) => informer.run(signal)));
   }
 
+  /** The KService of this name that is an app. */
   service(name: string): KService | undefined {
-    const service = this.informers.services.objects.get(name);
+    const service = ownerAmong(this.copiesOf(name));
     return service?.metadata.deletionTimestamp ? undefined : service;
+  }
+
+  serviceFor(id: AppName): KService | undefined {
+    return kserviceNames(id)
+      .map((name) => this.service(name))
+      .find((service) => service && stores(service, id));
+  }
+
+  /** Every app's KService. */
+  *services(): Generator<KService> {
+    for (const name of this.#services.owners()) {
+      const service = this.service(name);
+      if (service) yield service;
+    }
+  }
+
+  /** All of ours with this name, oldest first. An app has two while it moves. */
+  copiesOf(name: string): KService[] {
+    return this.#services.of(name);
   }
 
   /** The KService that a Revision belongs to. */
   serviceOf(revision: string): KService | undefined {
-    return this.service(ownerOf(this.informers.revisions.objects.get(revision)) ?? "");
+    for (const named of this.#revisionsByDeployment.of(deploymentName(revision))) {
+      const service = this.service(ownerOf(named) ?? "");
+      if (service && belongsTo(service, named)) return service;
+    }
+    return undefined;
   }
 
   workload(service: KService): Workload {
@@ -124,7 +164,8 @@ export class ClusterView {
       ...pods.map(({ metadata }) => metadata.name),
       ...revisions.map(({ metadata }) => deploymentName(metadata.name)),
     ];
-    return { service, revisions, pods, warnings: subjects.flatMap((subject) => this.#warnings.of(subject)) };
+    const warnings = subjects.flatMap((subject) => this.#warnings.of(subject)).filter(isBeside(service));
+    return { service, revisions, pods, warnings };
   }
 
   get position(): Position {

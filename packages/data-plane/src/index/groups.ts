@@ -1,6 +1,6 @@
 import type { KubeObject } from "@flyte-apps/kube";
 
-const age = ({ metadata }: KubeObject) => `${metadata.creationTimestamp} ${metadata.name}`;
+const age = ({ metadata }: KubeObject) => `${metadata.creationTimestamp} ${metadata.name} ${metadata.namespace}`;
 
 /** Objects by the name of what they belong to. Oldest first, whatever order a replica learned of them in. */
 export class Groups<T extends KubeObject> {
@@ -15,8 +15,13 @@ export class Groups<T extends KubeObject> {
     return this.#groups.get(owner) ?? [];
   }
 
+  owners(): Iterable<string> {
+    return this.#groups.keys();
+  }
+
   add(object: T): void {
-    const owner = this.#ownerOf(object) ?? "";
+    const owner = this.#ownerOf(object);
+    if (owner === undefined) return;
     const members = this.of(owner).concat(object);
     this.#groups.set(
       owner,

@@ -31,6 +31,8 @@ const SERVICE_ANNOTATIONS = [
   FLYTE_APPS_KEYS.digests,
   FLYTE_APPS_KEYS.rollout,
   FLYTE_APPS_KEYS.rolloutPolicy,
+  FLYTE_APPS_KEYS.firstUid,
+  FLYTE_APPS_KEYS.move,
 ];
 const CHILD_LABELS = [KNATIVE.service, KNATIVE.serviceUid, KNATIVE.revision, KNATIVE.generation, FLYTE_KEYS.stopped];
 const REVISION_ANNOTATIONS = [
@@ -53,9 +55,10 @@ function pick(map: StringMap | undefined, keys: string[]): StringMap {
 }
 
 function trimMeta(meta: ObjectMeta, labels: string[], annotations?: string[]): ObjectMeta {
-  const { name, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = meta;
+  const { name, namespace, uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = meta;
   return {
     name,
+    namespace,
     uid,
     resourceVersion,
     generation,

@@ -1,5 +1,5 @@
 import type { ContainerStatus, Pod } from "@flyte-apps/kube";
-import { type Cluster, hasStatus, QUEUE_PROXY } from "@flyte-apps/kube";
+import { beside, type Cluster, hasStatus, QUEUE_PROXY } from "@flyte-apps/kube";
 import type { Holding } from "@flyte-apps/server";
 import { messageOf, Notifier } from "@flyte-apps/shared";
 import { primaryOf } from "../model/translate/payload.ts";
@@ -116,7 +116,7 @@ export class LogSession {
     const known = this.#replicas.get(name);
     const replica = known ?? {
       pod,
-      reader: new ReplicaReader(this.#cluster, name),
+      reader: new ReplicaReader(beside(this.#cluster, pod), name),
       following: false,
       gone: false,
       failing: false,

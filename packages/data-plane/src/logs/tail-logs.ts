@@ -4,8 +4,7 @@ import { decodeApp, type Holding } from "@flyte-apps/server";
 import { appKey, quote } from "@flyte-apps/shared";
 import type { Identifier } from "@flyte-apps/shared/api";
 import type { AppIndex } from "../index/app-index.ts";
-import { kserviceName } from "../model/stored/names.ts";
-import { isStopped } from "../model/stored/stored-app.ts";
+import { appUid, isStopped } from "../model/stored/stored-app.ts";
 import { primaryContainerName } from "../model/translate/payload.ts";
 import { LineBatcher, type LogsMessage } from "./line-batcher.ts";
 import { LogSession } from "./log-session.ts";
@@ -27,10 +26,11 @@ export async function* tailLogs(
 ): AsyncGenerator<LogsMessage> {
   const { uid, bytes } = index.get(id);
   const { metadata, spec } = decodeApp(bytes);
+  const name = index.workload(id)?.service.metadata.name ?? "";
   const appId = metadata?.id ?? id;
   const look = () => {
     const workload = index.workload(id);
-    if (workload?.service.metadata.uid !== uid) return { pods: [], mayGrow: false };
+    if (!workload || appUid(workload.service) !== uid) return { pods: [], mayGrow: false };
     const pods = workload.pods.filter((pod) => (replica ?? pod.metadata.name) === pod.metadata.name);
     return { pods, mayGrow: replica === undefined && !isStopped(workload.service.metadata) };
   };
@@ -53,7 +53,6 @@ export async function* tailLogs(
   // An empty batch ends the backlog, for clients that do not want to follow.
   yield { resp: { case: "batches", value: {} } };
 
-  const name = kserviceName(id);
   const onChange = (changed: string) => {
     if (changed !== name) return;
     session.follow(look().pods);

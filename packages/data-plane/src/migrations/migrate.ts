@@ -29,6 +29,7 @@ export function migratingReads(cluster: Cluster): Cluster {
     resource === "services" ? (withRolloutMigrated(object as KService) as Resources[R]) : object;
   return {
     namespace: cluster.namespace,
+    in: (namespace) => migratingReads(cluster.in(namespace)),
     async list(resource, ...rest) {
       const page = await cluster.list(resource, ...rest);
       return { ...page, items: page.items.map((object) => migrated(resource, object)) };
@@ -42,7 +43,6 @@ export function migratingReads(cluster: Cluster): Cluster {
       return object && migrated(resource, object);
     },
     patch: async (resource, ...rest) => migrated(resource, await cluster.patch(resource, ...rest)),
-    createNamespace: () => cluster.createNamespace(),
     create: (...call) => cluster.create(...call),
     update: (...call) => cluster.update(...call),
     updateStatus: (...call) => cluster.updateStatus(...call),

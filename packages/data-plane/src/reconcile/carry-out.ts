@@ -3,8 +3,13 @@ import { type RunOptions, runVersion } from "../write/run-version.ts";
 import type { Write } from "./step.ts";
 
 /** Sends the write that a step wants. It fails with a conflict if the step saw an outdated state. */
-export async function carryOut(write: Write, options: RunOptions, signal: AbortSignal): Promise<void> {
-  const { cluster } = options;
+export async function carryOut(
+  write: Write,
+  namespace: string,
+  options: RunOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const cluster = options.cluster.in(namespace);
   if ("deleteRevision" in write) {
     const { name, uid } = write.deleteRevision.metadata;
     return cluster.delete("revisions", name, { uid, signal });

@@ -48,8 +48,9 @@ export async function runReconciler(options: ReconcilerOptions, logger: Logger, 
   const queue = new WorkQueue(
     async (name) => {
       const { write, lookAgainAt, ask } = outcomeFor(name) ?? {};
-      if (ask) void fetchReading(name, ask);
-      if (write) await carryOut(write, options, signal);
+      const { namespace = settings.namespace } = index.view.service(name)?.metadata ?? {};
+      if (ask) void fetchReading(name, { ...ask, namespace });
+      if (write) await carryOut(write, namespace, options, signal);
       if (lookAgainAt !== undefined) queue.addAfter(name, lookAgainAt - Date.now());
     },
     logger,

@@ -1,5 +1,5 @@
 import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
-import { hasStatus } from "@flyte-apps/kube";
+import { beside, hasStatus, objectKey } from "@flyte-apps/kube";
 import { decodeApp } from "@flyte-apps/server";
 import { checkId } from "@flyte-apps/shared";
 import type { AppAdminService, Identifier } from "@flyte-apps/shared/api";
@@ -41,10 +41,12 @@ export function adminService(backend: RolloutBackend): ServiceImpl<typeof AppAdm
       const pod = (await workloadOf(id, context)).pods.find(({ metadata }) => metadata.name === name);
       if (!pod) throw noSuchReplica(id, name);
       const { uid } = pod.metadata;
-      await cluster.delete("pods", name, { uid, gracePeriodSeconds: 0, signal: context.signal }).catch((error) => {
-        throw hasStatus(error, 409) ? noSuchReplica(id, name) : explainClusterError(error);
-      });
-      const current = () => index.view.informers.pods.objects.get(name)?.metadata;
+      await beside(cluster, pod)
+        .delete("pods", name, { uid, gracePeriodSeconds: 0, signal: context.signal })
+        .catch((error) => {
+          throw hasStatus(error, 409) ? noSuchReplica(id, name) : explainClusterError(error);
+        });
+      const current = () => index.view.informers.pods.objects.get(objectKey(pod.metadata))?.metadata;
       await index.view.until(
         () => current()?.uid !== uid || current()?.deletionTimestamp !== undefined,
         context.signal,

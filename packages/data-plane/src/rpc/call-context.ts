@@ -9,6 +9,7 @@ import type { Intent } from "../model/decide/intent.ts";
 import { readApp } from "../model/status/read-app.ts";
 import { readContent, UnreadableApp } from "../model/stored/stored-app.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
+import type { AppFinder } from "../write/app-finder.ts";
 import type { AppWriter } from "../write/app-writer.ts";
 import type { History } from "../write/history.ts";
 
@@ -16,6 +17,7 @@ import type { History } from "../write/history.ts";
 export interface Backend {
   cluster: Cluster;
   index: AppIndex;
+  finder: AppFinder;
   writer: AppWriter;
   history: History;
   /** Absent where secrets are Flyte's. */

@@ -49,7 +49,7 @@ export class RolloutReader {
     const { policy, serving } = state;
     const revision = currentRevision(service);
     const step = stepOf(state);
-    const { reading, series } = await this.#measure(state, revision, withSeries);
+    const { reading, series } = await this.#measure(service.metadata.namespace, state, revision, withSeries);
     const sideOf = (side: "old" | "new", version: number, revision: string | undefined) => ({
       revision: BigInt(version),
       trafficPercent: revision ? shareOf(service, revision) : 0,
@@ -76,6 +76,7 @@ export class RolloutReader {
   }
 
   #measure(
+    namespace: string | undefined,
     state: RolloutState & Rollout,
     newRevision: string | undefined,
     withSeries: boolean,
@@ -85,9 +86,12 @@ export class RolloutReader {
     if (sources.length === 0 || !newRevision || !oldRevision) return {};
     const [since, end] = [stepOf(state)?.since, abortOf(state)?.at];
     const stepMs = state.policy.canary?.stepMs ?? 0;
-    const key = [newRevision, since, end, withSeries].join();
+    const key = [namespace, newRevision, since, end, withSeries].join();
     const measure = async () => {
-      const question = questionOf({ oldRevision, newRevision, since: since ?? 0, stepMs }, end ?? Date.now());
+      const question = questionOf(
+        { namespace, oldRevision, newRevision, since: since ?? 0, stepMs },
+        end ?? Date.now(),
+      );
       const [reading, series] = await Promise.all([
         since ? compare(sources, question) : undefined,
         // If a source fails, the reading says so, and the chart is left out.

@@ -66,14 +66,14 @@ export async function listSecretUses(backend: Backend, context: HandlerContext) 
   const visible = all.filter(({ id }) => !projects || (id.project !== "" && projects.has(id.project)));
   await catchUp(backend, context);
   const users = new Map(visible.map(({ objectName }): [string, Identifier[]] => [objectName, []]));
-  for (const [name, service] of backend.index.view.informers.services.objects) {
+  for (const service of backend.index.view.services()) {
     // In a rollout, or after a failed update, the pods that serve are not the template's.
     const routed = backend.index.view
       .workload(service)
       .revisions.filter(({ metadata }) => shareOf(service, metadata.name) > 0);
     const templates = [service.spec?.template, ...(isStopped(service.metadata) ? [] : routed)];
     for (const objectName of new Set(templates.flatMap(secretsUsedBy))) {
-      const record = backend.index.byName(name);
+      const record = backend.index.byName(service.metadata.name);
       const id = record && decodeApp(record.bytes).metadata?.id;
       if (id) users.get(objectName)?.push(id);
     }

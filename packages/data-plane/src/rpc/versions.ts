@@ -15,7 +15,6 @@ import { knownFates, liveFate } from "../model/status/fates.ts";
 import { timestampOf } from "../model/status/read-app.ts";
 import { versionRunBy } from "../model/status/revision-versions.ts";
 import { type Fate, fateNotes } from "../model/stored/fate-notes.ts";
-import { kserviceName } from "../model/stored/names.ts";
 import { servingOf, stateOf } from "../model/stored/rollout-state.ts";
 import {
   asApp,
@@ -40,9 +39,9 @@ interface KeptVersion {
 }
 
 /** Newest first. */
-async function readVersions({ cluster, history, index }: Backend, id: AppName, signal: AbortSignal) {
+async function readVersions({ finder, history, index }: Backend, id: AppName, signal: AbortSignal) {
   try {
-    const service = asApp(await cluster.get("services", kserviceName(id), { signal }), id);
+    const service = asApp(await finder.find(id, signal), id);
     if (!service) throw notFound(id);
     const records = await history.versions(service, signal);
     const workload = index.view.workload(service);

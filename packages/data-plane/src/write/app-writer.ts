@@ -1,7 +1,13 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { type Cluster, hasStatus, type KService, type WriteOptions } from "@flyte-apps/kube";
-import { type AppName, Backoff } from "@flyte-apps/shared";
-import type { Settings } from "../config.ts";
+import {
+  beside,
+  type ControllerRevision,
+  createNamespace,
+  hasStatus,
+  type KService,
+  type WriteOptions,
+} from "@flyte-apps/kube";
+import { type AppName, appKey, Backoff } from "@flyte-apps/shared";
 import type { ClusterView } from "../index/cluster-view.ts";
 import { notFound } from "../model/app-errors.ts";
 import { decide, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
@@ -10,21 +16,17 @@ import { type Edit, editOf } from "../model/decide/edit.ts";
 import type { Intent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import type { Workload } from "../model/status/workload.ts";
-import { kserviceName } from "../model/stored/names.ts";
-import { asApp, isStopped, storedRevision, stores, tryReadContent } from "../model/stored/stored-app.ts";
-import type { SecretStore } from "../secrets/secret-store.ts";
-import type { Uploads } from "../uploads/uploads.ts";
-import type { History } from "./history.ts";
-import { HostClaims } from "./host-claims.ts";
-import { requireStartable } from "./run-version.ts";
+import { moveOf } from "../model/stored/move-state.ts";
+import { defaultHost, kserviceName, kserviceNames } from "../model/stored/names.ts";
+import { appUid, asApp, isStopped, storedRevision, stores, tryReadContent } from "../model/stored/stored-app.ts";
+import { namespacesOf } from "../model/tenancy.ts";
+import type { AppFinder } from "./app-finder.ts";
+import { HostClaims, hostTaken, NameTaken } from "./host-claims.ts";
+import { type RunOptions, requireStartable } from "./run-version.ts";
 
-export interface WriterOptions {
-  cluster: Cluster;
+export interface WriterOptions extends RunOptions {
   view: ClusterView;
-  history: History;
-  secrets: SecretStore | undefined;
-  uploads: Uploads;
-  settings: Settings;
+  finder: AppFinder;
   hasFigures: boolean;
 }
 
@@ -48,73 +50,99 @@ const RETRY = { firstMs: 5, maxMs: 100, jitter: true };
 export class AppWriter {
   readonly #options: WriterOptions;
   readonly #hosts: HostClaims;
-  /** By KService name, the end of this process's queue of writes to it. */
+  /** By app, the end of this process's queue of writes to it. */
   readonly #lastInLine = new Map<string, Promise<unknown>>();
 
   constructor(options: WriterOptions) {
     this.#options = options;
-    this.#hosts = new HostClaims(options.cluster, options.settings);
+    this.#hosts = new HostClaims(options.cluster, options.finder, options.settings);
   }
 
   apply(intent: Intent, options: ApplyOptions): Promise<Applied> {
-    const { cluster, view } = this.#options;
-    const name = kserviceName(intent.id);
+    const { finder, view } = this.#options;
     let seemsNew = intent.mayCreate && !options.dryRun;
-    return this.#retrying(name, options.signal, async () => {
-      const created = seemsNew && !view.service(name) && (await this.#tryCreate(intent, options));
+    return this.#retrying(intent.id, options.signal, async () => {
+      const created = seemsNew && !view.serviceFor(intent.id) && (await this.#tryCreate(intent, options));
       if (created) return created;
       seemsNew = false;
-      const current = await cluster.get("services", name, options);
+      const current = await finder.find(intent.id, options.signal);
+      if (!current) return this.#create(intent, options);
       // Even a refusal tells the caller something of this state, so later reads must not predate it.
-      if (current && stores(current, intent.id)) view.noteWritten(current);
+      if (stores(current, intent.id)) view.noteWritten(current);
       const edit = editOf(current, intent);
-      const applied = await this.#attempt(current, intent, edit, options);
-      if (current && edit.changed) await this.#refuseLostEdit(applied.service, current, intent, options.signal);
+      const context = await this.#contextFor(current, intent, edit, options.signal);
+      const applied = await this.#attempt(current, intent, edit, context, options);
+      if (edit.changed) await this.#refuseLostEdit(applied.service, current, intent, options.signal);
       return applied;
     });
   }
 
   /** Sends the merge patch that `patchFor` makes of the app as it is stored, if it makes one. */
   patch(id: AppName, patchFor: (workload: Workload) => object | undefined, signal: AbortSignal): Promise<KService> {
-    const { cluster, view } = this.#options;
-    const name = kserviceName(id);
-    return this.#retrying(name, signal, async () => {
-      const current = asApp(await cluster.get("services", name, { signal }), id);
+    const { cluster, finder, view } = this.#options;
+    return this.#retrying(id, signal, async () => {
+      const current = asApp(await finder.find(id, signal), id);
       if (!current) throw notFound(id);
       view.noteWritten(current);
       const patch = patchFor(view.workload(current));
-      const written = patch ? await cluster.patch("services", name, patch, { signal }) : current;
+      const { name } = current.metadata;
+      const written = patch ? await beside(cluster, current).patch("services", name, patch, { signal }) : current;
       view.noteWritten(written);
       return written;
     });
   }
 
   async delete(id: AppName, signal: AbortSignal): Promise<void> {
-    const { cluster, view, history } = this.#options;
-    const name = kserviceName(id);
-    const doomed = await this.#retrying(name, signal, async () => {
-      const seen = view.service(name);
-      const current = await cluster.get("services", name, { signal });
-      if (!current || !stores(current, id)) return seen && stores(seen, id) ? seen : undefined;
+    const { cluster, finder, view, history } = this.#options;
+    const doomed = await this.#retrying(id, signal, async () => {
+      const seen = view.serviceFor(id);
+      const current = await finder.find(id, signal);
+      if (!current || !stores(current, id)) return seen;
       view.noteWritten(current);
-      await cluster.delete("services", name, { uid: current.metadata.uid, signal });
+      const { name, uid, resourceVersion } = current.metadata;
+      // A move could hand the app over meanwhile, and it would then live on.
+      const unchanged = moveOf(current)?.phase === "leaving" ? { resourceVersion } : {};
+      await beside(cluster, current).delete("services", name, { uid, ...unchanged, signal });
       await history.remove(current);
       return current;
     });
     if (!doomed) return;
     // Kubernetes does not say at which version it deleted, so only the view can tell when reads are safe.
     await view.catchUp([], signal);
-    await view.until(() => view.service(name)?.metadata.uid !== doomed.metadata.uid, signal);
+    await view.until(() => {
+      const seen = view.service(doomed.metadata.name);
+      return !seen || appUid(seen) !== appUid(doomed);
+    }, signal);
   }
 
   /** Creates an app without asking whether it is there. A refusal may stem from that guess, so it is not passed on. */
   async #tryCreate(intent: Intent, options: ApplyOptions): Promise<Applied | undefined> {
     try {
-      return await this.#attempt(undefined, intent, editOf(undefined, intent), options);
+      return await this.#create(intent, options);
     } catch (error) {
       if (hasStatus(error, 409) || (error instanceof ConnectError && error.code !== Code.Unavailable)) return undefined;
       throw error;
     }
+  }
+
+  /** Among tenants, a name that another app has is no reason to refuse, which would also tell of that app. */
+  async #create(intent: Intent, options: ApplyOptions): Promise<Applied> {
+    const { history, settings } = this.#options;
+    const { id, mayCreate } = intent;
+    const edit = editOf(undefined, intent);
+    const known = await this.#contextFor(undefined, intent, edit, options.signal);
+    for (const newName of settings.tenants.enabled ? kserviceNames(id) : [kserviceName(id)]) {
+      const orphans = mayCreate ? await history.orphans(id, newName, namespacesOf(id, settings), options.signal) : [];
+      const context = { ...known, newName, orphanedRevision: newestAmong(orphans) };
+      try {
+        const applied = await this.#attempt(undefined, intent, edit, context, options);
+        if (!options.dryRun) await history.adopt(applied.service, orphans, options.signal);
+        return applied;
+      } catch (error) {
+        if (!(error instanceof NameTaken)) throw error;
+      }
+    }
+    throw hostTaken(defaultHost(kserviceName(id), settings) ?? kserviceName(id));
   }
 
   async #contextFor(
@@ -123,36 +151,46 @@ export class AppWriter {
     edit: Edit,
     signal: AbortSignal,
   ): Promise<WriteContext> {
-    const { view, history, secrets, settings, hasFigures } = this.#options;
+    const { view, secrets, settings, hasFigures } = this.#options;
     const spec = specToBuild(current, intent, edit);
-    const [storedSecrets = new Map(), orphanedRevision] = await Promise.all([
-      spec && secrets?.resolve(intent.id, spec, signal),
-      !current && intent.mayCreate ? history.orphanedRevision(intent.id, signal) : 0n,
-    ]);
+    const storedSecrets = (spec && (await secrets?.resolve(intent.id, spec, signal))) ?? new Map();
     const children = current && view.workload(current);
-    return { settings, storedSecrets, orphanedRevision, children, hasFigures, zeroInitialScale: true, now: Date.now() };
+    return {
+      settings,
+      storedSecrets,
+      orphanedRevision: 0n,
+      children,
+      hasFigures,
+      zeroInitialScale: true,
+      now: Date.now(),
+    };
   }
 
   async #attempt(
     current: KService | undefined,
     intent: Intent,
     edit: Edit,
+    context: WriteContext,
     options: ApplyOptions,
-    known?: WriteContext,
   ): Promise<Applied> {
-    const context = known ?? (await this.#contextFor(current, intent, edit, options.signal));
     const decision = decide(current, intent, context, edit);
     const { result, eventual = result } = decision;
     options.onDecided?.(decision, current);
     const stops = isStopped(result.metadata);
-    if (!stops && eventual.spec) await this.#options.uploads.requireBundle(eventual.spec.template);
-    if (current && decision.restores) await requireStartable(current, decision.restores, this.#options, options.signal);
+    const { dryRun, signal } = options;
+    if (!current || (!stops && decision.action !== "none"))
+      await this.#options.prepare({ id: intent.id, current, service: eventual, dryRun, signal });
+    if (current && decision.restores) await requireStartable(current, decision.restores, this.#options, signal);
     try {
-      return { action: decision.action, decision, service: await this.#carryOut(decision, current, options) };
+      return {
+        action: decision.action,
+        decision,
+        service: await this.#carryOut(intent.id, decision, current, options),
+      };
     } catch (error) {
       if (hasStatus(error, 409) || (hasStatus(error, 404) && current)) throw error;
       if (stops && context.zeroInitialScale && hasStatus(error, 400) && error.message.includes("initial-scale"))
-        return this.#attempt(current, intent, edit, options, { ...context, zeroInitialScale: false });
+        return this.#attempt(current, intent, edit, { ...context, zeroInitialScale: false }, options);
       throw explainClusterError(error, tryReadContent(intent.id, result.metadata)?.spec);
     }
   }
@@ -169,54 +207,77 @@ export class AppWriter {
       throw outdated(current, intent);
   }
 
-  async #carryOut(decision: Decision, current: KService | undefined, options: ApplyOptions): Promise<KService> {
+  async #carryOut(id: AppName, decision: Decision, current: KService | undefined, options: ApplyOptions) {
     const { cluster, view, history } = this.#options;
-    const { action, result, eventual, isNewVersion, newHosts } = decision;
-    const { name } = result.metadata;
+    const { action, result, eventual, isNewVersion } = decision;
+    const { signal } = options;
     if (action === "none") return result;
-    if (eventual) await cluster.update("services", eventual, { signal: options.signal, dryRun: true });
+    if (eventual) await beside(cluster, eventual).update("services", eventual, { signal, dryRun: true });
     if (options.dryRun) {
-      await this.#hosts.requireFree(newHosts, name, options.signal);
+      await this.#hosts.requireFree(id, decision, signal);
       return this.#write(decision, options);
     }
-    if (isNewVersion && current) await history.ensureSaved(current, options.signal);
-    const written = await this.#hosts.taking(newHosts, name, options.signal, () => this.#write(decision, options));
+    if (isNewVersion && current) await history.ensureSaved(current, signal);
+    const written = await this.#hosts.taking(id, decision, signal, () => this.#write(decision, options));
     view.noteWritten(written);
     if (isNewVersion) history.save(written);
     return written;
   }
 
   async #write({ action, result, patch }: Decision, options: WriteOptions): Promise<KService> {
-    const { cluster } = this.#options;
+    const home = this.#options.cluster;
+    const cluster = beside(home, result);
     if (patch) return cluster.patch("services", result.metadata.name, patch, options);
     if (action !== "create") return cluster.update("services", result, options);
     return cluster.create("services", result, options).catch(async (error) => {
-      if (!hasStatus(error, 404) || !error.message.startsWith("namespaces ") || options.dryRun) throw error;
-      await cluster.createNamespace().catch(() => Promise.reject(error));
-      return cluster.create("services", result, options);
+      const isHome = cluster.namespace === home.namespace;
+      if (options.dryRun && !isHome && lacksNamespace(error)) {
+        // A dry run makes no namespace for a new tenant. Knative's checks are the same in every one.
+        const inHome = await home.create("services", inNamespace(result, home.namespace), options);
+        return inNamespace(inHome, cluster.namespace);
+      }
+      if (options.dryRun || !isHome || !hasStatus(error, 404) || !lacksNamespace(error)) throw error;
+      await createNamespace(home).catch(() => Promise.reject(error));
+      return home.create("services", result, options);
     });
   }
 
   /** One app's writes are queued within this process, which leaves only conflicts with others to retry. */
-  #retrying<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  #retrying<T>(id: AppName, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const key = appKey(id);
+    const isGone = (error: unknown) =>
+      hasStatus(error, 404) && kserviceNames(id).some((name) => error.message.includes(`"${name}"`));
     const run = async () => {
       for (const backoff = new Backoff(RETRY); ; await backoff.wait(signal)) {
         signal.throwIfAborted();
         try {
           return await work();
         } catch (error) {
-          const raced = hasStatus(error, 409) || (hasStatus(error, 404) && error.message.includes(`"${name}"`));
+          const raced = hasStatus(error, 409) || isGone(error);
           if (!raced || backoff.failures + 1 === MAX_TRIES) throw explainClusterError(error);
         }
       }
     };
-    const result = (this.#lastInLine.get(name) ?? Promise.resolve()).then(run);
+    const result = (this.#lastInLine.get(key) ?? Promise.resolve()).then(run);
     const done = result
       .catch(() => {})
       .then(() => {
-        if (this.#lastInLine.get(name) === done) this.#lastInLine.delete(name);
+        if (this.#lastInLine.get(key) === done) this.#lastInLine.delete(key);
       });
-    this.#lastInLine.set(name, done);
+    this.#lastInLine.set(key, done);
     return result;
   }
+}
+
+function newestAmong(records: ControllerRevision[]): bigint {
+  return BigInt(Math.max(0, ...records.map(({ revision }) => revision)));
+}
+
+/** Kubernetes checks rights first, and we have none in a tenant's namespace before it is made. */
+function lacksNamespace(error: unknown): boolean {
+  return hasStatus(error, 403, 404) && /^namespaces |cannot create resource/.test(error.message);
+}
+
+function inNamespace(service: KService, namespace: string): KService {
+  return { ...service, metadata: { ...service.metadata, namespace } };
 }

@@ -1,4 +1,5 @@
 import {
+  beside,
   type Cluster,
   type ControllerRevision,
   hasStatus,
@@ -6,16 +7,15 @@ import {
   KNATIVE,
   type KService,
   listAll,
-  type Selector,
   type StringMap,
 } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
 import { patched } from "../model/stored/key-patch.ts";
-import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../model/stored/names.ts";
+import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
 import { servingOf, stateOf } from "../model/stored/rollout-state.ts";
-import { versionOf } from "../model/stored/stored-app.ts";
+import { storedRevision, versionOf } from "../model/stored/stored-app.ts";
 
 export const VERSIONS_KEPT = 20;
 const VERSION_KEYS = [
@@ -56,14 +56,34 @@ export class History {
     return [service.metadata, ...newestFirst.map(({ data }) => data)].map(({ annotations = {} }) => annotations);
   }
 
-  /** The newest version of an app whose KService was lost, or 0. */
-  async orphanedRevision(id: AppName, signal: AbortSignal): Promise<bigint> {
-    const labels = { [KNATIVE.service]: kserviceName(id) };
-    // Every create asks, and nearly always there is none. A lagging answer can still hold a deleted app's records.
-    const seen = await this.#cluster.list("controllerrevisions", { labels }, { signal, mayLag: true });
-    if (seen.items.length === 0 && !seen.continue) return 0n;
-    const records = await this.#find(appKey(id), labels, signal);
-    return BigInt(Math.max(0, ...records.map(({ revision }) => revision)));
+  /** The records that an app left in these namespaces when its KService of this name was lost. */
+  async orphans(id: AppName, name: string, namespaces: string[], signal: AbortSignal): Promise<ControllerRevision[]> {
+    const labels = { [KNATIVE.service]: name };
+    const orphansIn = async (cluster: Cluster) => {
+      // Every create asks, and nearly always there is none. A lagging answer can still hold a deleted app's records.
+      const seen = await cluster.list("controllerrevisions", { labels }, { signal, mayLag: true }).catch((error) => {
+        // We have no rights in a tenant's namespace until its first deploy has made it.
+        if (!hasStatus(error, 403) || cluster.namespace === this.#cluster.namespace) throw error;
+      });
+      return seen && (seen.items.length > 0 || seen.continue) ? recordsIn(cluster, appKey(id), name, signal) : [];
+    };
+    return (await Promise.all(namespaces.map((namespace) => orphansIn(this.#cluster.in(namespace))))).flat();
+  }
+
+  /** Gives a KService the versions of one in another namespace. */
+  async copy(from: KService, to: KService, signal: AbortSignal): Promise<void> {
+    const versions = await this.versions(from, signal);
+    await Promise.all(versions.map((annotations) => this.#create(recordOf(to, annotations), signal)));
+  }
+
+  /** Takes over those orphans that lie in another namespace, where it would never find them. */
+  async adopt(service: KService, orphans: ControllerRevision[], signal: AbortSignal): Promise<void> {
+    const bringOver = async (record: ControllerRevision) => {
+      await this.#create(recordOf(service, record.data.annotations), signal);
+      await beside(this.#cluster, record).delete("controllerrevisions", record.metadata.name, { signal });
+    };
+    const elsewhere = orphans.filter(({ metadata }) => metadata.namespace !== service.metadata.namespace);
+    await Promise.all(elsewhere.map((record) => this.#tidy(service, bringOver(record))));
   }
 
   /** Makes sure that the KService's current version is saved. That takes no request if this process wrote it. */
@@ -110,39 +130,37 @@ export class History {
     const pushedOut = versionOf(service) - VERSIONS_KEPT;
     if (pushedOut % VERSIONS_KEPT === 0) await this.#drop(service, pushedOut, neededBy(service));
     else if (pushedOut !== neededBy(service))
-      await this.#cluster.delete("controllerrevisions", recordName(service, pushedOut));
+      await beside(this.#cluster, service).delete("controllerrevisions", recordName(service, pushedOut));
   }
 
   async #drop(service: KService, upTo: number, except?: number): Promise<void> {
     const old = (await this.#records(service)).filter(({ revision }) => revision <= upTo && revision !== except);
-    await Promise.all(old.map(({ metadata }) => this.#cluster.delete("controllerrevisions", metadata.name)));
+    await Promise.all(
+      old.map(({ metadata }) => beside(this.#cluster, service).delete("controllerrevisions", metadata.name)),
+    );
   }
 
   async #create(record: ControllerRevision, signal?: AbortSignal): Promise<void> {
-    await this.#cluster.create("controllerrevisions", record, { signal }).catch((error) => {
-      if (!hasStatus(error, 409)) throw error;
-    });
+    await beside(this.#cluster, record)
+      .create("controllerrevisions", record, { signal })
+      .catch((error) => {
+        if (!hasStatus(error, 409)) throw error;
+      });
   }
 
   /** Those that this very KService wrote come last, so they win over others of the same number. */
   async #records(service: KService, signal?: AbortSignal): Promise<ControllerRevision[]> {
     const { name, uid } = service.metadata;
-    const records = await this.#find(keyOf(service), { [KNATIVE.service]: name }, signal);
+    const records = await recordsIn(beside(this.#cluster, service), keyOf(service), name, signal);
     const isOwn = ({ metadata }: ControllerRevision) => Number(metadata.labels?.[FLYTE_APPS_KEYS.historyOf] === uid);
     return records.sort((a, b) => isOwn(a) - isOwn(b));
   }
+}
 
-  /** Apps of different projects can have had the same KService name, so each record must name the app. */
-  async #find(
-    key: string | undefined,
-    labels: Selector["labels"],
-    signal?: AbortSignal,
-  ): Promise<ControllerRevision[]> {
-    const records: ControllerRevision[] = [];
-    for await (const record of listAll(this.#cluster, "controllerrevisions", { labels }, signal))
-      if (record.data?.annotations?.[FLYTE_KEYS.id] === key) records.push(record);
-    return records;
-  }
+/** Apps of different projects can have had the same KService name, so each record must name the app. */
+async function recordsIn(cluster: Cluster, key: string | undefined, name: string, signal?: AbortSignal) {
+  const named = listAll(cluster, "controllerrevisions", { labels: { [KNATIVE.service]: name } }, signal);
+  return (await Array.fromAsync(named)).filter((record) => record.data?.annotations?.[FLYTE_KEYS.id] === key);
 }
 
 /** The version that a rollout would go back to stays, however many have failed since. */
@@ -158,13 +176,14 @@ function recordName({ metadata: { name, uid = "" } }: KService, revision: number
   return `${name}-${uid.slice(0, 8)}-v${revision}`;
 }
 
-function recordOf(service: KService): ControllerRevision {
-  const { name, uid = "", annotations } = service.metadata;
-  const revision = versionOf(service);
+function recordOf(service: KService, annotations = service.metadata.annotations): ControllerRevision {
+  const { name, namespace, uid = "" } = service.metadata;
+  const revision = Number(storedRevision({ annotations }));
   const kept = Object.fromEntries(VERSION_KEYS.map((key) => [key, annotations?.[key] ?? null]));
   return {
     metadata: {
       name: recordName(service, revision),
+      namespace,
       labels: { [FLYTE_APPS_KEYS.historyOf]: uid, [KNATIVE.service]: name },
       ownerReferences: [{ ...KINDS.services, name, uid }],
     },

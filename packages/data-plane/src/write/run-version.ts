@@ -1,5 +1,12 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { type Cluster, hasStatus, type KService, type RevisionTemplate, type WriteOptions } from "@flyte-apps/kube";
+import {
+  beside,
+  type Cluster,
+  hasStatus,
+  type KService,
+  type RevisionTemplate,
+  type WriteOptions,
+} from "@flyte-apps/kube";
 import type { Settings } from "../config.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { withDigests } from "../model/stored/digests.ts";
@@ -7,14 +14,14 @@ import { withStamp } from "../model/stored/rollout-layout.ts";
 import { storedId, storedRevision, tryReadContent, versionOf } from "../model/stored/stored-app.ts";
 import { buildTemplate } from "../model/translate/template.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
-import type { Uploads } from "../uploads/uploads.ts";
 import type { History } from "./history.ts";
+import type { Preparation } from "./preparation.ts";
 
 export interface RunOptions {
   cluster: Cluster;
   history: History;
   secrets: SecretStore | undefined;
-  uploads: Uploads;
+  prepare: Preparation;
   settings: Settings;
 }
 
@@ -29,10 +36,11 @@ export interface Run {
 export async function runVersion(
   service: KService,
   { version, digests, stamp }: Run,
-  { cluster, history, secrets, uploads, settings }: RunOptions,
+  { cluster: home, history, secrets, prepare, settings }: RunOptions,
   options: WriteOptions & { signal: AbortSignal },
 ): Promise<string | undefined> {
   const { signal } = options;
+  const cluster = beside(home, service);
   const id = storedId(service);
   if (!id || version === 0) return "it is not known which version that was";
   const versions =
@@ -41,13 +49,14 @@ export async function runVersion(
   const spec = tryReadContent(id, { annotations })?.spec;
   if (!spec) return `version ${version} is not in the history`;
   try {
-    const built = buildTemplate(id, spec, settings, await secrets?.resolve(id, spec, signal));
+    const built = buildTemplate(id, spec, settings, await secrets?.resolve(id, spec, signal), cluster.namespace);
     const template = withStamp(withDigests(built, digests), stamp);
-    await uploads.requireBundle(template);
+    const result = { metadata: service.metadata, spec: { ...service.spec, template } };
+    await prepare({ id, current: service, service: result, ...options });
     // A real run leaves a missing Secret to the pod, which starts as soon as that is back.
     const missing = options.dryRun && secrets && (await missingSecret(template, cluster, signal));
     if (missing) return `the secret ${missing} is gone`;
-    await cluster.update("services", { metadata: service.metadata, spec: { ...service.spec, template } }, options);
+    await cluster.update("services", result, options);
     return undefined;
   } catch (error) {
     const refusal = hasStatus(error, 400, 422) ? explainClusterError(error, spec) : error;

@@ -108,8 +108,12 @@ export class KubernetesCluster implements Cluster {
     return this.#write("update", resource, "PUT", path, { ...KINDS[resource], ...object }, options);
   }
 
-  async delete(resource: Resource, name: string, { uid, gracePeriodSeconds, signal }: DeleteOptions = {}) {
-    const body = { propagationPolicy: "Background", gracePeriodSeconds, preconditions: { uid } };
+  async delete(
+    resource: Resource,
+    name: string,
+    { uid, resourceVersion, gracePeriodSeconds, signal }: DeleteOptions = {},
+  ) {
+    const body = { propagationPolicy: "Background", gracePeriodSeconds, preconditions: { uid, resourceVersion } };
     const call = { method: "DELETE", path: this.#path(resource, name), body, signal };
     await this.request("delete", resource, call).catch(ignoreMissing);
   }

@@ -34,7 +34,8 @@ export function decidePods(change: Change, endsStopped: boolean, context: WriteC
   const { current, workload, intent, stored, content, version } = change;
   const before = stateOf(current);
   const seen = observe(workload, before, context.now, stored && audienceOf(stored.spec));
-  const build = ({ spec }: Content) => buildTemplate(intent.id, spec, context.settings, context.storedSecrets);
+  const build = ({ spec }: Content) =>
+    buildTemplate(intent.id, spec, context.settings, context.storedSecrets, current.metadata.namespace);
   // A spec that waits for the next start is checked now, while its sender can hear of a mistake.
   const built = version && build(content);
   // The live template may stem from other defaults, so two specs are compared by what each gives today.

@@ -8,10 +8,9 @@ import { audienceOf } from "../stored/audience.ts";
 import { digestKeys } from "../stored/digests.ts";
 import { exposureFor, exposureKeys } from "../stored/exposure.ts";
 import type { Fate } from "../stored/fate-notes.ts";
-import { servesCustomHosts } from "../stored/hosts.ts";
 import { idleTemplate, stopScaling } from "../stored/idle-template.ts";
 import { combined, withKeys } from "../stored/key-patch.ts";
-import { clusterHost, defaultHost, FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../stored/names.ts";
+import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "../stored/names.ts";
 import { trafficOf } from "../stored/rollout-layout.ts";
 import { hasCandidate, rolloutKeys } from "../stored/rollout-state.ts";
 import {
@@ -25,7 +24,7 @@ import {
   updatedAt,
   versionOf,
 } from "../stored/stored-app.ts";
-import { taggedNameIn } from "../stored/tags.ts";
+import { namespaceOf } from "../tenancy.ts";
 import { refuseUnhonoured } from "../translate/caveats.ts";
 import { buildTemplate } from "../translate/template.ts";
 import { type Change, hostsFor, withFates } from "./change.ts";
@@ -109,7 +108,7 @@ function nameTaken(current: KService, { id }: Intent): ConnectError {
 
 function decideCreate(intent: Intent, content: Content, context: WriteContext): Decision {
   const { settings, storedSecrets, zeroInitialScale, orphanedRevision } = context;
-  const name = kserviceName(intent.id);
+  const name = context.newName ?? kserviceName(intent.id);
   const time = new Date(context.now).toISOString();
   const stops = intent.desired === "stop";
   const running = buildTemplate(intent.id, content.spec, settings, storedSecrets);
@@ -124,12 +123,11 @@ function decideCreate(intent: Intent, content: Content, context: WriteContext): 
   );
   const unrun: Fate[] = [{ version: Number(orphanedRevision) + 1, outcome: "none" }];
   if (stops) keys.annotations[FLYTE_APPS_KEYS.fates] = JSON.stringify(unrun);
-  const result = withKeys({ metadata: { name, namespace: settings.namespace }, spec: { template } }, keys);
-  // Another app may have asked for this one's default host as its own.
-  const ownHost = servesCustomHosts(settings) ? defaultHost(name, settings) : undefined;
-  // Its name may also be one that Knative gives a version of another app.
-  const taggedHost = taggedNameIn(name) && clusterHost(name, settings);
-  const newHosts = [...new Set([...hosts.newHosts, ...[ownHost, taggedHost].flatMap((host) => host ?? [])])];
+  const result = withKeys(
+    { metadata: { name, namespace: namespaceOf(intent.id, settings) }, spec: { template } },
+    keys,
+  );
+  const { newHosts } = hosts;
   const decision = { action: "create", result, isNewVersion: true, rollsPods: !stops, newHosts } as const;
   return { ...decision, warnings: stops ? warningsWithNoPods(intent) : warningsWithNoServing(intent, intent.rollout) };
 }

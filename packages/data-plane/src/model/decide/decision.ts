@@ -15,6 +15,8 @@ export interface WriteContext {
   storedSecrets: StoredSecrets;
   /** The newest version in a history that has outlived the app's KService, or 0. */
   orphanedRevision: bigint;
+  /** For a new KService, in place of the app's usual name. */
+  newName?: string;
   /** The KService's Revisions, pods and warnings, as far as the index knows them. */
   children?: Omit<Workload, "service">;
   /** Whether a canary can be judged by its requests. */

@@ -11,7 +11,7 @@ import {
   narrower,
 } from "../stored/exposure.ts";
 import { heldHosts, hostList, isReservedHost, servesCustomHosts } from "../stored/hosts.ts";
-import { clusterHost, defaultHost, urlAt } from "../stored/names.ts";
+import { clusterHost, defaultHost, namespaceIn, urlAt } from "../stored/names.ts";
 import { splitShareOf } from "../stored/rollout-layout.ts";
 import { abortOf, servingOf, stateOf } from "../stored/rollout-state.ts";
 import { isStopped } from "../stored/stored-app.ts";
@@ -36,7 +36,7 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
   const hosts = hasUrl ? [...new Set([...(own ? [own] : []), ...hostList(custom)])] : [];
   const urlOf = (host: string | undefined) => (hasUrl && host ? urlAt(host, settings) : "");
   const admitted = isStopped(service.metadata) ? "hidden" : narrower(current, allowed);
-  const upstreamHost = clusterHost(name, settings);
+  const upstreamHost = clusterHost(name, namespaceIn(service, settings));
   const preview = previewOf(service, settings);
   const route = {
     hosts: hosts.filter((host) => !isReservedHost(host, settings)),
@@ -75,7 +75,7 @@ export function previewOf(service: KService, settings: Settings) {
   const label = isHeld && taggedTarget(service, "candidate")?.label;
   if (!label) return undefined;
   const host = givesUrl(currentExposure(service), settings) ? defaultHost(label, settings) : undefined;
-  const upstreamHost = clusterHost(label, settings);
+  const upstreamHost = clusterHost(label, namespaceIn(service, settings));
   return { host, upstreamHost, url: host ? urlAt(host, settings) : `http://${upstreamHost}` };
 }
 
@@ -85,7 +85,9 @@ function splitOf(service: KService, settings: Settings) {
   if (percent === undefined) return undefined;
   const [serving, candidate] = (["serving", "candidate"] as const).map((side) => {
     const target = taggedTarget(service, side);
-    return target && { revision: target.revision, upstreamHost: clusterHost(target.label, settings) };
+    return (
+      target && { revision: target.revision, upstreamHost: clusterHost(target.label, namespaceIn(service, settings)) }
+    );
   });
   return serving && candidate && { percent, serving, candidate };
 }

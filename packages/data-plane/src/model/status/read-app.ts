@@ -2,7 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { type Timestamp, timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type App, AppSchema } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
-import { FLYTE_APPS_KEYS } from "../stored/names.ts";
+import { FLYTE_APPS_KEYS, namespaceIn } from "../stored/names.ts";
 import { type Content, firstTime, isStopped } from "../stored/stored-app.ts";
 import { caveats } from "../translate/caveats.ts";
 import { ingressOf } from "./ingress.ts";
@@ -33,7 +33,7 @@ export function readApp({ metadata, spec }: Content, workload: Workload, setting
       createdAt: timestampOf(created),
       lastUpdatedAt: timestampOf(annotations[FLYTE_APPS_KEYS.updatedAt], created),
       lastStartedAt: neverStarted ? undefined : timestampOf(annotations[FLYTE_APPS_KEYS.startedAt], created),
-      k8sMetadata: { namespace: settings.namespace },
+      k8sMetadata: { namespace: namespaceIn(service, settings) },
       conditions: [
         {
           deploymentStatus: verdict.phase,

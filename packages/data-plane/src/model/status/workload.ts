@@ -17,9 +17,10 @@ export interface Workload {
   warnings: KubeEvent[];
 }
 
-/** False for what an earlier KService of the same name left behind. */
+/** False for what an earlier KService of the same name left behind, and for what one in another namespace has. */
 export function belongsTo(service: KService, { metadata }: KubeObject): boolean {
-  return (metadata.labels?.[KNATIVE.serviceUid] ?? service.metadata.uid) === service.metadata.uid;
+  const { uid, namespace } = service.metadata;
+  return metadata.namespace === namespace && (metadata.labels?.[KNATIVE.serviceUid] ?? uid) === uid;
 }
 
 /**

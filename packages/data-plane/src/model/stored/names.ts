@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { KubeObject } from "@flyte-apps/kube";
 import { type AppName, appKey } from "@flyte-apps/shared";
 import type { Settings } from "../../config.ts";
 
@@ -23,6 +24,9 @@ export const FLYTE_APPS_KEYS = {
   updatedAt: "flyte.org/app-updated-at",
   startedAt: "flyte.org/app-started-at",
   restartedAt: "flyte.org/app-restarted-at",
+  /** The uid of the app's first KService, on one that the app has moved to. */
+  firstUid: "flyte.org/app-first-uid",
+  move: "flyte.org/app-move",
   historyOf: "flyte.org/app-uid",
   /** On a template: the stored secrets that it refers to. */
   secrets: "flyte.org/app-secrets",
@@ -45,10 +49,23 @@ export const FLYTE_APPS_KEYS = {
   spares: "flyte.org/app-spares",
 } as const;
 
+/** The name that an app's KService usually has. */
 export function kserviceName(id: AppName): string {
-  const name = `${id.name}-${id.project}-${id.domain}`.toLowerCase();
-  if (name.length <= 63) return name;
-  return `${name.slice(0, 54)}-${createHash("sha256").update(appKey(id)).digest("hex").slice(0, 8)}`;
+  const name = wordsOf(id);
+  return name.length <= 63 ? name : nameWithDigest(id);
+}
+
+/** Different ids can have the same usual name. The app that comes second gets the one with a digest. */
+export function kserviceNames(id: AppName): string[] {
+  return [...new Set([kserviceName(id), nameWithDigest(id)])];
+}
+
+function wordsOf({ name, project, domain }: AppName): string {
+  return `${name}-${project}-${domain}`.toLowerCase();
+}
+
+function nameWithDigest(id: AppName): string {
+  return `${wordsOf(id).slice(0, 54)}-${createHash("sha256").update(appKey(id)).digest("hex").slice(0, 8)}`;
 }
 
 export function urlAt(host: string, { scheme, ingressAppsPort }: Settings): string {
@@ -64,6 +81,11 @@ export function publicUrl(name: string, settings: Settings): string {
   return host ? urlAt(host, settings) : "";
 }
 
-export function clusterHost(name: string, { namespace }: Settings): string {
-  return `${name}.${namespace}.svc.cluster.local`;
+export function namespaceIn({ metadata }: KubeObject, settings: Settings): string {
+  return metadata.namespace ?? settings.namespace;
+}
+
+/** It ends at `svc`, as the cluster's domain is not always cluster.local. */
+export function clusterHost(name: string, namespace: string): string {
+  return `${name}.${namespace}.svc`;
 }

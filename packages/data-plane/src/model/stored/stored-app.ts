@@ -14,7 +14,7 @@ import {
 import { z } from "zod";
 import { readJson } from "./annotations.ts";
 import { encodeDescription, specHash } from "./canonical.ts";
-import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName } from "./names.ts";
+import { FLYTE_APPS_KEYS, FLYTE_KEYS, kserviceName, kserviceNames } from "./names.ts";
 
 /** What a user deployed. */
 export interface Content {
@@ -36,7 +36,7 @@ export function storedId({ metadata }: KService): AppName | undefined {
   const [project, domain, name, extra] = metadata.annotations?.[FLYTE_KEYS.id]?.split("/") ?? [];
   if (metadata.labels?.[FLYTE_KEYS.managed] !== "true" || !project || !domain || !name || extra) return undefined;
   const id = { project, domain, name };
-  return kserviceName(id) === metadata.name ? id : undefined;
+  return metadata.name === kserviceName(id) || kserviceNames(id).includes(metadata.name) ? id : undefined;
 }
 
 /** Different ids can share a KService name, so the name alone proves nothing. */
@@ -48,6 +48,11 @@ export function stores(service: KService, id: AppName): boolean {
 /** The KService, if it stores this app and is not being deleted. */
 export function asApp(service: KService | undefined, id: AppName): KService | undefined {
   return service && stores(service, id) && !service.metadata.deletionTimestamp ? service : undefined;
+}
+
+/** Tells an app from every earlier and later one of its name. Unlike its KService's uid, it survives a move. */
+export function appUid({ metadata }: KService): string {
+  return metadata.annotations?.[FLYTE_APPS_KEYS.firstUid] ?? metadata.uid ?? "";
 }
 
 /** The time of the last write, in milliseconds since 1970. */

@@ -5,14 +5,16 @@ import type { AppName } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 import { isSidecar } from "./containers.ts";
+import { identityVariables } from "./identity-env.ts";
 import type { Mistakes } from "./mistakes.ts";
 import type { Draft } from "./payload.ts";
-import { accessVariables, identityVariables } from "./sdk-env.ts";
+import { accessVariables } from "./sdk-env.ts";
 
 /** Checks every container's variables, and puts the configured and Flyte's own under the primary one's. */
 export function settleEnv(
   { pod, primary, fieldOf, mistakes }: Draft,
   id: AppName,
+  namespace: string,
   spec: Spec,
   settings: Settings,
 ): void {
@@ -28,7 +30,8 @@ export function settleEnv(
   const inherited = new Map<string, EnvVar>(
     Object.entries(settings.defaultEnvVars).map(([name, value]) => [name, { name, value }]),
   );
-  for (const [name, value] of Object.entries(identityVariables(id, settings))) inherited.set(name, { name, value });
+  for (const [name, value] of Object.entries(identityVariables(id, namespace, settings)))
+    inherited.set(name, { name, value });
   for (const variable of accessVariables(spec, primary, settings))
     if (!inherited.has(variable.name)) inherited.set(variable.name, variable);
   for (const { name } of own) inherited.delete(name);

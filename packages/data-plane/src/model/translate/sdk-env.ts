@@ -1,21 +1,10 @@
 import type { EnvVar, PodContainer } from "@flyte-apps/kube";
-import type { AppName } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 
 export const POD_SECRET_KEYS = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"];
 
-/** Tell Flyte's SDK, inside a pod, which app it is and where the others are. */
-export function identityVariables(id: AppName, { namespacedNameSuffixTemplate: template, namespace }: Settings) {
-  const suffix = template.replace(/\{\{\s*(project|domain)\s*\}\}/g, (_, part: "project" | "domain") => id[part]);
-  return {
-    FLYTE_INTERNAL_EXECUTION_PROJECT: id.project,
-    FLYTE_INTERNAL_EXECUTION_DOMAIN: id.domain,
-    INTERNAL_APP_ENDPOINT_PATTERN: `http://{app_fqdn}-${suffix.toLowerCase()}.${namespace}.svc.cluster.local`,
-  };
-}
-
-/** Tell it how to reach this API and the app's uploads. */
+/** Tell Flyte's SDK, inside a pod, how to reach this API and the app's uploads. */
 export function accessVariables(spec: Spec, primary: PodContainer, settings: Settings): EnvVar[] {
   // An operator or an app that names another API, such as Flyte's own, must not get half of our settings for it.
   const given = [...Object.keys(settings.defaultEnvVars), ...(primary.env ?? []).map(({ name }) => name)];

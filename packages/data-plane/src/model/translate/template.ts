@@ -3,6 +3,7 @@ import type { AppName } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 import type { StoredSecrets } from "../stored/stored-secret.ts";
+import { namespaceOf, settingsOfTenant } from "../tenancy.ts";
 import { placeOnAccelerator } from "./accelerator.ts";
 import { checkContainers, settlePort } from "./containers.ts";
 import { fillOutputPrefix, settleEnv } from "./env.ts";
@@ -23,6 +24,7 @@ export function buildTemplate(
   spec: Spec,
   settings: Settings,
   storedSecrets: StoredSecrets = new Map(),
+  namespace = namespaceOf(id, settings),
 ): RevisionTemplate {
   const draft = draftOf(spec);
   const { pod, labels, annotations, mistakes } = draft;
@@ -33,7 +35,7 @@ export function buildTemplate(
   checkContainers(draft);
   settlePort(draft);
   settleProbes(draft);
-  settleEnv(draft, id, spec, settings);
+  settleEnv(draft, id, namespace, spec, settings);
   fillOutputPrefix(draft, settings);
   translateResources(draft, spec);
   if (gpuAccelerator) placeOnAccelerator(draft, gpuAccelerator, settings.accelerators);
@@ -45,7 +47,9 @@ export function buildTemplate(
   if (spec.autoscaling) setScaling(draft, spec.autoscaling);
   if (spec.appPayload.case === "pod" && spec.appPayload.value.metadata)
     addPodMetadata(draft, id, spec.appPayload.value.metadata);
-  applyPodDefaults(draft, spec, settings);
+  const serviceAccount =
+    namespace === settings.namespace ? settings.defaultServiceAccount : settingsOfTenant(id, settings).serviceAccount;
+  applyPodDefaults(draft, spec, { ...settings, defaultServiceAccount: serviceAccount });
   refuseStoredSecretNames(spec, mistakes);
   mistakes.throwIfAny();
   if (!usesWebhook) requireStoredSecrets(secrets, storedSecrets);
