@@ -6,25 +6,24 @@ import { createLogger, createServerContext } from "@flyte-apps/server";
 import { AppAdminService, AppLogsService, AppService, DataProxyService, SecretService } from "@flyte-apps/shared/api";
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { expect, onTestFinished, vi } from "vitest";
+import { wrapCluster } from "./wrap-cluster.ts";
 
 /**
  * A data plane on a cluster that only stores, so the test decides what Knative and the kubelet do.
- * `overrides` replace the cluster's methods, and `writes` lists those that the data plane has made.
+ * `overrides` replace the cluster's methods in every namespace, and get the store in that namespace as `this`.
+ * `writes` lists those that the data plane has made.
  */
 export async function dataPlaneInProcess({ store = newStore(), overrides = {}, env = {}, local = {} } = {}) {
   const writes: string[] = [];
   const logLines: string[] = [];
-  const cluster = new Proxy(store, {
-    get(_, member: string) {
-      const value = overrides[member] ?? store[member];
-      if (typeof value !== "function") return value;
-      if (!["create", "update", "patch", "delete"].includes(member)) return value.bind(store);
-      return async (...args) => {
-        const answer = await value.apply(store, args);
-        if (!args.at(-1)?.dryRun) writes.push(`${member} ${args[0]}`);
-        return answer;
-      };
-    },
+  const cluster = wrapCluster(store, (method, view) => {
+    const call = (overrides[method] ?? view[method]).bind(view);
+    if (!["create", "update", "patch", "delete"].includes(method)) return call;
+    return async (...args) => {
+      const answer = await call(...args);
+      if (!args.at(-1)?.dryRun) writes.push(`${method} ${args[0]}`);
+      return answer;
+    };
   });
   const logger = createLogger("info", { write: (line) => logLines.push(line) });
   const plane = startDataPlane(createServerContext(loadConfig(undefined, env), logger), cluster, "unused", local);

@@ -16,18 +16,23 @@ export interface StandInOptions {
   kube: KubeApi;
   /** Created if missing. */
   namespace: string;
+  /** To serve besides that one and its tenants', whose names begin with it and a hyphen. */
+  otherNamespaces?: string[];
   allowZeroInitialScale?: boolean;
   workingDir?: string;
 }
 
-/** The local cluster's reconciler, processes, gateway and admission, acting on one namespace of a real API server. */
-export async function startKnativeStandIn({ kube, namespace, allowZeroInitialScale, workingDir }: StandInOptions) {
+/** The local cluster's reconciler, processes, gateway and admission, acting on one installation's namespaces in a real API server. */
+export async function startKnativeStandIn(options: StandInOptions) {
+  const { kube, namespace, otherNamespaces = [], allowZeroInitialScale, workingDir } = options;
+  const served = { names: [namespace, ...otherNamespaces], prefix: `${namespace}-` };
   const cluster = connectKubernetes({ namespace, kubeconfig: kube.kubeconfig });
   await createNamespace(cluster);
   const nodeName = `stand-in-${namespace}`;
   const simulator = await startSimulator({
     cluster,
     nodeName,
+    serves: (name) => served.names.includes(name) || name.startsWith(served.prefix),
     workingDir,
     gatewayPort: 0,
     logger: createLogger("error"),
@@ -53,7 +58,7 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
     { collection: "/api/v1/nodes", object: { apiVersion: "v1", kind: "Node", metadata: { name: nodeName }, status } },
     ...WEBHOOKS.map((webhook) => ({
       collection: `/apis/admissionregistration.k8s.io/v1/${webhook.kind.toLowerCase()}s`,
-      object: webhookConfiguration(webhook, namespace, `https://127.0.0.1:${port}`, kube.ca),
+      object: webhookConfiguration(webhook, served, `https://127.0.0.1:${port}`, kube.ca),
     })),
   ];
   for (const { collection, object } of registrations) await kube.request("POST", collection, object);
@@ -90,9 +95,9 @@ export async function startKnativeStandIn({ kube, namespace, allowZeroInitialSca
   };
 }
 
-/** The local cluster's gateways know NAME.NAMESPACE.svc.cluster.local as NAME.localhost. */
+/** The local cluster's gateways answer only to names under localhost. */
 function toLocalName({ internalPort: port }: Simulator, request: IncomingMessage, response: ServerResponse): void {
-  const headers = { ...request.headers, host: request.headers.host.replace(/\..*/, ".localhost") };
+  const headers = { ...request.headers, host: request.headers.host.replace(/(:\d+)?$/, ".localhost") };
   const onward = httpRequest(
     { host: "127.0.0.1", port, method: request.method, path: request.url, headers, agent: false },
     (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
@@ -103,10 +108,10 @@ function toLocalName({ internalPort: port }: Simulator, request: IncomingMessage
 /** The kubelet's GET /containerLogs/{namespace}/{pod}/{container}, to which the API server passes log requests. */
 async function serveLogs(simulator: Simulator, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const { pathname, searchParams: query } = new URL(request.url ?? "", "https://127.0.0.1");
-  const [pod = "", container = ""] = pathname.split("/").slice(3);
+  const [namespace = "", pod = "", container = ""] = pathname.split("/").slice(2);
   const closed = new AbortController();
   response.on("close", () => closed.abort());
-  const chunks = simulator.logs(pod, {
+  const chunks = simulator.logs(namespace, pod, {
     container,
     follow: query.get("follow") === "true",
     previous: query.get("previous") === "true",

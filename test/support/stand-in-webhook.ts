@@ -18,16 +18,17 @@ interface Review {
 
 export function webhookConfiguration(
   { kind, name, path }: (typeof WEBHOOKS)[number],
-  namespace: string,
+  served: { names: string[]; prefix: string },
   origin: string,
   ca: string,
 ) {
+  const isServed = `request.namespace in ${JSON.stringify(served.names)} || request.namespace.startsWith("${served.prefix}")`;
   const webhook = {
     name,
     admissionReviewVersions: ["v1"],
     sideEffects: "None",
     clientConfig: { url: origin + path, caBundle: btoa(ca) },
-    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
+    matchConditions: [{ name: "served", expression: isServed }],
     rules: [
       {
         apiGroups: ["serving.knative.dev"],
@@ -40,7 +41,7 @@ export function webhookConfiguration(
   return {
     apiVersion: "admissionregistration.k8s.io/v1",
     kind,
-    metadata: { name: `stand-in-${namespace}` },
+    metadata: { name: `stand-in-${served.names[0]}` },
     webhooks: [webhook],
   };
 }

@@ -37,7 +37,7 @@ test("apps and their history come back after a restart, without their old status
 test.for([
   ['{"format": 1, "obj', "is corrupt"],
   ['{"format": 1}', "is corrupt"],
-  ['{"format": 2}', "has format 2"],
+  ['{"format": 3}', "has format 3"],
 ])("the state file %s stops start-up and is left alone", async ([content, message]) => {
   const { stateDir, close } = await startCluster();
   await close();

@@ -20,13 +20,13 @@ export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith
 
 /** Kubernetes with Knative, played on this machine: objects in a folder, and pods as child processes. */
 export async function startLocalCluster(options: LocalClusterOptions): Promise<LocalCluster> {
-  const folder = new StateFolder(options.stateDir);
+  const folder = new StateFolder(options.stateDir, options.namespace);
   try {
     const cluster = new MemoryCluster({
       namespace: options.namespace,
       admit: knativeAdmission(options),
       storage: folder,
-      readLogs: (pod, logOptions) => simulator.logs(pod, logOptions),
+      readLogs: (namespace, pod, logOptions) => simulator.logs(namespace, pod, logOptions),
     });
     const simulator: Simulator = await startSimulator({ ...options, cluster, keepsLastRun: true });
     let closed: Promise<void> | undefined;

@@ -2,12 +2,13 @@ import { setMaxListeners } from "node:events";
 import type { Cluster } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { Notifier } from "@flyte-apps/shared";
-import { byCheck, byHost, type Check } from "./gateway/entrance.ts";
+import { byCheck, byClusterHost, byPublicHost, type Check } from "./gateway/entrance.ts";
 import { type Gateway, startGateway } from "./gateway/gateway.ts";
 import type { ReportListener } from "./gateway/report-request.ts";
 import { Router } from "./gateway/router.ts";
 import { Reconciler } from "./knative/reconciler.ts";
 import { Kubelet } from "./kubelet/kubelet.ts";
+import type { ReadLogs } from "./store/memory-cluster.ts";
 
 export interface SimulatorOptions {
   cluster: Cluster;
@@ -21,6 +22,8 @@ export interface SimulatorOptions {
   /** Whether the last pod of an idle app stays as a finished one, so that its log can still be read. */
   keepsLastRun?: boolean;
   nodeName?: string;
+  /** Whether it plays Knative in a namespace. By default it does in all. */
+  serves?: (namespace: string) => boolean;
 }
 
 export interface Simulator {
@@ -32,7 +35,7 @@ export interface Simulator {
   /** From now on both gateways report canaries' requests to this listener. */
   reportTo(listener: ReportListener): void;
   /** The kubelet's end of `Cluster.logs`. Throws at once if there is no log to read. */
-  logs: Cluster["logs"];
+  logs: ReadLogs;
   close(): Promise<void>;
 }
 
@@ -45,14 +48,15 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   const reconciler = new Reconciler({
     ...common,
     keepsLastRun,
+    serves: options.serves ?? (() => true),
     usesFixedPort: (pod) => Boolean(kubelet.runnerOf(pod)?.fixedPort),
   });
   const router = new Router(reconciler, kubelet, changed);
-  let entrance = byHost("public");
+  let entrance = byPublicHost;
   let listener: ReportListener | undefined;
   const onReport: ReportListener = (report) => listener?.(report);
   const gateway = await startGateway(options.gatewayPort, (request) => entrance(request), router, onReport);
-  const internalGateway: Gateway = await startGateway(0, byHost("internal"), router, onReport);
+  const internalGateway: Gateway = await startGateway(0, byClusterHost, router, onReport);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const running = Promise.all([kubelet.run(closing.signal), reconciler.run(closing.signal)]);
@@ -66,7 +70,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     reportTo(next) {
       listener = next;
     },
-    logs: (pod, logOptions) => kubelet.logs(pod, logOptions),
+    logs: (namespace, pod, logOptions) => kubelet.logs(namespace, pod, logOptions),
     async close() {
       closing.abort();
       closed ??= Promise.all([gateway.close(), internalGateway.close(), running]);

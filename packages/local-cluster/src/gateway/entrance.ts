@@ -1,6 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
-import { serviceNameOf } from "./addressing.ts";
-import type { Audience } from "./router.ts";
+import { localNameOf, parseClusterHost, type ServiceHost } from "./addressing.ts";
 
 interface Answer {
   status: number;
@@ -22,8 +21,7 @@ export type Check = (request: {
 }) => Promise<{ pass: Pass } | { answer: Answer }>;
 
 export interface Destination {
-  name: string;
-  audience: Audience;
+  host: ServiceHost;
   headers: IncomingHttpHeaders;
   /** To add to the answer's Vary. */
   vary?: string;
@@ -34,18 +32,23 @@ export interface Destination {
 /** Says where a request goes, or answers it. */
 export type Entrance = (request: IncomingMessage) => Promise<Destination | { answer: Answer }>;
 
-export function byHost(audience: Audience): Entrance {
-  return async ({ headers }) => ({ name: serviceNameOf(headers), audience, headers });
-}
+/** Takes NAME.localhost, as Knative's public gateway would. */
+export const byPublicHost: Entrance = async ({ headers }) => ({ host: { label: localNameOf(headers) }, headers });
+
+/** Takes a cluster-local host before `.localhost`, as Knative's cluster-local gateway would. */
+export const byClusterHost: Entrance = async ({ headers }) => ({
+  host: parseClusterHost(localNameOf(headers)),
+  headers,
+});
 
 export function byCheck(check: Check): Entrance {
   return async ({ method = "", url = "", headers: sent }) => {
-    serviceNameOf(sent);
+    localNameOf(sent);
     const decision = await check({ method, url, headers: sent });
     if ("answer" in decision) return decision;
     const { upstreamHost, headers, setCookie } = decision.pass;
     // A browser's cache is shared by a whole site, so another app's page could take this answer from there.
     const vary = headers["x-forwarded-user"] ? "Sec-Fetch-Site, Sec-Fetch-Dest" : undefined;
-    return { name: upstreamHost.split(".")[0] ?? "", audience: "internal", headers, vary, setCookie };
+    return { host: parseClusterHost(upstreamHost), headers, vary, setCookie };
   };
 }

@@ -109,10 +109,10 @@ test("a cluster-local app is reached from other apps only", async () => {
   const service = kservice("a", { env: [{ name: "SELF", value: "http://a.flyte.svc.cluster.local/x" }] });
   await deploy(service);
   const { hostname, port, pathname } = new URL((await ask("a")).env.SELF);
-  expect([hostname, pathname]).toEqual(["a.localhost", "/x"]);
+  expect([hostname, pathname]).toEqual(["a.flyte.localhost", "/x"]);
   await deploy({ metadata: { name: "a", labels: { [KNATIVE.visibility]: CLUSTER_LOCAL } } });
   await eventually(async () => expect((await call("a")).status).toBe(404));
-  expect((await gatewayClient(Number(port)).call("a")).status).toBe(200);
+  expect((await gatewayClient(Number(port)).call("a.flyte")).status).toBe(200);
 });
 
 test("only known apps, local hosts and local origins get through", async () => {

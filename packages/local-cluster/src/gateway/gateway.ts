@@ -71,8 +71,8 @@ async function serve(
       response.writeHead(status, headers).end(body);
       return;
     }
-    const { name, audience, headers, vary, setCookie } = destination;
-    const ticket = router.admit(name, audience);
+    const { host, headers, vary, setCookie } = destination;
+    const ticket = router.admit(host);
     const revision = router.countsFor(ticket);
     if (revision && !done.signal.aborted) reportRequest(revision, request, response, onReport);
     const timeouts = new RequestTimeouts(router.limits(ticket), done);

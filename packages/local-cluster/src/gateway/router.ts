@@ -1,4 +1,4 @@
-import { conditionOf, type KService } from "@flyte-apps/kube";
+import { conditionOf, type KService, objectKey } from "@flyte-apps/kube";
 import type { Notifier } from "@flyte-apps/shared";
 import type { Autoscaler } from "../knative/autoscaler.ts";
 import type { Reconciler } from "../knative/reconciler.ts";
@@ -8,15 +8,12 @@ import { routesOf } from "../knative/routes.ts";
 import { isClusterLocal } from "../knative/service-status.ts";
 import type { Kubelet } from "../kubelet/kubelet.ts";
 import type { Address } from "../kubelet/ports.ts";
+import type { ServiceHost } from "./addressing.ts";
 import { GatewayError } from "./gateway-error.ts";
-
-/** Who calls: the public, or other apps, which also reach what is cluster-local. */
-export type Audience = "public" | "internal";
 
 /** One request on its way to a process. */
 export interface Ticket {
-  host: string;
-  audience: Audience;
+  host: ServiceHost;
   /** From 0 to below 100. */
   lot: number;
 }
@@ -39,11 +36,11 @@ export class Router {
   }
 
   /** Takes a request in, and draws its lot in the split of the traffic. */
-  admit(host: string, audience: Audience): Ticket {
-    const { service } = this.#find(host, audience);
-    const drawn = (this.#drawn.get(service.metadata.name) ?? 0) + 1;
-    this.#drawn.set(service.metadata.name, drawn);
-    return { host, audience, lot: ((drawn * GOLDEN_RATIO) % 1) * 100 };
+  admit(host: ServiceHost): Ticket {
+    const key = objectKey(this.#find(host).service.metadata);
+    const drawn = (this.#drawn.get(key) ?? 0) + 1;
+    this.#drawn.set(key, drawn);
+    return { host, lot: ((drawn * GOLDEN_RATIO) % 1) * 100 };
   }
 
   /** Those of the Revision that gets the request, or that is about to. */
@@ -95,8 +92,8 @@ export class Router {
     }
   }
 
-  #destination({ host, audience, lot }: Ticket) {
-    const { service, tag } = this.#find(host, audience);
+  #destination({ host, lot }: Ticket) {
+    const { service, tag } = this.#find(host);
     const revisions = this.#reconciler.watched.revisionsOf(service);
     let below = 0;
     const target = routesOf(service, revisions).targets.find((target) => {
@@ -107,15 +104,21 @@ export class Router {
     return { service, revisions, revision: revisions.find(({ metadata }) => metadata.name === target?.revisionName) };
   }
 
-  /** A host is a KService's name, or one of its tags before that. */
-  #find(host: string, audience: Audience): { service: KService; tag?: string } {
-    const { services } = this.#reconciler.watched;
-    const [, tag, name = ""] = /^([^-]+)-(.+)$/.exec(host) ?? [];
-    const [own] = services.ofService(host);
-    const service =
-      own ?? services.ofService(name).find(({ spec }) => spec?.traffic?.some((target) => target.tag === tag));
-    if (service && (audience === "internal" || !isClusterLocal(service)))
-      return { service, tag: own ? undefined : tag };
-    throw new GatewayError(404, `No ${audience === "public" ? "public " : ""}app named ${host} is running.`);
+  #find({ label, namespace }: ServiceHost): { service: KService; tag?: string } {
+    const [own] = this.#reachable(label, namespace);
+    if (own) return { service: own };
+    const [, tag, name = ""] = /^([^-]+)-(.+)$/.exec(label) ?? [];
+    const service = this.#reachable(name, namespace).find(({ spec }) =>
+      spec?.traffic?.some((target) => target.tag === tag),
+    );
+    if (service) return { service, tag };
+    throw new GatewayError(404, `No ${namespace ? "" : "public "}app named ${label} is running.`);
+  }
+
+  /** A public host names no namespace. Where two KServices ask for it, the older keeps it, as in Knative's ingress. */
+  #reachable(name: string, namespace: string | undefined): KService[] {
+    const { watched } = this.#reconciler;
+    if (namespace) return watched.services.ofService(objectKey({ namespace, name }));
+    return watched.servicesNamed(name).filter((service) => !isClusterLocal(service));
   }
 }

@@ -1,4 +1,4 @@
-import { type Cluster, conditionOf, hasStatus, type Pod, type Revision } from "@flyte-apps/kube";
+import { beside, type Cluster, conditionOf, hasStatus, type Pod, type Revision } from "@flyte-apps/kube";
 import { toConditions } from "../conditions.ts";
 import { deleteAll } from "./garbage.ts";
 import { buildPod, RETIRED } from "./manifests.ts";
@@ -43,25 +43,25 @@ export class Deployer {
     const { cluster, nodeName } = this.#options;
     try {
       for (let made = 0; made < count; made++) {
-        this.#watched.pods.noteWrite(await cluster.create("pods", buildPod(revision, nodeName)));
+        this.#watched.pods.noteWrite(await beside(cluster, revision).create("pods", buildPod(revision, nodeName)));
       }
       return undefined;
     } catch (error) {
-      if (!hasStatus(error, 400, 422)) throw error;
+      if (!hasStatus(error, 400, 403, 422)) throw error;
       // With the pod's random name in it, each try would change the status and so cause the next try.
       return error.message.replace(/-deployment-[0-9a-f]+/g, "");
     }
   }
 
-  async #retire({ metadata: { name } }: Pod): Promise<void> {
+  async #retire(pod: Pod): Promise<void> {
     const patch = { metadata: { annotations: { [RETIRED]: "true" } } };
-    this.#watched.pods.noteWrite(await this.#options.cluster.patch("pods", name, patch));
+    this.#watched.pods.noteWrite(await beside(this.#options.cluster, pod).patch("pods", pod.metadata.name, patch));
   }
 
   async #markUnschedulable(pods: Pod[]): Promise<void> {
     const status = { phase: "Pending", conditions: toConditions({ PodScheduled: UNSCHEDULABLE }) };
     for (const pod of pods.filter((pod) => !conditionOf(pod, "PodScheduled"))) {
-      this.#watched.pods.noteWrite(await this.#options.cluster.updateStatus("pods", { ...pod, status }));
+      this.#watched.pods.noteWrite(await beside(this.#options.cluster, pod).updateStatus("pods", { ...pod, status }));
     }
   }
 }

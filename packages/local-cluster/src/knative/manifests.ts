@@ -64,11 +64,12 @@ export function declaredPort(container: PodContainer): number {
 
 export function buildPod(revision: Revision, nodeName: string): Pod {
   const { name, labels, annotations } = revision.metadata;
-  // Only what the kubelet here reads: the rest of a Revision's spec need not be valid in a pod.
+  // Only what the kubelet here or Pod Security admission reads: the rest of a Revision's spec need not be valid in a pod.
   const spec: PodSpec = {
     nodeName: fitsNode(revision.spec) ? nodeName : undefined,
     volumes: revision.spec?.volumes,
     serviceAccountName: revision.spec?.serviceAccountName,
+    securityContext: revision.spec?.securityContext,
     containers: (revision.spec?.containers ?? []).map((container, i) => ({
       ...container,
       name: container.name || (i === 0 ? "user-container" : `user-container-${i}`),

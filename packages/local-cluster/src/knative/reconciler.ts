@@ -1,4 +1,4 @@
-import { type KService, type Revision, servingContainerOf, WorkQueue } from "@flyte-apps/kube";
+import { beside, type KService, objectKey, type Revision, servingContainerOf, WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { sameJson } from "../json.ts";
 import { Autoscaler } from "./autoscaler.ts";
@@ -13,9 +13,12 @@ import { WatchedObjects } from "./watched-objects.ts";
 
 const KEPT_REVISIONS = 3;
 const CATCH_UP_MS = 100;
+/** A refused pod may be let in later, as when a quota has room again. */
+const REFUSAL_RETRY_MS = 1000;
 
 export interface ReconcilerOptions extends DeployerOptions {
   logger: Logger;
+  serves: (namespace: string) => boolean;
   onChange: () => void;
 }
 
@@ -25,15 +28,18 @@ export class Reconciler {
   readonly #options: ReconcilerOptions;
   readonly #queue: WorkQueue;
   readonly #deployer: Deployer;
-  /** By KService name, then by Revision uid. */
+  /** By the KService's `objectKey`, then by Revision uid. */
   readonly #autoscalers = new Map<string, Map<string | undefined, Autoscaler>>();
 
   constructor(options: ReconcilerOptions) {
     this.#options = options;
-    this.#queue = new WorkQueue((name) => this.#reconcile(name), options.logger);
-    this.watched = new WatchedObjects(options.cluster, options.logger, (name) => {
-      this.#queue.add(name);
-      options.onChange();
+    this.#queue = new WorkQueue((key) => this.#reconcile(key), options.logger);
+    this.watched = new WatchedObjects({
+      ...options,
+      onChange: (key) => {
+        this.#queue.add(key);
+        options.onChange();
+      },
     });
     this.#deployer = new Deployer(options, this.watched);
   }
@@ -44,27 +50,27 @@ export class Reconciler {
   }
 
   autoscalerOf(service: KService, revision: Revision): Autoscaler {
-    const { name } = service.metadata;
-    const known = this.#autoscalers.get(name) ?? new Map();
+    const key = objectKey(service.metadata);
+    const known = this.#autoscalers.get(key) ?? new Map();
     const autoscaler =
-      known.get(revision.metadata.uid) ?? new Autoscaler(scalingOf(revision), () => this.#queue.add(name));
-    this.#autoscalers.set(name, known.set(revision.metadata.uid, autoscaler));
+      known.get(revision.metadata.uid) ?? new Autoscaler(scalingOf(revision), () => this.#queue.add(key));
+    this.#autoscalers.set(key, known.set(revision.metadata.uid, autoscaler));
     return autoscaler;
   }
 
-  async #reconcile(name: string): Promise<void> {
+  async #reconcile(key: string): Promise<void> {
     const { cluster } = this.#options;
     const { watched } = this;
-    if (!watched.isCurrent(name)) return this.#queue.addAfter(name, CATCH_UP_MS);
-    await collectGarbage(cluster, watched, name);
-    const [service] = watched.services.ofService(name);
+    if (!watched.isCurrent(key)) return this.#queue.addAfter(key, CATCH_UP_MS);
+    await collectGarbage(cluster, watched, key);
+    const [service] = watched.services.ofService(key);
     const revisions = service ? watched.revisionsOf(service) : [];
-    this.#forgetAutoscalers(name, revisions);
+    this.#forgetAutoscalers(key, revisions);
     if (!service) return;
 
     const [latest] = revisions;
     if (!latest || !hasTemplateOf(latest, service)) {
-      watched.revisions.noteWrite(await cluster.create("revisions", buildRevision(service)));
+      watched.revisions.noteWrite(await beside(cluster, service).create("revisions", buildRevision(service)));
       return;
     }
     const routes = routesOf(service, revisions);
@@ -108,9 +114,9 @@ export class Reconciler {
       clash ? withPortClash(service, clash) : routes,
     );
     if (!sameJson(status, service.status)) {
-      watched.services.noteWrite(await cluster.updateStatus("services", { ...service, status }));
+      watched.services.noteWrite(await beside(cluster, service).updateStatus("services", { ...service, status }));
     }
-    this.#queue.addAfter(name, Math.min(...wakeTimes) - performance.now());
+    this.#queue.addAfter(key, Math.min(...wakeTimes) - performance.now());
   }
 
   /** Returns when to look again if nothing else happens. */
@@ -125,15 +131,18 @@ export class Reconciler {
     const refusal = await this.#deployer.scale(revision, desired, { idle: mayRun && ready && desired === 0 });
     const status = revisionStatus(revision, { pods, desired, ready, overdue, refusal });
     if (!sameJson(status, revision.status)) {
-      this.watched.revisions.noteWrite(await this.#options.cluster.updateStatus("revisions", { ...revision, status }));
+      this.watched.revisions.noteWrite(
+        await beside(this.#options.cluster, revision).updateStatus("revisions", { ...revision, status }),
+      );
     }
+    if (refusal) return performance.now() + REFUSAL_RETRY_MS;
     return desired === 0 ? Infinity : ready ? autoscaler.nextDrop() : autoscaler.deadline;
   }
 
-  #forgetAutoscalers(name: string, revisions: Revision[]): void {
-    const known = this.#autoscalers.get(name);
+  #forgetAutoscalers(key: string, revisions: Revision[]): void {
+    const known = this.#autoscalers.get(key);
     for (const uid of known?.keys() ?? [])
       if (!revisions.some(({ metadata }) => metadata.uid === uid)) known?.delete(uid);
-    if (known?.size === 0) this.#autoscalers.delete(name);
+    if (known?.size === 0) this.#autoscalers.delete(key);
   }
 }

@@ -1,11 +1,21 @@
-import { type Cluster, Informer, type KubeObject, type Resource, type Resources } from "@flyte-apps/kube";
+import {
+  ALL_NAMESPACES,
+  type Cluster,
+  Informer,
+  type KubeObject,
+  objectKey,
+  type Resource,
+  type Resources,
+} from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 
 export interface CollectionOptions {
   cluster: Cluster;
   logger: Logger;
+  serves: (namespace: string) => boolean;
   /** The name of the KService that an object belongs to, if any. */
   serviceOf: (object: KubeObject) => string | undefined;
+  /** Here and below, a KService is given by its `objectKey`. */
   onChange: (service: string) => void;
 }
 
@@ -20,7 +30,7 @@ export class WatchedCollection<R extends Resource> {
     const { cluster, logger } = options;
     this.#options = options;
     this.informer = new Informer({
-      cluster,
+      cluster: cluster.in(ALL_NAMESPACES),
       resource,
       selector: {},
       onChange: (current, previous) => {
@@ -37,7 +47,7 @@ export class WatchedCollection<R extends Resource> {
 
   /** The KService is not current until this write of ours shows. Acting sooner could make the same pod twice. */
   noteWrite(written: Resources[R]): void {
-    const service = this.#options.serviceOf(written);
+    const service = this.#serviceKeyOf(written);
     if (service) this.#awaitedVersions.set(service, BigInt(written.metadata.resourceVersion ?? 0));
   }
 
@@ -47,8 +57,14 @@ export class WatchedCollection<R extends Resource> {
     return true;
   }
 
+  #serviceKeyOf(object: KubeObject): string | undefined {
+    const { namespace = "" } = object.metadata;
+    const name = this.#options.serviceOf(object);
+    return name && this.#options.serves(namespace) ? objectKey({ namespace, name }) : undefined;
+  }
+
   #regroup(object: Resources[R], change: (group: Map<string, Resources[R]>) => void): void {
-    const service = this.#options.serviceOf(object);
+    const service = this.#serviceKeyOf(object);
     if (!service) return;
     const group = this.#groups.get(service) ?? new Map();
     change(group);

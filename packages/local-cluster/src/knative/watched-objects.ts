@@ -1,27 +1,27 @@
-import { type Cluster, KNATIVE, type KService, type KubeObject, type Pod, type Revision } from "@flyte-apps/kube";
-import type { Logger } from "@flyte-apps/server";
+import { KNATIVE, type KService, type KubeObject, objectKey, type Pod, type Revision } from "@flyte-apps/kube";
 import { generationOf, isRetired, ownerUid } from "./manifests.ts";
-import { WatchedCollection } from "./watched-collection.ts";
+import { type CollectionOptions, WatchedCollection } from "./watched-collection.ts";
 
-/** What the reconciler knows of the cluster. */
+/** What the reconciler knows of the cluster. KServices are given by their `objectKey`. */
 export class WatchedObjects {
   readonly services: WatchedCollection<"services">;
   readonly revisions: WatchedCollection<"revisions">;
   readonly pods: WatchedCollection<"pods">;
   readonly history: WatchedCollection<"controllerrevisions">;
   readonly #seenServices = new Set<string | undefined>();
+  /** The keys of the KServices that have each name. */
+  readonly #keysByName = new Map<string, Set<string>>();
 
-  constructor(cluster: Cluster, logger: Logger, onChange: (service: string) => void) {
-    const common = { cluster, logger, onChange };
+  constructor(common: Omit<CollectionOptions, "serviceOf">) {
     const byLabel = ({ metadata }: KubeObject) => metadata.labels?.[KNATIVE.service];
     const byOwner = ({ metadata }: KubeObject) =>
       metadata.ownerReferences?.find(({ kind }) => kind === "Service")?.name;
     this.services = new WatchedCollection("services", {
       ...common,
       serviceOf: ({ metadata }) => metadata.name,
-      onChange: (name) => {
-        for (const { metadata } of this.services.ofService(name)) this.#seenServices.add(metadata.uid);
-        onChange(name);
+      onChange: (key) => {
+        this.#noteService(key);
+        common.onChange(key);
       },
     });
     this.revisions = new WatchedCollection("revisions", { ...common, serviceOf: byLabel });
@@ -37,11 +37,19 @@ export class WatchedObjects {
     return this.#collections().every((collection) => collection.isCurrent(service));
   }
 
+  /** In any namespace, oldest first. There are two while an app moves. */
+  servicesNamed(name: string): KService[] {
+    const createdAt = ({ metadata }: KService) => Date.parse(metadata.creationTimestamp ?? "");
+    return [...(this.#keysByName.get(name) ?? [])]
+      .flatMap((key) => this.services.ofService(key))
+      .sort((a, b) => createdAt(a) - createdAt(b));
+  }
+
   /** Newest first, without those of an earlier KService of the same name. */
-  revisionsOf({ metadata: { name, uid } }: KService): Revision[] {
+  revisionsOf({ metadata }: KService): Revision[] {
     return this.revisions
-      .ofService(name)
-      .filter((revision) => ownerUid(revision) === uid)
+      .ofService(objectKey(metadata))
+      .filter((revision) => ownerUid(revision) === metadata.uid)
       .sort((a, b) => generationOf(b) - generationOf(a));
   }
 
@@ -55,13 +63,24 @@ export class WatchedObjects {
   }
 
   /** True only for a KService that was there in this run. One that never was may be a state file that is missing. */
-  wasDeleted(name: string, uid: string | undefined): boolean {
-    return this.#seenServices.has(uid) && this.services.ofService(name)[0]?.metadata.uid !== uid;
+  wasDeleted(key: string, uid: string | undefined): boolean {
+    return this.#seenServices.has(uid) && this.services.ofService(key)[0]?.metadata.uid !== uid;
   }
 
-  #undeletedPodsOf({ metadata: { labels, uid } }: Revision): Pod[] {
+  #noteService(key: string): void {
+    const [service] = this.services.ofService(key);
+    if (service) this.#seenServices.add(service.metadata.uid);
+    const name = key.slice(key.indexOf("/") + 1);
+    const keys = this.#keysByName.get(name) ?? new Set();
+    if (service) keys.add(key);
+    else keys.delete(key);
+    if (keys.size > 0) this.#keysByName.set(name, keys);
+    else this.#keysByName.delete(name);
+  }
+
+  #undeletedPodsOf({ metadata: { namespace, labels, uid } }: Revision): Pod[] {
     return this.pods
-      .ofService(labels?.[KNATIVE.service] ?? "")
+      .ofService(objectKey({ namespace, name: labels?.[KNATIVE.service] ?? "" }))
       .filter((pod) => ownerUid(pod) === uid && !pod.metadata.deletionTimestamp);
   }
 

@@ -1,4 +1,14 @@
-import { ClusterError, Informer, KNATIVE, type LogOptions, type Pod, WorkQueue } from "@flyte-apps/kube";
+import {
+  ALL_NAMESPACES,
+  beside,
+  ClusterError,
+  Informer,
+  KNATIVE,
+  type LogOptions,
+  objectKey,
+  type Pod,
+  WorkQueue,
+} from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { sameJson } from "../json.ts";
 import { isRetired } from "../knative/manifests.ts";
@@ -20,7 +30,7 @@ export class Kubelet {
   readonly #informer: Informer<"pods">;
   readonly #queue: WorkQueue;
   readonly #reaper = new Reaper();
-  /** By pod name, which is random and so never used twice. */
+  /** By the pod's `objectKey`, whose name is random and so never used twice. */
   readonly #runners = new Map<string, PodRunner>();
   /** An API server adds defaults to a status, so what it holds cannot be compared with ours. */
   readonly #reported = new WeakMap<PodRunner, unknown>();
@@ -28,16 +38,16 @@ export class Kubelet {
   constructor(options: KubeletOptions) {
     const { cluster, logger, nodeName } = options;
     this.#options = options;
-    this.#queue = new WorkQueue((name) => this.#sync(name), logger);
+    this.#queue = new WorkQueue((key) => this.#sync(key), logger);
     this.#informer = new Informer({
-      cluster,
+      cluster: cluster.in(ALL_NAMESPACES),
       resource: "pods",
       selector: { fields: { "spec.nodeName": nodeName } },
       onChange: (current, previous) => {
-        const name = (current ?? previous)?.metadata.name ?? "";
+        const key = objectKey((current ?? previous)?.metadata ?? { name: "" });
         // A forced deletion does not wait for requests, even if a gentle one has begun to.
-        if (!current) void this.#runners.get(name)?.stop({ drain: false });
-        this.#queue.add(name);
+        if (!current) void this.#runners.get(key)?.stop({ drain: false });
+        this.#queue.add(key);
       },
       onError: (err) => logger.warn({ err }, "the kubelet lost its watch"),
     });
@@ -51,11 +61,11 @@ export class Kubelet {
   }
 
   runnerOf(pod: Pod): PodRunner | undefined {
-    return this.#runners.get(pod.metadata.name);
+    return this.#runners.get(objectKey(pod.metadata));
   }
 
-  logs(pod: string, options: LogOptions): AsyncIterable<string> {
-    const runner = this.#runners.get(pod);
+  logs(namespace: string, pod: string, options: LogOptions): AsyncIterable<string> {
+    const runner = this.#runners.get(objectKey({ namespace, name: pod }));
     if (runner) return runner.logs(options);
     throw new ClusterError(
       400,
@@ -63,42 +73,45 @@ export class Kubelet {
     );
   }
 
-  async #sync(name: string): Promise<void> {
+  async #sync(key: string): Promise<void> {
     const { cluster } = this.#options;
-    const pod = this.#informer.objects.get(name);
+    const pod = this.#informer.objects.get(key);
     if (!pod || pod.metadata.deletionTimestamp) {
-      await this.#runners.get(name)?.stop({ drain: true });
-      if (pod) await cluster.delete("pods", name, { uid: pod.metadata.uid, gracePeriodSeconds: 0 });
-      this.#runners.delete(name);
+      await this.#runners.get(key)?.stop({ drain: true });
+      if (pod)
+        await beside(cluster, pod).delete("pods", pod.metadata.name, { uid: pod.metadata.uid, gracePeriodSeconds: 0 });
+      this.#runners.delete(key);
       return;
     }
-    const runner = this.#runners.get(name) ?? this.#start(pod);
+    const runner = this.#runners.get(key) ?? this.#start(pod);
     if (isRetired(pod)) await runner.stop({ drain: true });
     const report = { container: runner.status(), finished: isRetired(pod) };
     if (sameJson(report, this.#reported.get(runner))) return;
-    await cluster.updateStatus("pods", { ...pod, status: podStatus(pod, report.container) });
+    await beside(cluster, pod).updateStatus("pods", { ...pod, status: podStatus(pod, report.container) });
     this.#reported.set(runner, report);
   }
 
   #start(pod: Pod): PodRunner {
     const { cluster, logger, onChange } = this.#options;
-    const { name } = pod.metadata;
+    const key = objectKey(pod.metadata);
     const appOf = ({ metadata }: Pod) => metadata.labels?.[KNATIVE.service];
     if (pod.spec && pod.spec.containers.length > 1)
-      logger.warn({ pod: name }, "the local cluster does not run sidecars");
+      logger.warn({ pod: key }, "the local cluster does not run sidecars");
     const runner = new PodRunner(pod, {
       host: this.#options,
       reaper: this.#reaper,
       isPortTaken: (port) =>
         this.#runners.values().some((other) => other.fixedPort === port && appOf(other.pod) === appOf(pod)),
       onChange: () => {
-        this.#queue.add(name);
+        this.#queue.add(key);
         onChange();
       },
       onProbeFailure: (failure) =>
-        recordProbeFailure(cluster, pod, failure).catch((err) => logger.warn({ err }, "cannot record a failed probe")),
+        recordProbeFailure(beside(cluster, pod), pod, failure).catch((err) =>
+          logger.warn({ err }, "cannot record a failed probe"),
+        ),
     });
-    this.#runners.set(name, runner);
+    this.#runners.set(key, runner);
     return runner;
   }
 }

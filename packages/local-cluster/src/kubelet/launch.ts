@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { type Cluster, KNATIVE, type Pod, type PodContainer, type StringMap } from "@flyte-apps/kube";
+import { beside, type Cluster, KNATIVE, type Pod, type PodContainer, type StringMap } from "@flyte-apps/kube";
 import { declaredPort } from "../knative/manifests.ts";
 import { ConfigSources, type Mount } from "./config-sources.ts";
 import { LaunchError } from "./launch-error.ts";
@@ -9,6 +9,8 @@ import { writePythonHook } from "./python-hook.ts";
 
 /** Enough to find and run programs. The rest of the host's environment may hold credentials. */
 const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_[A-Z]+|VIRTUAL_ENV)$/;
+/** Without `.svc`, a Service's host could not be told from one on the internet. */
+const CLUSTER_URL = /(\b(?:http|ws):\/\/[^\s/.]+\.[a-z0-9-]+)\.svc(?:\.cluster\.local)?(?::80)?(?![\w.:-])/g;
 const FLYTE_SECRETS = "/etc/flyte/secrets";
 
 /** What all containers on this machine share. */
@@ -40,7 +42,7 @@ export interface Launch {
 
 /** Reads the container's Secrets, fills the run's folder, and says how to start the process. */
 export async function prepareLaunch(pod: Pod, container: PodContainer, host: Host, own: Allotment): Promise<Launch> {
-  const sources = new ConfigSources(host.cluster);
+  const sources = new ConfigSources(beside(host.cluster, pod));
   const mounts = await sources.mounts(container, pod.spec?.volumes);
   const variables = await containerVariables(pod, container, sources, host, own.port);
   if (!container.command?.[0]) {
@@ -90,12 +92,8 @@ async function containerVariables(pod: Pod, container: PodContainer, sources: Co
 }
 
 /** This machine has no cluster DNS, so the cluster-local URLs of apps are pointed at the internal gateway. */
-function withLocalUrls(text: string, { cluster, internalPort }: Host): string {
-  const url = new RegExp(
-    `(\\b(?:http|ws)://[^\\s/.]+)\\.${cluster.namespace}\\.svc\\.cluster\\.local(?::80)?(?![\\w.:-])`,
-    "g",
-  );
-  return text.replace(url, `$1.localhost:${internalPort()}`);
+function withLocalUrls(text: string, { internalPort }: Host): string {
+  return text.replace(CLUSTER_URL, `$1.localhost:${internalPort()}`);
 }
 
 /** Flyte's `fserve` unpacks a bundle over its working directory, and reuses one that it finds there. */

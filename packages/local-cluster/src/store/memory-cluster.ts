@@ -1,11 +1,14 @@
 import { randomUUID } from "node:crypto";
 import {
+  ALL_NAMESPACES,
   type Cluster,
   ClusterError,
   type DeleteOptions,
   KINDS,
   type KService,
   type LogOptions,
+  type ObjectMeta,
+  objectKey,
   type Page,
   type Resource,
   type Resources,
@@ -17,18 +20,22 @@ import { copyJson, mergePatch, sameJson } from "../json.ts";
 import { timestamp } from "../timestamp.ts";
 import { describeObject, type StoredObject } from "./kinds.ts";
 import { checkMetadata } from "./metadata-rules.ts";
+import { newNamespace, withNamespaceDefaults } from "./namespaces.ts";
 import { ObjectStore, type Storage } from "./object-store.ts";
 import { matches } from "./selector.ts";
 
 /** Returns the KService to store, or throws a `ClusterError`. */
 export type Admit = (service: KService, previous?: KService, options?: { dryRun?: boolean }) => KService;
 
+export type ReadLogs = (namespace: string, pod: string, options: LogOptions) => AsyncIterable<string>;
+
 export interface MemoryClusterOptions {
+  /** The starting namespace, which always exists. */
   namespace: string;
   /** Sees every write of a KService. */
   admit?: Admit;
   /** Without it no container has ever started. */
-  readLogs?: Cluster["logs"];
+  readLogs?: ReadLogs;
   storage?: Storage;
   /** Changes kept per collection. A watch from before them fails with 410. */
   historyLimit?: number;
@@ -40,23 +47,33 @@ export class MemoryCluster implements Cluster {
   readonly #options: MemoryClusterOptions;
   readonly #store: ObjectStore;
 
-  constructor(options: MemoryClusterOptions) {
-    this.namespace = options.namespace;
+  /** Only `in` passes a `view`. */
+  constructor(options: MemoryClusterOptions, view?: { store: ObjectStore; namespace: string }) {
+    this.namespace = view?.namespace ?? options.namespace;
     this.#options = options;
-    this.#store = new ObjectStore(options.historyLimit ?? 2000, options.storage);
+    this.#store = view?.store ?? new ObjectStore(options.historyLimit ?? 2000, options.storage);
+    if (!this.#find("namespaces", options.namespace)) {
+      this.#store.put("namespaces", newNamespace(options.namespace), { save: false });
+    }
   }
 
-  async createNamespace(): Promise<void> {}
+  in(namespace: string): MemoryCluster {
+    return namespace === this.namespace ? this : new MemoryCluster(this.#options, { store: this.#store, namespace });
+  }
 
   async list<R extends Resource>(resource: R, selector: Selector): Promise<Page<Resources[R]>> {
-    const items = [...this.#store.collections[resource].objects.values()]
+    const items = this.#store.collections[resource].objects
+      .in(this.#scopeOf(resource))
       .filter((object) => matches(object, selector))
-      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+      .sort((a, b) => (objectKey(a.metadata) < objectKey(b.metadata) ? -1 : 1));
     return { items: items.map(copyForCaller<R>), resourceVersion: String(this.#store.version) };
   }
 
   watch<R extends Resource>(resource: R, selector: Selector, resourceVersion: string, signal: AbortSignal) {
-    const events = this.#store.collections[resource].changes.watch(selector, Number(resourceVersion), signal);
+    const scope = this.#scopeOf(resource);
+    const fields = scope === ALL_NAMESPACES ? selector.fields : { ...selector.fields, "metadata.namespace": scope };
+    const { changes } = this.#store.collections[resource];
+    const events = changes.watch({ ...selector, fields }, Number(resourceVersion), signal);
     return events as AsyncIterable<WatchEvent<Resources[R]>>;
   }
 
@@ -67,7 +84,9 @@ export class MemoryCluster implements Cluster {
 
   async create<R extends Resource>(resource: R, object: Resources[R], options?: WriteOptions): Promise<Resources[R]> {
     const { name, labels, annotations, ownerReferences } = object.metadata;
-    const identity = { name, namespace: this.namespace, uid: randomUUID(), creationTimestamp: timestamp() };
+    const namespace = this.#namespaceFor(resource, object.metadata);
+    if (namespace !== undefined) this.#require("namespaces", namespace);
+    const identity = { name, namespace, uid: randomUUID(), creationTimestamp: timestamp() };
     const metadata = { ...identity, generation: 1, labels, annotations, ownerReferences };
     const created = this.#admit(
       resource,
@@ -105,6 +124,9 @@ export class MemoryCluster implements Cluster {
 
   async delete(resource: Resource, name: string, options: DeleteOptions = {}): Promise<void> {
     if (!this.#find(resource, name)) return;
+    if (resource === "namespaces" && name === this.#options.namespace) {
+      throw new ClusterError(403, `${describeObject(resource, name)} is forbidden: this namespace may not be deleted`);
+    }
     this.#store.delete(resource, this.#require(resource, name, { uid: options.uid }), options.gracePeriodSeconds);
   }
 
@@ -116,15 +138,35 @@ export class MemoryCluster implements Cluster {
         `container "${options.container}" in pod "${pod}" is waiting to start: ContainerCreating`,
       );
     }
-    yield* this.#options.readLogs(pod, options);
+    yield* this.#options.readLogs(this.namespace, pod, options);
   }
 
   #find(resource: Resource, name: string): StoredObject | undefined {
-    return this.#store.collections[resource].objects.get(name);
+    return this.#store.collections[resource].objects.get({ namespace: this.#namespaceFor(resource), name });
   }
 
-  #require(resource: Resource, name: string, expected: { uid?: string; resourceVersion?: string } = {}): StoredObject {
-    const object = this.#find(resource, name);
+  /** The namespace that a list or a watch is held to. */
+  #scopeOf(resource: Resource): string {
+    return resource === "namespaces" ? ALL_NAMESPACES : this.namespace;
+  }
+
+  /** The namespace of the one object that a call is about. An object that is sent along must not name another. */
+  #namespaceFor(resource: Resource, sent: { namespace?: string } = {}): string | undefined {
+    if (resource === "namespaces") return undefined;
+    if (this.namespace === ALL_NAMESPACES)
+      throw new ClusterError(404, "the server could not find the requested resource");
+    if (sent.namespace && sent.namespace !== this.namespace) {
+      throw new ClusterError(
+        400,
+        "the namespace of the provided object does not match the namespace sent on the request",
+      );
+    }
+    return this.namespace;
+  }
+
+  #require(resource: Resource, name: string, expected: Partial<ObjectMeta> = {}): StoredObject {
+    const namespace = this.#namespaceFor(resource, expected);
+    const object = this.#store.collections[resource].objects.get({ namespace, name });
     if (!object) throw new ClusterError(404, `${describeObject(resource, name)} not found`);
     const conflict = (why: string) =>
       new ClusterError(409, `Operation cannot be fulfilled on ${describeObject(resource, name)}: ${why}`);
@@ -154,6 +196,7 @@ export class MemoryCluster implements Cluster {
       if (Object.keys(own.metadata[field] ?? {}).length === 0) delete own.metadata[field];
     }
     checkMetadata(resource, own.metadata);
+    if (resource === "namespaces") return withNamespaceDefaults(own);
     const { admit } = this.#options;
     return resource === "services" && admit
       ? admit(own as KService, copyJson(previous as KService | undefined), options)

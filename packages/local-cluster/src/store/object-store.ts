@@ -1,25 +1,26 @@
-import type { OwnerReference, Resource } from "@flyte-apps/kube";
-import { KINDS } from "@flyte-apps/kube";
+import { ALL_NAMESPACES, KINDS, type OwnerReference, type Resource } from "@flyte-apps/kube";
 import { timestamp } from "../timestamp.ts";
 import { ChangeLog } from "./change-log.ts";
+import { Collection, type ObjectName } from "./collection.ts";
 import { RESOURCES, type StoredObject } from "./kinds.ts";
+import { withNamespaceDefaults } from "./namespaces.ts";
 
 /** Where objects outlast the process. A call that throws fails the write. */
 export interface Storage {
   load(): Iterable<[Resource, StoredObject]>;
   save(resource: Resource, object: StoredObject): void;
-  remove(resource: Resource, name: string): void;
+  remove(resource: Resource, object: ObjectName): void;
 }
 
-interface Collection {
-  objects: Map<string, StoredObject>;
+interface WatchableCollection {
+  objects: Collection;
   changes: ChangeLog;
 }
 
 /** Versioned objects with their history and garbage collection. Stored objects are never changed in place. */
 export class ObjectStore {
   version: number;
-  readonly collections: Record<Resource, Collection>;
+  readonly collections: Record<Resource, WatchableCollection>;
   readonly #storage: Storage | undefined;
 
   constructor(historyLimit: number, storage?: Storage) {
@@ -29,19 +30,21 @@ export class ObjectStore {
     this.collections = Object.fromEntries(
       RESOURCES.map((resource) => [
         resource,
-        { objects: new Map(), changes: new ChangeLog(historyLimit, () => this.version) },
+        { objects: new Collection(), changes: new ChangeLog(historyLimit, () => this.version) },
       ]),
-    ) as Record<Resource, Collection>;
+    ) as Record<Resource, WatchableCollection>;
     // Nothing is collected here: an owner whose file is missing was not deleted, and its history must outlast that.
-    for (const [resource, object] of storage?.load() ?? []) this.put(resource, object, { save: false });
+    for (const [resource, object] of storage?.load() ?? []) {
+      this.put(resource, resource === "namespaces" ? withNamespaceDefaults(object) : object, { save: false });
+    }
   }
 
   put(resource: Resource, object: StoredObject, { save = true } = {}): StoredObject {
     const { objects, changes } = this.collections[resource];
     const current = { ...object, metadata: { ...object.metadata, resourceVersion: String(this.version + 1) } };
     if (save) this.#storage?.save(resource, current);
-    changes.append({ version: ++this.version, previous: objects.get(object.metadata.name), current });
-    objects.set(object.metadata.name, current);
+    changes.append({ version: ++this.version, previous: objects.get(object.metadata), current });
+    objects.set(current);
     return current;
   }
 
@@ -53,27 +56,43 @@ export class ObjectStore {
       this.put(resource, { ...object, metadata: { ...metadata, deletionTimestamp: timestamp() } });
       return;
     }
+    // The content goes first, so that a failure half-way leaves a namespace which can be deleted again.
+    if (resource === "namespaces") this.#empty(metadata.name);
     const { objects, changes } = this.collections[resource];
-    this.#storage?.remove(resource, metadata.name);
-    objects.delete(metadata.name);
+    this.#storage?.remove(resource, metadata);
+    objects.delete(metadata);
     changes.append({ version: ++this.version, previous: object });
-    this.#deleteDependents(metadata.uid);
+    this.#deleteDependents(object);
   }
 
-  /** Owners of kinds that are not stored here are taken to exist. */
-  isOrphan({ metadata: { ownerReferences = [] } }: StoredObject): boolean {
-    const isGone = ({ kind, name, uid }: OwnerReference) => {
-      const resource = RESOURCES.find((candidate) => KINDS[candidate].kind === kind);
-      return resource !== undefined && this.collections[resource].objects.get(name)?.metadata.uid !== uid;
+  /** An owner lies in its dependent's namespace, or is a namespace. Those of other kinds are taken to exist. */
+  isOrphan({ metadata: { namespace, ownerReferences = [] } }: StoredObject): boolean {
+    const isGone = ({ apiVersion, kind, name, uid }: OwnerReference) => {
+      const resource = RESOURCES.find((it) => KINDS[it].kind === kind && KINDS[it].apiVersion === apiVersion);
+      const owner = resource === "namespaces" ? { name } : { namespace, name };
+      return resource !== undefined && this.collections[resource].objects.get(owner)?.metadata.uid !== uid;
     };
     return ownerReferences.length > 0 && ownerReferences.every(isGone);
   }
 
-  #deleteDependents(ownerUid: string | undefined): void {
+  #deleteDependents({ metadata: owner }: StoredObject): void {
+    for (const [resource, object] of this.#contentOf(owner.namespace ?? ALL_NAMESPACES)) {
+      const isDependent = object.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid);
+      if (isDependent && this.isOrphan(object)) this.delete(resource, object);
+    }
+  }
+
+  #empty(namespace: string): void {
+    for (const [resource, object] of this.#contentOf(namespace)) this.delete(resource, object, 0);
+  }
+
+  /** Each object as it is when its turn comes, as deleting one may delete or change a later one. */
+  *#contentOf(namespace: string): Generator<[Resource, StoredObject]> {
     for (const resource of RESOURCES) {
-      for (const object of this.collections[resource].objects.values()) {
-        const isDependent = object.metadata.ownerReferences?.some(({ uid }) => uid === ownerUid);
-        if (isDependent && this.isOrphan(object)) this.delete(resource, object);
+      const { objects } = this.collections[resource];
+      for (const { metadata } of objects.in(namespace)) {
+        const object = objects.get(metadata);
+        if (object) yield [resource, object];
       }
     }
   }

@@ -12,27 +12,46 @@ import {
 import { basename, join, resolve } from "node:path";
 import { ClusterError, type KubeSecret, type Resource } from "@flyte-apps/kube";
 import { messageOf, SetupError } from "@flyte-apps/shared";
+import type { ObjectName } from "./collection.ts";
 import { lockFolder } from "./folder-lock.ts";
 import type { StoredObject } from "./kinds.ts";
 import type { Storage } from "./object-store.ts";
 
-const FORMAT = 1;
-/** The resources that are saved, with what to do about a corrupt file. The reconciler makes the others anew. */
+/** Format 1 knew one namespace. Its release refuses a file of a later format, and so never runs half of the apps. */
+const FORMAT = 2;
+const READABLE_FORMATS: unknown[] = [1, FORMAT];
+/** Parts a namespace from a name in a file's name. Neither can hold it. */
+const SEPARATOR = "_";
+const REMADE = "move it away, and it is made again by the next deploy that needs it";
+/** The resources that are saved, with what to do about a corrupt file. Pods and their events are made anew. */
 const REMEDIES = {
+  namespaces: "move it away and deploy one of the namespace's apps again",
   services: "move it away and deploy the app again, which keeps its history",
   revisions: "move it away, and the version is started again from the history",
   controllerrevisions: "move it away, which drops that one version from the app's history",
   secrets: "move it away and set the secret again",
-};
+  leases: REMADE,
+  serviceaccounts: REMADE,
+  rolebindings: REMADE,
+  networkpolicies: REMADE,
+  resourcequotas: REMADE,
+  limitranges: REMADE,
+  coreservices: REMADE,
+} satisfies Record<Exclude<Resource, "pods" | "events">, string>;
 type SavedResource = keyof typeof REMEDIES;
 const SAVED = Object.keys(REMEDIES) as SavedResource[];
 
-/** One JSON file per object, without its status: after a restart no pod that a status spoke of is left. */
+/**
+ * One JSON file per object, without its status: after a restart no pod that a status spoke of is left.
+ * A file whose name holds no namespace belongs to the starting one, whatever that is called in this run.
+ */
 export class StateFolder implements Storage {
   readonly close: () => void;
   readonly #path: string;
+  readonly #startingNamespace: string;
 
-  constructor(path: string) {
+  constructor(path: string, startingNamespace: string) {
+    this.#startingNamespace = startingNamespace;
     this.#path = resolve(path);
     try {
       for (const resource of SAVED) {
@@ -55,25 +74,41 @@ export class StateFolder implements Storage {
     return SAVED.flatMap((resource) =>
       readdirSync(join(this.#path, resource))
         .filter((file) => file.endsWith(".json"))
-        .map((file): [Resource, StoredObject] => [resource, readObject(resource, join(this.#path, resource, file))]),
+        .map((file): [Resource, StoredObject] => [resource, this.#read(resource, file)]),
     );
   }
 
   save(resource: Resource, object: StoredObject): void {
-    this.#change(resource, object.metadata.name, (file) => {
+    this.#change(resource, object.metadata, (file) => {
       const text = JSON.stringify({ format: FORMAT, object: { ...object, status: undefined } }, null, 2);
       writeFileSync(`${file}.tmp`, `${text}\n`, { mode: 0o600, flush: true });
       renameSync(`${file}.tmp`, file);
     });
   }
 
-  remove(resource: Resource, name: string): void {
-    this.#change(resource, name, (file) => rmSync(file, { force: true }));
+  remove(resource: Resource, object: ObjectName): void {
+    this.#change(resource, object, (file) => rmSync(file, { force: true }));
   }
 
-  #change(resource: Resource, name: string, change: (file: string) => void): void {
+  #read(resource: SavedResource, fileName: string): StoredObject {
+    const file = join(this.#path, resource, fileName);
+    const stem = basename(fileName, ".json");
+    const at = resource === "namespaces" ? -1 : stem.indexOf(SEPARATOR);
+    const object = readObject(resource, file, stem.slice(at + 1));
+    if (resource === "namespaces") return object;
+    const namespace = at < 0 ? this.#startingNamespace : stem.slice(0, at);
+    if (at >= 0 && namespace === this.#startingNamespace) {
+      throw new SetupError(
+        `The state file ${file} belongs to a tenant's namespace, ${namespace}. Set internalApps.namespace to another.`,
+      );
+    }
+    return { ...object, metadata: { ...object.metadata, namespace } };
+  }
+
+  #change(resource: Resource, { namespace, name }: ObjectName, change: (file: string) => void): void {
     if (!(resource in REMEDIES)) return;
-    const file = join(this.#path, resource, `${name}.json`);
+    const prefix = namespace === undefined || namespace === this.#startingNamespace ? "" : namespace + SEPARATOR;
+    const file = join(this.#path, resource, `${prefix}${name}.json`);
     try {
       change(file);
     } catch (cause) {
@@ -82,7 +117,7 @@ export class StateFolder implements Storage {
   }
 }
 
-function readObject(resource: SavedResource, file: string): StoredObject {
+function readObject(resource: SavedResource, file: string, name: string): StoredObject {
   const corrupt = (why: string) =>
     new SetupError(`The state file ${file} is corrupt: ${why}. Repair it, or ${REMEDIES[resource]}.`);
   const text = readText(file);
@@ -98,9 +133,9 @@ function readObject(resource: SavedResource, file: string): StoredObject {
       `The state file ${file} has format ${saved?.format}, but this flyte-apps reads ${FORMAT}. Upgrade it.`,
     );
   }
-  if (saved?.format !== FORMAT) throw corrupt("it names no format");
+  if (!saved || !READABLE_FORMATS.includes(saved.format)) throw corrupt("it names no format");
   const { object } = saved;
-  if (object?.metadata?.name !== basename(file, ".json") || !object.metadata.uid) {
+  if (object?.metadata?.name !== name || !object.metadata.uid) {
     throw corrupt("it holds no object of that name");
   }
   if (resource === "services" && !object.spec?.template) throw corrupt("its KService has no template");
