@@ -22,6 +22,7 @@ export interface DevFlags extends ServerFlags {
 
 /** As long as Flyte's SDK waits for one. */
 const UPLOAD_TIMEOUT_MS = 600_000;
+const NO_WALLS = "Apps run as you and are not walled off: each can reach any tenant's apps, files and secrets.";
 
 export async function runDev(files: string[], flags: DevFlags): Promise<void> {
   const { gatewayPort, stateDir } = flags;
@@ -66,7 +67,7 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
       apps.map(({ app }) => deployFromFile(createClient(AppService, direct), app, stateDir)),
     );
     const sdkHint = `For Flyte's SDK: flyte --config ${sdkConfig} serve FILE ENV`;
-    console.log([`API and console: ${origin}`, ...lines, sdkHint].join("\n"));
+    console.log([`API and console: ${origin}`, ...lines, sdkHint, NO_WALLS].join("\n"));
   } catch (error) {
     await local.close();
     throw error;
