@@ -44,6 +44,7 @@ test.for([
   ["an outdated status", 409, (cluster, old) => cluster.updateStatus("services", old)],
   ["an outdated patch", 409, (cluster, old) => cluster.patch("services", "a", { metadata: old.metadata })],
   ["a delete with another uid", 409, (cluster) => cluster.delete("services", "a", { uid: "other" })],
+  ["an outdated delete", 409, (cluster, old) => cluster.delete("services", "a", old.metadata)],
   ["a patch of a missing object", 404, (cluster) => cluster.patch("services", "b", {})],
   ["a name that is a path", 422, (cluster) => cluster.create("services", kservice("../b"))],
   [

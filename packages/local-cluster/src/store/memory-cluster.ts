@@ -127,7 +127,8 @@ export class MemoryCluster implements Cluster {
     if (resource === "namespaces" && name === this.#options.namespace) {
       throw new ClusterError(403, `${describeObject(resource, name)} is forbidden: this namespace may not be deleted`);
     }
-    this.#store.delete(resource, this.#require(resource, name, { uid: options.uid }), options.gracePeriodSeconds);
+    const { uid, resourceVersion, gracePeriodSeconds } = options;
+    this.#store.delete(resource, this.#require(resource, name, { uid, resourceVersion }), gracePeriodSeconds);
   }
 
   async *logs(pod: string, options: LogOptions): AsyncIterable<string> {

@@ -23,21 +23,23 @@ const READABLE_FORMATS: unknown[] = [1, FORMAT];
 /** Parts a namespace from a name in a file's name. Neither can hold it. */
 const SEPARATOR = "_";
 const REMADE = "move it away, and it is made again by the next deploy that needs it";
-/** The resources that are saved, with what to do about a corrupt file. Pods and their events are made anew. */
+/**
+ * The resources that are saved, with what to do about a corrupt file. Pods, their events and the holders of Leases all
+ * end with the process.
+ */
 const REMEDIES = {
   namespaces: "move it away and deploy one of the namespace's apps again",
   services: "move it away and deploy the app again, which keeps its history",
   revisions: "move it away, and the version is started again from the history",
   controllerrevisions: "move it away, which drops that one version from the app's history",
   secrets: "move it away and set the secret again",
-  leases: REMADE,
   serviceaccounts: REMADE,
   rolebindings: REMADE,
   networkpolicies: REMADE,
   resourcequotas: REMADE,
   limitranges: REMADE,
   coreservices: REMADE,
-} satisfies Record<Exclude<Resource, "pods" | "events">, string>;
+} satisfies Record<Exclude<Resource, "pods" | "events" | "leases">, string>;
 type SavedResource = keyof typeof REMEDIES;
 const SAVED = Object.keys(REMEDIES) as SavedResource[];
 
