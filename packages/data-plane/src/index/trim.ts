@@ -32,6 +32,7 @@ const SERVICE_ANNOTATIONS = [
   FLYTE_APPS_KEYS.rollout,
   FLYTE_APPS_KEYS.rolloutPolicy,
   FLYTE_APPS_KEYS.firstUid,
+  FLYTE_APPS_KEYS.createdAt,
   FLYTE_APPS_KEYS.move,
 ];
 const CHILD_LABELS = [KNATIVE.service, KNATIVE.serviceUid, KNATIVE.revision, KNATIVE.generation, FLYTE_KEYS.stopped];

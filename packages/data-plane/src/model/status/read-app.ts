@@ -3,7 +3,7 @@ import { type Timestamp, timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { type App, AppSchema } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
 import { FLYTE_APPS_KEYS, namespaceIn } from "../stored/names.ts";
-import { type Content, firstTime, isStopped } from "../stored/stored-app.ts";
+import { type Content, createdAt, firstTime, isStopped } from "../stored/stored-app.ts";
 import { caveats } from "../translate/caveats.ts";
 import { ingressOf } from "./ingress.ts";
 import { currentRevision } from "./revision-versions.ts";
@@ -19,11 +19,12 @@ export function timestampOf(...times: (string | undefined)[]): Timestamp | undef
 /** The App as clients see it. A pure function of the objects, so every replica gives the same bytes. */
 export function readApp({ metadata, spec }: Content, workload: Workload, settings: Settings): App {
   const { service, pods } = workload;
-  const { creationTimestamp: created, annotations = {} } = service.metadata;
+  const { annotations = {} } = service.metadata;
+  const created = createdAt(service);
   const stopped = isStopped(service.metadata);
   const verdict = judge(workload);
   const { urls, remarks } = ingressOf(service, spec, settings);
-  const neverStarted = stopped && service.metadata.generation === 1;
+  const neverStarted = stopped && service.metadata.generation === 1 && !annotations[FLYTE_APPS_KEYS.startedAt];
   return create(AppSchema, {
     metadata,
     spec,

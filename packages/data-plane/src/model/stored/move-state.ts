@@ -8,14 +8,14 @@ import { FLYTE_APPS_KEYS } from "./names.ts";
 // app over, so at every moment exactly one of the two is the app.
 
 const stateSchema = z.discriminatedUnion("phase", [
-  /** The old KService, which is still the app. */
-  z.object({ phase: z.literal("leaving"), patienceMs: z.int().min(0) }),
+  /** The old KService, which is still the app. Only a copy made for this `attempt` can follow it. */
+  z.object({ phase: z.literal("leaving"), attempt: z.string(), patienceMs: z.int().min(0) }),
   /** The old KService, which stays the app because its copy did not serve. */
   z.object({ phase: z.literal("failed"), cause: z.string() }),
   /** The old KService, once the copy with the uid `to` is the app. It serves on for gateways that have yet to hear. */
   z.object({ phase: z.literal("left"), to: z.string(), at: z.number() }),
-  /** The copy of the KService with the uid `from`, as that was written at `updatedAt`. */
-  z.object({ phase: z.literal("arriving"), from: z.string(), updatedAt: z.number() }),
+  /** The copy. `original` is a digest of what it was made from. */
+  z.object({ phase: z.literal("arriving"), attempt: z.string(), original: z.string() }),
 ]);
 
 export type MoveState = z.infer<typeof stateSchema>;

@@ -24,8 +24,9 @@ export const FLYTE_APPS_KEYS = {
   updatedAt: "flyte.org/app-updated-at",
   startedAt: "flyte.org/app-started-at",
   restartedAt: "flyte.org/app-restarted-at",
-  /** The uid of the app's first KService, on one that the app has moved to. */
+  /** The uid and the creation time of an app's first KService, on one that the app has moved to. */
   firstUid: "flyte.org/app-first-uid",
+  createdAt: "flyte.org/app-created-at",
   move: "flyte.org/app-move",
   historyOf: "flyte.org/app-uid",
   /** On a template: the stored secrets that it refers to. */

@@ -55,6 +55,10 @@ export function appUid({ metadata }: KService): string {
   return metadata.annotations?.[FLYTE_APPS_KEYS.firstUid] ?? metadata.uid ?? "";
 }
 
+export function createdAt({ metadata }: KService): string | undefined {
+  return metadata.annotations?.[FLYTE_APPS_KEYS.createdAt] ?? metadata.creationTimestamp;
+}
+
 /** The time of the last write, in milliseconds since 1970. */
 export function updatedAt({ annotations, creationTimestamp }: ObjectMeta): number {
   return firstTime(annotations?.[FLYTE_APPS_KEYS.updatedAt], creationTimestamp) ?? 0;
