@@ -12,7 +12,7 @@ export interface LocalClusterOptions
   allowZeroInitialScale?: boolean;
 }
 
-export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith" | "reportTo"> {
+export interface LocalCluster extends Pick<Simulator, "gatewayPort" | "guardWith" | "guardCallsWith" | "reportTo"> {
   cluster: Cluster;
   /** Resolves once every app's process has ended. */
   close(): Promise<void>;
@@ -34,6 +34,7 @@ export async function startLocalCluster(options: LocalClusterOptions): Promise<L
       cluster,
       gatewayPort: simulator.gatewayPort,
       guardWith: simulator.guardWith,
+      guardCallsWith: simulator.guardCallsWith,
       reportTo: simulator.reportTo,
       close: () => (closed ??= simulator.close().finally(folder.close)),
     };

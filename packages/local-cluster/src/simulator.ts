@@ -1,9 +1,18 @@
 import { setMaxListeners } from "node:events";
-import type { Cluster } from "@flyte-apps/kube";
+import { type Cluster, KNATIVE, objectKey, type Pod } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { Notifier } from "@flyte-apps/shared";
-import { byCheck, byClusterHost, byPublicHost, type Check } from "./gateway/entrance.ts";
-import { type Gateway, startGateway } from "./gateway/gateway.ts";
+import {
+  byCallCheck,
+  byCheck,
+  byClusterHost,
+  byPublicHost,
+  type CallCheck,
+  type Check,
+  type Entrance,
+} from "./gateway/entrance.ts";
+import { startGateway } from "./gateway/gateway.ts";
+import { GatewayError } from "./gateway/gateway-error.ts";
 import type { ReportListener } from "./gateway/report-request.ts";
 import { Router } from "./gateway/router.ts";
 import { Reconciler } from "./knative/reconciler.ts";
@@ -32,7 +41,9 @@ export interface Simulator {
   internalPort: number;
   /** From now on the gateway asks this check about each request. Until then it serves public apps only. */
   guardWith(check: Check): void;
-  /** From now on both gateways report canaries' requests to this listener. */
+  /** From now on pods' calls to other apps are put to this check. Until then a pod reaches every app. */
+  guardCallsWith(check: CallCheck): void;
+  /** From now on all gateways report canaries' requests to this listener. */
   reportTo(listener: ReportListener): void;
   /** The kubelet's end of `Cluster.logs`. Throws at once if there is no log to read. */
   logs: ReadLogs;
@@ -44,7 +55,12 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   const { cluster, logger, workingDir = process.cwd(), hostEnv = {}, keepsLastRun, nodeName = "local" } = options;
   const changed = new Notifier();
   const common = { cluster, logger, nodeName, onChange: () => changed.notify() };
-  const kubelet = new Kubelet({ ...common, workingDir, hostEnv, internalPort: () => internalGateway.port });
+  const kubelet = new Kubelet({
+    ...common,
+    workingDir,
+    hostEnv,
+    openCallPort: (pod) => startGateway(0, callsOf(pod), router, onReport),
+  });
   const reconciler = new Reconciler({
     ...common,
     keepsLastRun,
@@ -53,10 +69,22 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   });
   const router = new Router(reconciler, kubelet, changed);
   let entrance = byPublicHost;
+  let callCheck: CallCheck | undefined;
+  const callsOf = ({ metadata: { namespace, labels } }: Pod): Entrance => {
+    // Looked up once, since a pod that drains after a move outlives its KService.
+    const [caller] = reconciler.watched.services.ofService(
+      objectKey({ namespace, name: labels?.[KNATIVE.service] ?? "" }),
+    );
+    return async (request) => {
+      if (!callCheck) return byClusterHost(request);
+      if (!caller) throw new GatewayError(403, "The calling pod belongs to no app.");
+      return byCallCheck(callCheck, caller, cluster.namespace)(request);
+    };
+  };
   let listener: ReportListener | undefined;
   const onReport: ReportListener = (report) => listener?.(report);
   const gateway = await startGateway(options.gatewayPort, (request) => entrance(request), router, onReport);
-  const internalGateway: Gateway = await startGateway(0, byClusterHost, router, onReport);
+  const internalGateway = await startGateway(0, byClusterHost, router, onReport);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const running = Promise.all([kubelet.run(closing.signal), reconciler.run(closing.signal)]);
@@ -66,6 +94,9 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     internalPort: internalGateway.port,
     guardWith(check) {
       entrance = byCheck(check);
+    },
+    guardCallsWith(check) {
+      callCheck = check;
     },
     reportTo(next) {
       listener = next;

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { KService } from "@flyte-apps/kube";
 import { localNameOf, parseClusterHost, type ServiceHost } from "./addressing.ts";
 
 interface Answer {
@@ -13,12 +14,19 @@ interface Pass {
   setCookie?: string;
 }
 
-/** Decides who reaches which app, as the check before a cluster's gateway does. */
-export type Check = (request: {
+interface CheckedRequest {
   method: string;
   url: string;
   headers: IncomingHttpHeaders;
-}) => Promise<{ pass: Pass } | { answer: Answer }>;
+}
+
+type Ruling = { pass: Pass } | { answer: Answer };
+
+/** Decides who reaches which app, as the check before a cluster's gateway does. */
+export type Check = (request: CheckedRequest) => Promise<Ruling>;
+
+/** The same for a call by a pod of the KService `caller`. The request's host is NAME.NAMESPACE.svc. */
+export type CallCheck = (request: CheckedRequest, caller: KService) => Promise<Ruling>;
 
 export interface Destination {
   host: ServiceHost;
@@ -50,5 +58,19 @@ export function byCheck(check: Check): Entrance {
     // A browser's cache is shared by a whole site, so another app's page could take this answer from there.
     const vary = headers["x-forwarded-user"] ? "Sec-Fetch-Site, Sec-Fetch-Dest" : undefined;
     return { host: parseClusterHost(upstreamHost), headers, vary, setCookie };
+  };
+}
+
+/**
+ * Takes the calls of one KService's pod. As on a cluster, apps in the starting namespace reach each other directly, and
+ * any other call needs the check's consent.
+ */
+export function byCallCheck(check: CallCheck, caller: KService, startingNamespace: string): Entrance {
+  return async (request) => {
+    const host = parseClusterHost(localNameOf(request.headers));
+    const isDirect = host.namespace === startingNamespace && caller.metadata.namespace === startingNamespace;
+    if (isDirect) return { host, headers: request.headers };
+    const asOnCluster = { host: `${host.label}.${host.namespace}.svc` };
+    return byCheck((asked) => check({ ...asked, headers: { ...asked.headers, ...asOnCluster } }, caller))(request);
   };
 }

@@ -20,13 +20,15 @@ export interface Host {
   workingDir: string;
   /** Variables that every app gets, below its own. */
   hostEnv: StringMap;
-  /** Where the gateway for calls between apps listens. */
-  internalPort: () => number;
+  /** Opens a port at which one pod calls other apps. All processes share an address, so the port tells who calls. */
+  openCallPort: (pod: Pod) => Promise<{ port: number; close(): Promise<void> }>;
 }
 
 /** What one run of a container has to itself. */
 export interface Allotment {
   port: number;
+  /** Where it calls other apps. */
+  callPort: number;
   /** Empty and private. It is removed after the run. */
   folder: string;
 }
@@ -44,7 +46,7 @@ export interface Launch {
 export async function prepareLaunch(pod: Pod, container: PodContainer, host: Host, own: Allotment): Promise<Launch> {
   const sources = new ConfigSources(beside(host.cluster, pod));
   const mounts = await sources.mounts(container, pod.spec?.volumes);
-  const variables = await containerVariables(pod, container, sources, host, own.port);
+  const variables = await containerVariables(pod, container, sources, host, own);
   if (!container.command?.[0]) {
     throw new LaunchError(
       `container "${container.name}" has no command. The local cluster does not pull images, so it cannot run the entrypoint of ${container.image}: give the app a command`,
@@ -75,25 +77,31 @@ export function expand(text: string, variables: Map<string, string>): string {
   );
 }
 
-async function containerVariables(pod: Pod, container: PodContainer, sources: ConfigSources, host: Host, port: number) {
+async function containerVariables(
+  pod: Pod,
+  container: PodContainer,
+  sources: ConfigSources,
+  host: Host,
+  own: Allotment,
+) {
   const { [KNATIVE.service]: service = "", [KNATIVE.revision]: revision = "" } = pod.metadata.labels ?? {};
   const variables = new Map([
     ...Object.entries(host.hostEnv),
     ...(await sources.envFrom(container)),
-    ...Object.entries({ PORT: String(port), K_SERVICE: service, K_CONFIGURATION: service, K_REVISION: revision }),
+    ...Object.entries({ PORT: String(own.port), K_SERVICE: service, K_CONFIGURATION: service, K_REVISION: revision }),
   ]);
   for (const { name, value, valueFrom } of container.env ?? []) {
     const text = valueFrom
       ? await sources.variable(valueFrom)
-      : expand(withLocalUrls(String(value ?? ""), host), variables);
+      : expand(withLocalUrls(String(value ?? ""), own.callPort), variables);
     if (text !== undefined) variables.set(name, text);
   }
   return variables;
 }
 
-/** This machine has no cluster DNS, so the cluster-local URLs of apps are pointed at the internal gateway. */
-function withLocalUrls(text: string, { internalPort }: Host): string {
-  return text.replace(CLUSTER_URL, `$1.localhost:${internalPort()}`);
+/** This machine has no cluster DNS, so the cluster-local URLs of apps are pointed at the pod's own gateway. */
+function withLocalUrls(text: string, callPort: number): string {
+  return text.replace(CLUSTER_URL, `$1.localhost:${callPort}`);
 }
 
 /** Flyte's `fserve` unpacks a bundle over its working directory, and reuses one that it finds there. */

@@ -147,18 +147,19 @@ export class PodRunner {
   async #runInNewFolder(): Promise<void> {
     const folder = this.#options.reaper.newFolder();
     try {
-      await this.#run(folder);
+      const calls = await this.#options.host.openCallPort(this.pod);
+      await this.#run(folder, calls.port).finally(calls.close);
     } finally {
       await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     }
   }
 
-  async #run(folder: string): Promise<void> {
+  async #run(folder: string, callPort: number): Promise<void> {
     const { host, reaper, isPortTaken } = this.#options;
     const declared = declaredPort(this.#container);
     while (isPortTaken(declared) && !this.stopping) await pause(50, this.#stopping.signal);
     const port = await freePort();
-    const launch = await prepareLaunch(this.pod, this.#container, host, { port, folder });
+    const launch = await prepareLaunch(this.pod, this.#container, host, { port, callPort, folder });
     if (this.stopping) return;
     const run = await AppProcess.start(launch, reaper);
     [this.#previous, this.#current] = [this.#current, run];
