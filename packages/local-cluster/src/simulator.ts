@@ -17,6 +17,7 @@ import type { ReportListener } from "./gateway/report-request.ts";
 import { Router } from "./gateway/router.ts";
 import { Reconciler } from "./knative/reconciler.ts";
 import { Kubelet } from "./kubelet/kubelet.ts";
+import { freePort } from "./kubelet/ports.ts";
 import type { ReadLogs } from "./store/memory-cluster.ts";
 
 export interface SimulatorOptions {
@@ -59,7 +60,8 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
     ...common,
     workingDir,
     hostEnv,
-    openCallPort: (pod) => startGateway(0, callsOf(pod), router, onReport),
+    // Port 0 could pick the one that an app has been given and has yet to bind.
+    openCallPort: async (pod) => startGateway(await freePort(), callsOf(pod), router, onReport),
   });
   const reconciler = new Reconciler({
     ...common,
