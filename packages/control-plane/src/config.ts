@@ -91,6 +91,7 @@ const gate = gateKeys.extend({
   loginUrl: loginUrl.optional(),
   clientId: text.optional(),
   clientSecret: text.trim().optional(),
+  keyFile: text.optional(),
   scopes: listOf(text)
     .refine((scopes) => scopes.includes("openid"), "must include openid")
     .default(["openid", "profile", "email"]),

@@ -77,6 +77,7 @@ export const dataPlaneKeys = section({
   uploads: uploads.prefault({}),
   prometheus: prometheusKeys.prefault({}),
   gatewayReports: section({ port: integer(1, 65_535), keyFile: text }).optional(),
+  callGateway: hostName.optional(),
   scheme: oneOf("https", "http").default("https"),
   ingressAppsPort: port.default(0),
   defaultRequestTimeout: timeout.default(300_000),

@@ -146,6 +146,11 @@ export class ClusterView {
     return this.#services.of(name);
   }
 
+  /** All pods that are labelled with this KService name, in any namespace and whoever made them. */
+  podsOf(name: string): Pod[] {
+    return this.#pods.of(name);
+  }
+
   /** The KService that a Revision belongs to. */
   serviceOf(revision: string): KService | undefined {
     for (const named of this.#revisionsByDeployment.of(deploymentName(revision))) {

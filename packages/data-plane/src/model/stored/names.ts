@@ -44,6 +44,10 @@ export const FLYTE_APPS_KEYS = {
   digests: "flyte.org/app-digests",
   rollout: "flyte.org/app-rollout",
   rolloutPolicy: "flyte.org/app-rollout-policy",
+  /** The apps of other tenants that may call this one. */
+  callers: "flyte.org/app-callers",
+  /** A label on a Service that leads an app's name to the gateway. Its value is the home namespace. */
+  alias: "flyte.org/app-alias",
   /** On a template: the stamp by which a rollout knows its own Revision. */
   rolledOutAt: "flyte.org/app-rolled-out-at",
   /** On an idle template: the one older Revision that the sweep must leave. */
