@@ -39,6 +39,7 @@ import { imageService } from "./rpc/image-service.ts";
 import { logsService } from "./rpc/logs-service.ts";
 import { secretService } from "./rpc/secret-service.ts";
 import { SecretStore } from "./secrets/secret-store.ts";
+import { TenantNamespaces } from "./tenants/namespaces.ts";
 import type { UploadStore } from "./uploads/upload-store.ts";
 import { Uploads } from "./uploads/uploads.ts";
 import { AppFinder } from "./write/app-finder.ts";
@@ -71,6 +72,7 @@ export function startDataPlane(
   const settings = settingsOf(serverContext.config);
   const cluster = migratingReads(stored);
   const index = new AppIndex(cluster, serverContext);
+  const namespaces = new TenantNamespaces({ cluster, index, settings }, logger);
   const history = new History(cluster, logger);
   const uploads = new Uploads(settings.uploads, logger, uploadStore);
   const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster) : undefined;
@@ -84,7 +86,10 @@ export function startDataPlane(
     localFigures ?? prometheusSource(settings),
   ].filter((source) => source !== undefined);
   const hasFigures = figures.length > 0;
-  const prepare = inTurn([async ({ service }) => service.spec && uploads.requireBundle(service.spec.template)]);
+  const prepare = inTurn([
+    async ({ service }) => service.spec && uploads.requireBundle(service.spec.template),
+    namespaces.prepare,
+  ]);
   const finder = new AppFinder(cluster, index.view, settings);
   const parts = { cluster, finder, history, secrets, prepare, settings };
   const writer = new AppWriter({ ...parts, view: index.view, hasFigures });
@@ -118,6 +123,7 @@ export function startDataPlane(
   const background = Promise.all([
     index.view.run(stop.signal),
     runReconciler(backend, logger, stop.signal),
+    namespaces.run(stop.signal),
     counts.run(stop.signal),
     migrateStored(cluster, logger, stop.signal),
   ]);

@@ -2,6 +2,7 @@ import { DNS_LABEL, DNS_SUBDOMAIN, isLabelKey, LABEL_VALUE } from "@flyte-apps/k
 import { flag, integer, listOf, matching, neverEmpty, oneOf, section, text } from "@flyte-apps/server/config";
 import { z } from "zod";
 import { sizeOf } from "./model/translate/quantity.ts";
+import { networkKeys, ownNetworkKeys, releaseKeys } from "./tenant-network-config.ts";
 
 const key = text.refine(isLabelKey, "must be a Kubernetes label key");
 const annotations = z.record(key, text, "must be a map");
@@ -29,6 +30,7 @@ const shape = {
 const override = section({
   ...shape,
   namespace: namespace.optional(),
+  network: ownNetworkKeys.optional(),
   previousNamespaces: listOf(namespace).optional(),
   serviceAccount: matching(DNS_SUBDOMAIN, "a service account's name").optional(),
 });
@@ -39,6 +41,8 @@ const tenantKey = matching(/^[a-z0-9-]+\/[a-z0-9-]+$/i, "a project and a domain,
 export const tenantKeys = section({
   enabled: neverEmpty(flag.default(true)),
   ...shape,
+  network: networkKeys.prefault({}),
+  release: releaseKeys.optional(),
   overrides: z
     .record(tenantKey, override, "must be a map from project/domain to that tenant's settings")
     .superRefine((overrides, context) => {

@@ -29,6 +29,7 @@ export interface NetworkPeer {
 export interface NetworkPort {
   protocol?: "TCP" | "UDP";
   port?: number | string;
+  endPort?: number;
 }
 
 export interface NetworkPolicy extends KubeObject {
@@ -51,7 +52,13 @@ export interface LimitRange extends KubeObject {
 
 /** Kubernetes' own Service, as opposed to Knative's. */
 export interface CoreService extends KubeObject {
-  spec: { type?: string; externalName?: string };
+  spec: {
+    type?: string;
+    externalName?: string;
+    clusterIP?: string;
+    selector?: StringMap;
+    ports?: { port: number; protocol?: string; targetPort?: number | string }[];
+  };
 }
 
 export interface Lease extends KubeObject {
