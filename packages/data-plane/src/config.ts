@@ -61,6 +61,7 @@ const uploads = section({
   endpoint: httpUrl.optional(),
   publicEndpoint: httpUrl.optional(),
   podSecret: matching(DNS_SUBDOMAIN, "a Secret's name").optional(),
+  proxy: section({ port: integer(1, 65_535), url: httpUrl }).optional(),
   // S3 takes no more than this in one PUT.
   maxMegabytes: integer(1, 1_000_000).default(5120),
 });

@@ -24,6 +24,7 @@ const shape = {
       apps: count.optional(),
     }).optional(),
   ),
+  bucketAccess: neverEmpty(oneOf("proxy", "identity").optional()),
   defaultRequests: section({ cpu: quantity.optional(), memory: quantity.optional() }).optional(),
 };
 

@@ -29,6 +29,7 @@ export function settingsOfTenant(tenant: Tenant, { tenants: all, defaultServiceA
     annotations: { ...all.annotations, ...own.annotations },
     serviceAccount: own.serviceAccount ?? defaultServiceAccount ?? "flyte-app",
     serviceAccountAnnotations: { ...all.serviceAccountAnnotations, ...own.serviceAccountAnnotations },
+    bucketAccess: own.bucketAccess ?? all.bucketAccess ?? "proxy",
     quota: { ...all.quota, ...own.quota },
     defaultRequests: { ...all.defaultRequests, ...own.defaultRequests },
   };
