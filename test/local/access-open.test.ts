@@ -72,6 +72,9 @@ test("a form's content type is refused, so a page cannot write without a preflig
 
 test("an open server calls its caller anonymous, and has no login", async () => {
   const call = (method) => postJson(`${dev.url}/flyteidl2.auth.${method}`, {});
-  expect(JSON.parse((await call("IdentityService/UserInfo")).body)).toEqual({ name: "anonymous" });
+  expect(JSON.parse((await call("IdentityService/UserInfo")).body)).toEqual({
+    name: "anonymous",
+    additionalClaims: { flyte_apps_rights: { call: ["*"], read: ["*"], write: ["*"] } },
+  });
   expect((await call("AuthMetadataService/GetOAuth2Metadata")).body).toContain("apps.auth.oidc is not set");
 });

@@ -27,6 +27,12 @@ const CALLERS = {
   caller: { callOnly: true },
   nobody: { projects: [] },
   star: { projects: ["*"] },
+  "red in dev": { projects: ["red/dev"] },
+  "red in prod": { projects: ["red/prod", "blue/dev"] },
+  "all in dev": { projects: ["*/dev"] },
+  "all in prod": { projects: ["*/prod"] },
+  "reads dev": { projects: ["red/prod", "red/dev:read"] },
+  "calls dev": { projects: ["red/prod", "red/dev:call"] },
   "Zoë, 100%": { projects: ["red"] },
 };
 const tokenOf = (subject) => `token-of-the-caller-${Buffer.from(subject).toString("hex")}`;
@@ -35,19 +41,33 @@ const BLUE = { project: "blue", domain: "dev", name: "web" };
 const GONE = { ...RED, name: "gone" };
 const SECRET = { id: { ...RED, name: "KEY" }, secretSpec: { value: { case: "stringValue", value: "v" } } };
 
+const IN_ANY_DOMAIN = new Set();
+/** Marks a request that names only the project, so that the right in any one of its domains will do. */
+function inAnyDomain(request) {
+  IN_ANY_DOMAIN.add(request);
+  return request;
+}
+const inBothForms = (requestFor) => [
+  inAnyDomain(requestFor({ name: "red" })),
+  requestFor({ name: "red", domain: "dev" }),
+];
+
 /**
  * For each RPC, requests about the project "red", in every form in which one can name it. Each `needs` the right to
  * read there unless it says otherwise, and `gives` "ok" to those who have it. One that names `noProject` takes that
- * right in any project, or none.
+ * right in any project, or none. A request names the domain "dev", unless it is made with `inAnyDomain`.
  */
 const RPCS = {
   Create: { needs: "write", requests: [{ app: nodeApp(RED) }] },
   Update: { needs: "write", requests: [{ app: nodeApp(RED) }] },
   Delete: { needs: "write", requests: [{ appId: GONE }] },
   Get: { requests: [{ identifier: { case: "appId", value: RED } }] },
-  List: { requests: [{ filterBy: { case: "project", value: { name: "red" } } }] },
+  List: { requests: inBothForms((value) => ({ filterBy: { case: "project", value } })) },
   Watch: {
-    requests: [{ target: { case: "appId", value: RED } }, { target: { case: "project", value: { name: "red" } } }],
+    requests: [
+      { target: { case: "appId", value: RED } },
+      ...inBothForms((value) => ({ target: { case: "project", value } })),
+    ],
   },
   TailLogs: {
     gives: "not_found",
@@ -70,6 +90,11 @@ const RPCS = {
   Promote: { needs: "write", gives: "not_found", requests: [{ appId: GONE }] },
   Abort: { needs: "write", gives: "not_found", requests: [{ appId: GONE }] },
   ListSecretUses: { noProject: true, requests: [{}] },
+  ListTenants: { requests: inBothForms(({ name, domain }) => ({ project: name, domain })) },
+  GetCallers: { gives: "not_found", requests: [{ appId: GONE }] },
+  ChangeCallers: { needs: "write", gives: "not_found", requests: [{ appId: GONE, add: [BLUE] }] },
+  GetMove: { gives: "not_found", requests: [{ appId: GONE }] },
+  MoveApp: { needs: "write", gives: "not_found", requests: [{ appId: GONE }] },
   CreateSecret: { needs: "write", gives: "already_exists", requests: [SECRET] },
   UpdateSecret: { needs: "write", requests: [SECRET] },
   DeleteSecret: { needs: "write", gives: "not_found", requests: [{ id: GONE }] },
@@ -78,7 +103,7 @@ const RPCS = {
   SelectCluster: {
     requests: [
       { resource: { case: "appId", value: RED } },
-      { resource: { case: "projectId", value: { name: "red" } } },
+      ...inBothForms((value) => ({ resource: { case: "projectId", value } })),
     ],
   },
   CreateUploadLocation: {
@@ -89,7 +114,7 @@ const RPCS = {
   GetOAuth2Metadata: { needs: "nothing", noProject: true, gives: "unimplemented", requests: [{}] },
   GetPublicClientConfig: { needs: "nothing", noProject: true, gives: "unimplemented", requests: [{}] },
   UserInfo: { needs: "call", noProject: true, requests: [{}] },
-  GetProject: { requests: [{ id: "red" }] },
+  GetProject: { requests: [inAnyDomain({ id: "red" })] },
   ListProjects: { noProject: true, requests: [{}] },
 };
 const METHODS = PUBLIC_SERVICES.flatMap((service) => service.methods);
@@ -119,6 +144,24 @@ function attempt(method, request, { protocol = "connect binary", baseUrl = dev.u
 
 test("the table has every RPC", () => {
   expect(Object.keys(RPCS).sort()).toEqual(METHODS.map(({ name }) => name).sort());
+});
+
+test.each(METHODS)("$name needs its right in the domain that it names", async (method) => {
+  const { requests, needs = "read", noProject, gives = "ok" } = RPCS[method.name];
+  for (const request of requests) {
+    const elsewhere = noProject || IN_ANY_DOMAIN.has(request) ? gives : "permission_denied";
+    const expected = {
+      "red in dev": gives,
+      "all in dev": gives,
+      "red in prod": elsewhere,
+      "all in prod": elsewhere,
+      "reads dev": needs === "write" ? elsewhere : gives,
+      "calls dev": elsewhere,
+    };
+    const outcomes = {};
+    for (const subject in expected) outcomes[subject] = await attempt(method, request, { token: tokenOf(subject) });
+    expect(outcomes).toEqual(expected);
+  }
 });
 
 describe.each(Object.keys(PROTOCOLS))("over %s", (protocol) => {
@@ -152,16 +195,21 @@ describe.each(Object.keys(PROTOCOLS))("over %s", (protocol) => {
     expect(await outcomeOf(() => as("stranger", protocol).get(BLUE))).toBe("unauthenticated");
     expect(await outcomeOf(() => as("red", protocol).get(BLUE))).toBe("permission_denied");
     expect(await outcomeOf(() => as("caller", protocol).get(BLUE))).toBe("permission_denied");
+    expect(await outcomeOf(() => as("all in prod", protocol).get(BLUE))).toBe("permission_denied");
+    expect(await outcomeOf(() => as("red in dev", protocol).get(BLUE))).toBe("permission_denied");
     expect(await outcomeOf(() => as("reader", protocol).get(BLUE))).toBe("ok");
-    expect((await scrape(dev.url))[CACHE_HITS]).toBe(hits + 1);
+    expect(await outcomeOf(() => as("red in prod", protocol).get(BLUE))).toBe("ok");
+    expect((await scrape(dev.url))[CACHE_HITS]).toBe(hits + 2);
   });
 });
 
-test.each([{}, { domain: "dev" }])("secrets in the scope %j need a token for all projects", async (scope) => {
+test.each([{}, { domain: "dev" }])("secrets in the scope %j need the right wherever they reach", async (scope) => {
   const request = { ...SECRET, ...scope, id: { name: "WIDE", ...scope } };
   for (const name of ["createSecret", "updateSecret", "getSecret", "listSecrets", "deleteSecret"]) {
     const by = (subject) => attempt(SecretService.method[name], request, { token: tokenOf(subject) });
-    expect([await by("red"), await by("star")], name).toEqual(["permission_denied", "ok"]);
+    for (const subject of ["red", "red in dev", "all in prod", ...(scope.domain ? [] : ["all in dev"])])
+      expect(await by(subject), `${name} by ${subject}`).toBe("permission_denied");
+    expect(await by(scope.domain ? "all in dev" : "star"), name).toBe("ok");
   }
 });
 

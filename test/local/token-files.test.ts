@@ -55,6 +55,15 @@ test("tokens are added, narrowed and withdrawn with no restart, and only their o
   await expect.poll(() => kept.messages.length, PATIENCE).toBeGreaterThan(seen);
 });
 
+test("a token that loses a domain has its streams ended, and keeps the other domain", async () => {
+  const file = tokenFile(entry("ci", "projects: [p/d, p/other]") + entry("ops", "projects: [p]"));
+  const { get, watch } = await serverWith(file);
+  const streams = await Promise.all(["ci", "ops"].map(watch));
+  file.write(entry("ci", "projects: [p/d:call, p/other]") + entry("ops", "projects: [p/d]"));
+  for (const { ended } of streams) expect(await ended).toMatchObject({ code: Code.Unauthenticated });
+  expect([await get("ci"), await get("ops")]).toEqual(["permission_denied", "ok"]);
+});
+
 const BAD_FILES = [
   ["is missing", undefined, /ENOENT/],
   ["is empty", "\n", /tokens: is empty/],
@@ -62,6 +71,7 @@ const BAD_FILES = [
   ["is no list", tokenOf("ci"), /must be a list/],
   ["has an empty limit", entry("ci", "projects: "), /\[0\].projects: is empty/],
   ["has a mistyped limit", entry("ci", "project: [a]"), /\[0\].project: unknown key/],
+  ["has an empty domain", entry("ci", "projects: [p/]"), /\[0\].projects\[0\]: must be PROJECT or PROJECT\/DOMAIN/],
   ["has a token twice", entry("ci") + entry("ci", "readOnly: true"), /\[1\].token: is given twice/],
 ];
 

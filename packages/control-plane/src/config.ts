@@ -12,12 +12,14 @@ import {
   token,
 } from "@flyte-apps/server/config";
 import type { z } from "zod";
+import { PROJECT_ENTRY_RULE, parseProjectEntry } from "./project-entry.ts";
 
 const origin = text.refine(
   (value) => value === "*" || URL.parse(value)?.origin === value,
   'must be "*" or an origin such as https://ui.example.com, with no path or final slash',
 );
 
+const projects = listOf(text.refine((entry) => parseProjectEntry(entry) !== undefined, PROJECT_ENTRY_RULE));
 const limits = { readOnly: flag.default(false), callOnly: flag.default(false) };
 
 const rule = section({
@@ -27,7 +29,7 @@ const rule = section({
   value: text.optional(),
   email: matching(/^[^@\s*]+@[^@\s*]+$/, "one address; emailDomain takes a whole domain").optional(),
   emailDomain: matching(/^[^@\s*]+$/, "a domain such as example.com").optional(),
-  projects: listOf(text),
+  projects,
   ...limits,
 }).refine(
   ({ claim, value, email, emailDomain }) =>
@@ -48,7 +50,7 @@ const oidc = section({
   scopes: listOf(text).default(["openid", "profile", "email", "offline_access"]),
 });
 
-const staticToken = section({ subject: text, token, projects: listOf(text).optional(), ...limits });
+const staticToken = section({ subject: text, token, projects: projects.optional(), ...limits });
 
 /** The value of `apps.auth.tokens`, and the content of each of `apps.auth.tokenFiles`. */
 export const tokenList = listOf(staticToken).superRefine((list, context) => {

@@ -8,7 +8,7 @@ export const INTERNAL_HEADER = {
   position: "flyte-apps-position",
   /** The authenticated subject, percent-encoded. */
   subject: "flyte-apps-subject",
-  /** The projects that a List may show, percent-encoded and joined by commas. Absent means all. */
+  /** Where the caller may read: the entries of a `Reach`, percent-encoded and joined by commas. Absent means everywhere. */
   projects: "flyte-apps-projects",
 } as const;
 

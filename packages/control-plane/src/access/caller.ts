@@ -1,14 +1,8 @@
 import { Code, ConnectError, createContextKey, type HandlerContext } from "@connectrpc/connect";
 import type { HttpRequest } from "@flyte-apps/server";
-
-export const ALL_PROJECTS = Symbol("all projects");
-export type Projects = ReadonlySet<string> | typeof ALL_PROJECTS;
-
-/** Each includes those before it. `call` is for apps' own URLs, and the others are for the API. */
-export type Right = "call" | "read" | "write";
-
-/** Where a caller has each right. One that is absent is refused even for calls that name no project. */
-type Rights = Partial<Record<Right, Projects>>;
+import { Reach, type Scope } from "@flyte-apps/shared";
+import type { Right } from "../project-entry.ts";
+import { type Rights, rightsFrom } from "./rights.ts";
 
 /** What the issuer says of a person. */
 export interface Profile {
@@ -32,24 +26,6 @@ export interface Caller {
   withdrawn?: AbortSignal;
 }
 
-/** Every right in some projects, or in all with "*", unless a flag limits it. */
-export interface Grant {
-  projects: string[];
-  readOnly?: boolean;
-  callOnly?: boolean;
-}
-
-/** Grants add up. */
-export function rightsFrom(grants: Grant[]): Rights {
-  const union = (some: Grant[]): Projects | undefined => {
-    const projects = new Set(some.flatMap((grant) => grant.projects));
-    if (some.length === 0) return undefined;
-    return projects.has("*") ? ALL_PROJECTS : projects;
-  };
-  const reading = grants.filter(({ callOnly }) => !callOnly);
-  return { call: union(grants), read: union(reading), write: union(reading.filter(({ readOnly }) => !readOnly)) };
-}
-
 export const ANYONE: Caller = { subject: "", rights: rightsFrom([{ projects: ["*"] }]) };
 
 /** The default may do nothing, so a call that somehow missed authentication is refused. */
@@ -69,15 +45,14 @@ export function nameOf({ subject }: Caller, request: HttpRequest): string {
   return subject || (request.socket.remoteAddress ?? "");
 }
 
-export function projectsOf(caller: Caller, right: Right): Projects {
-  return caller.rights[right] ?? new Set();
+export function reachOf(caller: Caller, right: Right): Reach {
+  return caller.rights[right] ?? Reach.NOWHERE;
 }
 
-export function may(caller: Caller, right: Right, project: string | typeof ALL_PROJECTS): boolean {
-  const projects = projectsOf(caller, right);
-  return projects === ALL_PROJECTS || (project !== ALL_PROJECTS && projects.has(project));
+export function may(caller: Caller, right: Right, scope: Scope): boolean {
+  return reachOf(caller, right).covers(scope);
 }
 
-export function mayRead(caller: Caller, project: string): boolean {
-  return may(caller, "read", project);
+export function mayRead(caller: Caller, scope: Scope): boolean {
+  return may(caller, "read", scope);
 }

@@ -35,6 +35,68 @@ test.each([
   [{ groups: ["/ml team"], projects: ["blue"], call_only: true }, "call", "call"],
 ])("the claims %j give %s in red and %s in blue", (claims, red, blue) => {
   const caller = callerFromClaims({ sub: "someone", ...claims }, oidc);
-  const highest = (project) => ["write", "read", "call"].find((right) => may(caller, right, project)) ?? "none";
+  const highest = (project) =>
+    ["write", "read", "call"].find((right) => may(caller, right, { project, domain: "dev" })) ?? "none";
   expect([highest("red"), highest("blue")]).toEqual([red, blue]);
+});
+
+const PLACES = ["red/dev", "red/prod", "blue/dev"].map((text) => text.split("/"));
+
+function highestRights(claims, settings = oidc) {
+  const caller = callerFromClaims({ sub: "someone", ...claims }, settings);
+  const highestIn = ([project, domain]) =>
+    ["write", "read", "call"].find((right) => may(caller, right, { project, domain })) ?? "none";
+  return PLACES.map(highestIn).join(" ");
+}
+
+test.each([
+  [{ projects: ["red"] }, "write write none"],
+  [{ projects: ["red/*"] }, "write write none"],
+  [{ projects: ["red/dev", "red/prod:read"] }, "write read none"],
+  [{ projects: "red/dev:write,red:call */dev:read" }, "write call read"],
+  [{ projects: ["*:read", "red/dev"] }, "write read read"],
+  [{ projects: ["*/*"] }, "write write write"],
+  [{ projects: ["red/Dev", "red/de", "dev"] }, "none none none"],
+  [{ projects: ["red/dev:write", "red/prod:call"], read_only: true }, "read call none"],
+  [{ projects: ["red/dev:write", "red/prod:read"], call_only: true }, "call call none"],
+  [{ projects: ["red/prod:read"], groups: ["/ml team"] }, "write write none"],
+])("the claims %j give %s in red/dev, red/prod and blue/dev", (claims, expected) => {
+  expect(highestRights(claims)).toBe(expected);
+});
+
+test("one person's rules give different rights in different domains", () => {
+  const rules = [
+    { claim: "groups", value: "ml", projects: ["red/dev", "*/dev:call"] },
+    { claim: "groups", value: "ml", projects: ["red/prod:write"], readOnly: "true" },
+  ];
+  const settings = controlPlaneKeys.parse({ auth: { oidc: { issuer: "https://a.test", audience: "a", rules } } });
+  expect(highestRights({ groups: ["ml"] }, settings.auth.oidc)).toBe("write read call");
+});
+
+test.each([
+  "red/",
+  "*/",
+  "/dev",
+  "/",
+  "red//dev",
+  "red/dev/",
+  "red/dev/web",
+  "red/ ",
+  "red /dev",
+  "red/dev\n",
+  "red/d*",
+  "red/:read",
+  "red:",
+  ":read",
+  "red:READ",
+  "red:admin",
+  "red:read:write",
+  "red:read/dev",
+])("the entry %j gives nothing in a claim, and is refused in a token or a rule", (entry) => {
+  expect(highestRights({ projects: [entry] })).toBe("none none none");
+  const projects = [entry];
+  const token = { subject: "ci", token: "0123456789abcdef", projects };
+  const oidc = { issuer: "https://a.test", audience: "a", rules: [{ email: "a@b.c", projects }] };
+  for (const auth of [{ tokens: [token] }, { oidc }])
+    expect(() => controlPlaneKeys.parse({ auth })).toThrow("must be PROJECT or PROJECT/DOMAIN");
 });

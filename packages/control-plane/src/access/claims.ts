@@ -1,6 +1,7 @@
 import { isRecord } from "@flyte-apps/shared";
 import type { OidcSettings } from "../config.ts";
-import { type Caller, type Profile, rightsFrom } from "./caller.ts";
+import type { Caller, Profile } from "./caller.ts";
+import { rightsFrom } from "./rights.ts";
 
 type Claims = Record<string, unknown>;
 

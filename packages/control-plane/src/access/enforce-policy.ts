@@ -2,8 +2,9 @@ import type { DescMethod, DescService } from "@bufbuild/protobuf";
 import { Code, ConnectError, type ConnectRouter, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
 import { type Logger, rpcName } from "@flyte-apps/server";
 import { quote } from "@flyte-apps/shared";
+import type { Right } from "../project-entry.ts";
 import { auditor } from "./audit.ts";
-import { ALL_PROJECTS, type Caller, callerOf, may } from "./caller.ts";
+import { type Caller, callerOf, may, reachOf } from "./caller.ts";
 import { POLICY, type Rule, type Target } from "./policy.ts";
 
 type Handler = (request: unknown, context: HandlerContext) => unknown;
@@ -46,11 +47,20 @@ function authorize(caller: Caller, { needs }: Rule, target: Target): void {
   const who = quote(caller.subject);
   const { rights } = caller;
   if (!rights[needs]) throw denied(`${who} may only ${rights.read ? "read" : "call apps"}`);
-  const project = target.project();
-  if (project === undefined || may(caller, needs, project)) return;
-  if (project === ALL_PROJECTS) throw denied(`${who} may not ${needs} in all projects, and this reaches beyond one`);
-  const lack = may(caller, "call", project) ? `may not ${needs} in` : "has no access to";
-  throw denied(`${who} ${lack} the project ${quote(project)}`);
+  const scope = target.scope();
+  if (!scope) return;
+  const { project, domain } = scope;
+  const has = (right: Right) =>
+    target.anyDomain ? reachOf(caller, right).touches(project) : may(caller, right, scope);
+  if (has(needs)) return;
+  // These words depend on the request and the token alone, so they say nothing of what exists.
+  const inDomain = `the domain ${quote(domain)} of`;
+  if (!project)
+    throw denied(`${who} may not ${needs} in ${domain && `${inDomain} `}all projects, and this reaches beyond one`);
+  const ofProject = `the project ${quote(project)}`;
+  if (!reachOf(caller, "call").touches(project)) throw denied(`${who} has no access to ${ofProject}`);
+  const place = target.anyDomain ? ofProject : `${domain ? inDomain : "all domains of"} ${ofProject}`;
+  throw denied(`${who} ${has("call") ? `may not ${needs} in` : "has no access to"} ${place}`);
 }
 
 function denied(message: string): ConnectError {

@@ -1,5 +1,5 @@
 import type { DescMessage, DescMethod, MessageShape } from "@bufbuild/protobuf";
-import { type AppName, appKey, checkId } from "@flyte-apps/shared";
+import { type AppName, appKey, checkId, type Scope } from "@flyte-apps/shared";
 import {
   type App,
   AppAdminService,
@@ -14,14 +14,16 @@ import {
   SecretService,
   TenantService,
 } from "@flyte-apps/shared/api";
-import { ALL_PROJECTS, type Right } from "./caller.ts";
+import type { Right } from "../project-entry.ts";
 
 /** What a request acts on. */
 export interface Target {
   /** Names it in the audit log, as sent and so not yet checked. */
   label?: Record<string, string | undefined>;
-  /** The project that the caller must have. Throws InvalidArgument for a name that cannot be one. */
-  project(): string | typeof ALL_PROJECTS | undefined;
+  /** Where the caller must have the right. Throws InvalidArgument for an id that cannot be an app's. */
+  scope(): Scope | undefined;
+  /** Whether any one of the project's domains will do, as the handler shows the caller's own only. */
+  anyDomain?: boolean;
 }
 
 export interface Rule {
@@ -32,19 +34,24 @@ export interface Rule {
 }
 
 /** For a call that names no project. If it answers about any, its handler shows the caller's own only. */
-const noProject = (): Target => ({ project: () => undefined });
+const noProject = (): Target => ({ scope: () => undefined });
 
 function app(id: AppName | undefined, field: string): Target {
-  return { label: { app: id && appKey(id) }, project: () => checkId(id, field).project };
+  return { label: { app: id && appKey(id) }, scope: () => checkId(id, field) };
 }
 
-function project(name: string): Target {
-  return { label: { project: name }, project: () => name };
+/** For a read of a project, which may name one of its domains. */
+function project(project: string, domain = ""): Target {
+  return { scope: () => ({ project, domain }), anyDomain: domain === "" };
 }
 
-/** A secret outside any project reaches the apps of every one. */
+function tenant({ project, domain }: Scope): Target {
+  return { label: { project, domain }, scope: () => ({ project, domain }) };
+}
+
+/** A secret with no project reaches the apps of every project, and one with no domain those of every domain. */
 function secretScope({ project = "", domain = "", name = "" }: Partial<AppName> = {}): Target {
-  return { label: { secret: appKey({ project, domain, name }) }, project: () => project || ALL_PROJECTS };
+  return { label: { secret: appKey({ project, domain, name }) }, scope: () => ({ project, domain }) };
 }
 
 const inApp = (request: { app?: App }) => app(request.app?.metadata?.id, "metadata.id");
@@ -75,10 +82,14 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
   writes(apps.update, inApp),
   writes(apps.delete, inAppId),
   reads(apps.get, ({ identifier }) => (identifier.case === "ingress" ? noProject() : app(identifier.value, "app_id"))),
-  reads(apps.list, ({ filterBy }) => (filterBy.case === "project" ? project(filterBy.value.name) : noProject())),
+  reads(apps.list, ({ filterBy }) =>
+    filterBy.case === "project" ? project(filterBy.value.name, filterBy.value.domain) : noProject(),
+  ),
   reads(apps.watch, ({ target }) => {
     if (target.case === "appId") return app(target.value, "app_id");
-    return target.case === "project" && target.value.name ? project(target.value.name) : noProject();
+    return target.case === "project" && target.value.name
+      ? project(target.value.name, target.value.domain)
+      : noProject();
   }),
   // Both answer Unimplemented.
   reads(apps.updateStatus),
@@ -101,7 +112,7 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
   writes(admin.deleteReplica, ({ replicaId }) => app(replicaId?.appId, "replica_id.app_id")),
   reads(admin.listSecretUses),
 
-  reads(tenants.listTenants, (request) => project(request.project)),
+  reads(tenants.listTenants, (request) => project(request.project, request.domain)),
   reads(tenants.getCallers, inAppId),
   writes(tenants.changeCallers, inAppId),
   reads(tenants.getMove, inAppId),
@@ -115,10 +126,13 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
 
   // The SDK asks it before reading logs and secrets too, and the answer is the same for everyone.
   reads(ClusterService.method.selectCluster, ({ resource }) => {
-    if (resource.case === "appId" && resource.value.project) return project(resource.value.project);
-    return resource.case === "projectId" && resource.value.name ? project(resource.value.name) : noProject();
+    if (resource.case === "appId" && resource.value.project)
+      return project(resource.value.project, resource.value.domain);
+    return resource.case === "projectId" && resource.value.name
+      ? project(resource.value.name, resource.value.domain)
+      : noProject();
   }),
-  writes(DataProxyService.method.createUploadLocation, (request) => project(request.project)),
+  writes(DataProxyService.method.createUploadLocation, tenant),
   reads(ImageService.method.getImage),
 
   needsNoToken(AuthMetadataService.method.getOAuth2Metadata),

@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 import { type Logger, readSetting, tokenDigest } from "@flyte-apps/server";
 import { messageOf, SetupError } from "@flyte-apps/shared";
 import { type AuthSettings, type StaticToken, tokenList } from "../config.ts";
-import { type Caller, rightsFrom } from "./caller.ts";
+import type { Caller } from "./caller.ts";
+import { rightsFrom } from "./rights.ts";
 
 const REREAD_MS = 2000;
 

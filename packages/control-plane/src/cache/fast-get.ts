@@ -11,7 +11,7 @@ import {
   rpcName,
   startServerSpan,
 } from "@flyte-apps/server";
-import { appKey, checkId } from "@flyte-apps/shared";
+import { appKey, checkId, type Scope } from "@flyte-apps/shared";
 import { AppService, GetRequestSchema } from "@flyte-apps/shared/api";
 import { LRUCache } from "lru-cache";
 import type { Authenticator } from "../access/authenticator.ts";
@@ -21,9 +21,8 @@ import type { AppReader } from "./app-reader.ts";
 import { type GetProtocol, hasPlainDeadline, protocolOfPost, readQuery } from "./get-protocols.ts";
 import { readSmallBody } from "./small-body.ts";
 
-interface Target {
+interface Target extends Scope {
   key: string;
-  project: string;
   protocol: GetProtocol;
 }
 
@@ -54,7 +53,7 @@ export function fastGet(
       const { identifier } = decodeRequest(GetRequestSchema, message);
       if (!protocol || identifier.case !== "appId") return undefined;
       const id = checkId(identifier.value, "app_id");
-      const target = { key: appKey(id), project: id.project, protocol };
+      const target = { key: appKey(id), project: id.project, domain: id.domain, protocol };
       targets.set(requestKey, target);
       return target;
     } catch {
@@ -69,7 +68,7 @@ export function fastGet(
     target: Target | undefined,
     started: number,
   ): boolean {
-    if (!target || !mayRead(caller, target.project)) return false;
+    if (!target || !mayRead(caller, target)) return false;
     const body = reader.peekBody(target.key, target.protocol);
     if (!body) return false;
     const span = isTracing() && startServerSpan(METHOD, (name) => request.headers[name]?.toString());

@@ -68,7 +68,7 @@ export function createGate(
     if (authenticator.isOpen) return { refusal: NO_CREDENTIALS };
     try {
       const caller = await authenticator.authenticate(authorization);
-      if (!may(caller, "call", app.project)) return { refusal: NO_RIGHT };
+      if (!may(caller, "call", app)) return { refusal: NO_RIGHT };
       return { identity: { subject: caller.subject, email: caller.profile?.email } };
     } catch (error) {
       const isInvalid = ConnectError.from(error).code === Code.Unauthenticated;

@@ -126,7 +126,7 @@ export class SignIn {
       this.#logger.warn({ host: app.host, error: messageOf(error), code: error.error }, "a sign-in failed");
     });
     if (!caller) return plainPage(403, "The issuer did not confirm this sign-in. Open the app's address again.");
-    const isAdmitted = may(caller, "call", app.project);
+    const isAdmitted = may(caller, "call", app);
     this.#logger.info({ host: app.host, subject: caller.subject, isAdmitted }, "sign-in");
     if (!isAdmitted) return NO_RIGHT;
     const cookie = await this.sessions.begin(app, { subject: caller.subject, email: caller.profile?.email });

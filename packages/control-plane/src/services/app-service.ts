@@ -27,7 +27,8 @@ export function appService(backend: Backend): Partial<ServiceImpl<typeof AppServ
       if (identifier.case !== "ingress")
         return backend.reader.get(checkId(identifier.value, "app_id"), context.signal, wantsJson(context));
       const response = await getUncached(request, context);
-      if (mayRead(callerOf(context), response.app?.metadata?.id?.project ?? "")) return response;
+      const id = response.app?.metadata?.id;
+      if (id && mayRead(callerOf(context), id)) return response;
       // These are the data plane's words for an unknown URL. A refusal would give away that the app exists.
       throw new ConnectError(`no app has the URL ${quote(identifier.value.publicUrl)}`, Code.NotFound);
     },

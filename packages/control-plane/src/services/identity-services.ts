@@ -1,14 +1,18 @@
 import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
+import { RIGHTS_CLAIM } from "@flyte-apps/shared";
 import type { AuthMetadataService, IdentityService } from "@flyte-apps/shared/api";
-import { ANYONE, callerOf } from "../access/caller.ts";
+import { ANYONE, callerOf, reachOf } from "../access/caller.ts";
 import type { Issuer } from "../access/issuer.ts";
+import { RIGHTS } from "../project-entry.ts";
 import type { Backend } from "./backend.ts";
 
 export const identityService: ServiceImpl<typeof IdentityService> = {
   userInfo(_, context) {
     const caller = callerOf(context);
     // An open server records no creators. Given no subject, the SDK's --only-mine lists every app.
-    return caller === ANYONE ? { name: "anonymous" } : { subject: caller.subject, ...caller.profile };
+    const identity = caller === ANYONE ? { name: "anonymous" } : { subject: caller.subject, ...caller.profile };
+    const rights = Object.fromEntries(RIGHTS.map((right) => [right, reachOf(caller, right).entries]));
+    return { ...identity, additionalClaims: { [RIGHTS_CLAIM]: rights } };
   },
 };
 

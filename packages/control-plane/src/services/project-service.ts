@@ -1,20 +1,20 @@
 import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
 import { invalid } from "@flyte-apps/shared";
 import { type ProjectService, ProjectState, Sort_Direction } from "@flyte-apps/shared/api";
-import { ALL_PROJECTS, callerOf, mayRead, projectsOf } from "../access/caller.ts";
+import { callerOf, reachOf } from "../access/caller.ts";
 import type { Backend } from "./backend.ts";
 
 /** Flyte's SDK asks for created_at by default, so that is taken, and sorts by name too. */
 const SORT_KEYS = ["", "name", "id", "created_at"];
 
-/** Projects are not stored. A caller's are those that its token names, and those with an app that it may read. */
+/** Projects and domains are not stored. A caller's are those that its token names, and those with an app that it may read. */
 export function projectService({ feed }: Backend): ServiceImpl<typeof ProjectService> {
   async function domainsByProject(context: HandlerContext): Promise<Map<string, Set<string>>> {
-    const caller = callerOf(context);
-    const named = projectsOf(caller, "read");
-    const found = new Map(Array.from(named === ALL_PROJECTS ? [] : named, (project) => [project, new Set<string>()]));
-    for (const { project, domain } of (await feed.currentMirror(context.signal)).records.values()) {
-      if (mayRead(caller, project)) found.set(project, (found.get(project) ?? new Set<string>()).add(domain));
+    const readable = reachOf(callerOf(context), "read");
+    const named = (project: string) => new Set(readable.namedDomains(project));
+    const found = new Map(readable.namedProjects.map((project) => [project, named(project)]));
+    for (const app of (await feed.currentMirror(context.signal)).records.values()) {
+      if (readable.covers(app)) found.set(app.project, (found.get(app.project) ?? named(app.project)).add(app.domain));
     }
     return found;
   }
@@ -23,7 +23,8 @@ export function projectService({ feed }: Backend): ServiceImpl<typeof ProjectSer
     // Any project can be deployed to, so one with no app is found as well.
     async getProject({ id }, context) {
       if (!id) throw invalid("id", "is required");
-      return { project: toProject(id, (await domainsByProject(context)).get(id)) };
+      const domains = (await domainsByProject(context)).get(id);
+      return { project: toProject(id, domains ?? reachOf(callerOf(context), "read").namedDomains(id)) };
     },
 
     async listProjects({ filters, sortBy, limit, token }, context) {

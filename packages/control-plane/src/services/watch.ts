@@ -1,14 +1,16 @@
 import type { HandlerContext } from "@connectrpc/connect";
 import { serveWatch, type WatchCall, type WatchScope, watchCall, watchScope } from "@flyte-apps/server";
 import type { WatchRequest } from "@flyte-apps/shared/api";
-import { callerOf, mayRead } from "../access/caller.ts";
+import { callerOf, reachOf } from "../access/caller.ts";
 import type { Feed } from "../upstream/feed.ts";
 import type { Backend } from "./backend.ts";
 
 export function watchApps({ feed }: Backend, request: WatchRequest, context: HandlerContext) {
-  const caller = callerOf(context);
+  const readable = reachOf(callerOf(context), "read");
   const scope = watchScope(request);
-  if (!scope.app) scope.includes ??= (app) => mayRead(caller, app.project);
+  const isAskedFor = scope.includes ?? (() => true);
+  // A project may have domains that the caller cannot read.
+  if (!scope.app && !readable.isEverywhere) scope.includes = (app) => readable.covers(app) && isAskedFor(app);
   return fromMirror(feed, scope, watchCall(context));
 }
 

@@ -17,7 +17,7 @@ import {
   parsePosition,
 } from "@flyte-apps/server";
 import { Backoff, unavailable } from "@flyte-apps/shared";
-import { ALL_PROJECTS, type Caller, projectsOf } from "../access/caller.ts";
+import { type Caller, reachOf } from "../access/caller.ts";
 import type { Connection, Dial } from "./connections.ts";
 
 export interface UpstreamCall {
@@ -124,8 +124,9 @@ export class Upstream {
     const encode = (text: string) => encodeURIComponent(text.toWellFormed());
     if (caller?.subject) headers.set(INTERNAL_HEADER.subject, encode(caller.subject));
     // The leading comma keeps an empty list from being an empty header, which a proxy might drop.
-    const projects = caller ? projectsOf(caller, "read") : ALL_PROJECTS;
-    if (projects !== ALL_PROJECTS) headers.set(INTERNAL_HEADER.projects, `,${Array.from(projects, encode).join()}`);
+    const readable = caller && reachOf(caller, "read");
+    if (readable && !readable.isEverywhere)
+      headers.set(INTERNAL_HEADER.projects, `,${readable.entries.map(encode).join()}`);
     injectTrace((name, value) => headers.set(name, value));
     return headers;
   }

@@ -5,7 +5,7 @@ import type { App, AppService, Ingress } from "@flyte-apps/shared/api";
 import { listApps, listResponse } from "../index/list/list-apps.ts";
 import { createIntent, updateIntent } from "../model/decide/intent.ts";
 import { urlAt } from "../model/stored/names.ts";
-import { actorOf, allowedProjects, type Backend, catchUp, write } from "./call-context.ts";
+import { actorOf, type Backend, catchUp, readableBy, write } from "./call-context.ts";
 
 /** UpdateStatus and Lease are left out, and so answer Unimplemented. */
 export function appService(backend: Backend): Partial<ServiceImpl<typeof AppService>> {
@@ -39,7 +39,7 @@ export function appService(backend: Backend): Partial<ServiceImpl<typeof AppServ
 
     async list(request, context) {
       await catchUp(backend, context);
-      const page = listApps(index.sorted, request, allowedProjects(context));
+      const page = listApps(index.sorted, request, readableBy(context));
       return listResponse(page, wantsJson(context));
     },
 

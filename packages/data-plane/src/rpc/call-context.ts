@@ -1,6 +1,7 @@
 import type { HandlerContext } from "@connectrpc/connect";
 import type { Cluster } from "@flyte-apps/kube";
 import { INTERNAL_HEADER, parsePosition } from "@flyte-apps/server";
+import { Reach } from "@flyte-apps/shared";
 import { PlanResponse_Action as Action, type App } from "@flyte-apps/shared/api";
 import type { Settings } from "../config.ts";
 import type { AppIndex } from "../index/app-index.ts";
@@ -29,9 +30,10 @@ export function actorOf({ requestHeader }: HandlerContext): string {
   return decodeURIComponent(requestHeader.get(INTERNAL_HEADER.subject) ?? "");
 }
 
-export function allowedProjects({ requestHeader }: HandlerContext): Set<string> | undefined {
-  const projects = requestHeader.get(INTERNAL_HEADER.projects);
-  return projects === null ? undefined : new Set(projects.split(",").map(decodeURIComponent));
+/** What a list may show. The control plane has checked the rights to whatever a request names. */
+export function readableBy({ requestHeader }: HandlerContext): Reach {
+  const entries = requestHeader.get(INTERNAL_HEADER.projects);
+  return entries === null ? Reach.EVERYWHERE : new Reach(entries.split(",").map(decodeURIComponent));
 }
 
 /** Waits until this replica shows nothing older than what the control plane has seen through any replica. */

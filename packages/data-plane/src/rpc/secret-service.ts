@@ -18,7 +18,7 @@ import { isStopped } from "../model/stored/stored-app.ts";
 import { type SecretName, secretsUsedBy } from "../model/stored/stored-secret.ts";
 import { SECRET_KEY, SECRET_KEY_RULE } from "../model/translate/secrets.ts";
 import type { SecretInfo, SecretStore, SecretValue } from "../secrets/secret-store.ts";
-import { allowedProjects, type Backend, catchUp } from "./call-context.ts";
+import { type Backend, catchUp, readableBy } from "./call-context.ts";
 
 /** Kubernetes' limit for a Secret. */
 const MAX_VALUE_BYTES = 1024 * 1024;
@@ -61,9 +61,9 @@ export function secretService(backend: Backend): ServiceImpl<typeof SecretServic
 }
 
 export async function listSecretUses(backend: Backend, context: HandlerContext) {
-  const projects = allowedProjects(context);
+  const readable = readableBy(context);
   const all = await storeOf(backend).list(context.signal);
-  const visible = all.filter(({ id }) => !projects || (id.project !== "" && projects.has(id.project)));
+  const visible = all.filter(({ id }) => readable.covers(id));
   await catchUp(backend, context);
   const users = new Map(visible.map(({ objectName }): [string, Identifier[]] => [objectName, []]));
   for (const service of backend.index.view.services()) {
@@ -75,7 +75,7 @@ export async function listSecretUses(backend: Backend, context: HandlerContext) 
     for (const objectName of new Set(templates.flatMap(secretsUsedBy))) {
       const record = backend.index.byName(service.metadata.name);
       const id = record && decodeApp(record.bytes).metadata?.id;
-      if (id) users.get(objectName)?.push(id);
+      if (id && readable.covers(id)) users.get(objectName)?.push(id);
     }
   }
   return {

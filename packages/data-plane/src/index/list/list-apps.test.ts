@@ -1,5 +1,6 @@
 import { create, fromJson } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
+import { Reach } from "@flyte-apps/shared";
 import { ListRequestSchema, Status_DeploymentStatus as Phase } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -58,7 +59,7 @@ test.each([
 });
 
 test("the total counts all pages of what the caller may see", () => {
-  expect(list({ includeTotalCount: true, request: { limit: 1 } }, new Set(["p"]))).toMatchObject({
+  expect(list({ includeTotalCount: true, request: { limit: 1 } }, new Reach(["p"]))).toMatchObject({
     apps: [{ key: "p/dev/api" }],
     total: 2,
   });

@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { encodedField, preEncoded } from "@flyte-apps/server";
-import { checkEnum, invalid } from "@flyte-apps/shared";
+import { checkEnum, invalid, Reach } from "@flyte-apps/shared";
 import { type ListRequest, type ListResponse, ListResponseSchema, Sort_Direction } from "@flyte-apps/shared/api";
 import { z } from "zod";
 import type { IndexedApp } from "../indexed-app.ts";
@@ -33,9 +33,9 @@ export interface AppPage {
   total: number;
 }
 
-export function listApps(sorted: SortedApps, request: ListRequest, allowedProjects?: Set<string>): AppPage {
+export function listApps(sorted: SortedApps, request: ListRequest, readable = Reach.EVERYWHERE): AppPage {
   const predicates = predicatesOf(request);
-  if (allowedProjects) predicates.push((app) => allowedProjects.has(app.project));
+  if (!readable.isEverywhere) predicates.push((app) => readable.covers(app));
   const passes = (app: IndexedApp) => predicates.every((holds) => holds(app));
   const order = orderOf(request);
   const orderName = order.map(({ field, ascending }) => (ascending ? field : `-${field}`)).join();
