@@ -20,7 +20,7 @@ export async function cachedGet({ small }): Promise<void> {
   for (const kib of [8, 64]) {
     const id = { ...idOf(0), name: `of-${kib}-kib` };
     await open.apps.create({ app: benchApp(id, randomBytes(kib * 512).toString("hex")) });
-    await untilReady(open, id, fleet.cluster);
+    await untilReady(open, id, fleet.clusterOf(0));
     largeIds.push(id);
   }
   const answers = await Promise.all([idOf(0), ...largeIds].map((id) => answerOf(open, id)));

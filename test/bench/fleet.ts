@@ -1,18 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
-import { createNamespace } from "@flyte-apps/kube";
+import { ALL_NAMESPACES } from "@flyte-apps/kube";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { AppSchema, phaseOf, Spec_DesiredState, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 
 const TIME = "2026-01-01T00:00:00Z";
 const PATTERN = "app-xxxxx";
+export const APPS_PER_TENANT = 10;
+/** Added to an app's index, it gives a new name in the same tenant. */
+export const NEXT_GENERATION = 1_000_000;
 
+const tenantOf = (index: number) => Math.floor((index % NEXT_GENERATION) / APPS_PER_TENANT);
 export const idOf = (index: number) => ({
-  project: "bench",
+  project: `team-${String(tenantOf(index)).padStart(4, "0")}`,
   domain: "dev",
   name: `app-${String(index).padStart(5, "0")}`,
 });
-export const nameOf = (index: number) => `${idOf(index).name}-bench-dev`;
+export const nameOf = (index: number) => `${idOf(index).name}-${idOf(index).project}-dev`;
 
 /** About what Flyte's SDK sends for a small FastAPI app. */
 export function benchApp(id, description = "Serves a small model") {
@@ -56,11 +60,22 @@ function readyStatus(name: string, observedGeneration = 1) {
   };
 }
 
+async function inParallel(indexes: number[], workers: number, work: (index: number) => Promise<unknown>) {
+  const queue = indexes.values();
+  const worker = async () => {
+    for (const index of queue) await work(index);
+  };
+  await Promise.all(Array.from({ length: workers }, worker));
+}
+
 /** Waits until an app has rolled out, since no server caches it before. With a `cluster`, it plays Knative's part. */
 export async function untilReady(api, id, cluster?): Promise<void> {
   const name = `${id.name}-${id.project}-${id.domain}`;
-  const service = await cluster?.get("services", name);
-  await cluster?.updateStatus("services", { ...service, status: readyStatus(name, service.metadata.generation) });
+  if (cluster) {
+    const service = await cluster.get("services", name);
+    const status = readyStatus(name, service.metadata.generation);
+    await cluster.updateStatus("services", { ...service, status });
+  }
   const { PENDING, DEPLOYING } = Status_DeploymentStatus;
   for (
     const patience = AbortSignal.timeout(120_000);
@@ -70,21 +85,38 @@ export async function untilReady(api, id, cluster?): Promise<void> {
     if (patience.aborted) throw new Error(`${name} does not become ready`);
 }
 
-/** Writes running apps straight to the API server: a KService, a Revision and a Pod each, as Knative would leave them. */
-export async function openFleet(kubeconfig: string, namespace: string, admin) {
-  const cluster = connectKubernetes({ namespace, kubeconfig });
-  await createNamespace(cluster);
-  const manifest = JSON.stringify((await admin.plan({ app: benchApp({ ...idOf(0), name: PATTERN }) })).kservice);
-
-  async function put(resource, object, status) {
-    return cluster.updateStatus(resource, { ...(await cluster.create(resource, object)), status });
-  }
+/**
+ * Writes running apps straight to the API server: a KService, a Revision and a Pod each, as Knative would leave them.
+ * Each tenant is first opened by a real deploy, so that its namespace holds all that ours do.
+ */
+export async function openFleet(kubeconfig: string, count: number, api) {
+  const cluster = connectKubernetes({ namespace: ALL_NAMESPACES, kubeconfig });
+  const indexes = [...Array(count).keys()];
+  const manifests = new Map<number, string>();
+  await inParallel(
+    indexes.filter((index) => index % APPS_PER_TENANT === 0),
+    4,
+    async (index) => {
+      const appId = { ...idOf(index), name: PATTERN };
+      manifests.set(tenantOf(index), JSON.stringify((await api.admin.plan({ app: benchApp(appId) })).kservice));
+      await api.apps.create({ app: benchApp(idOf(index)) });
+    },
+  );
+  const manifestOf = (index: number) =>
+    JSON.parse(manifests.get(tenantOf(index)).replaceAll(PATTERN, idOf(index).name));
+  const namespaces = new Map([...manifests].map(([tenant, text]) => [tenant, JSON.parse(text).metadata.namespace]));
+  const clusterOf = (index: number) => cluster.in(namespaces.get(tenantOf(index)));
 
   async function add(index: number) {
+    const there = clusterOf(index);
+    const put = async (resource, object, status) =>
+      there.updateStatus(resource, { ...(await there.create(resource, object)), status });
     const name = nameOf(index);
     const revision = `${name}-00001`;
-    const kservice = JSON.parse(manifest.replaceAll(PATTERN, idOf(index).name));
-    const service = await put("services", kservice, readyStatus(name));
+    const kservice = manifestOf(index);
+    const isDeployed = index < count && index % APPS_PER_TENANT === 0;
+    const stored = await (isDeployed ? there.get("services", name) : there.create("services", kservice));
+    const service = await there.updateStatus("services", { ...stored, status: readyStatus(name) });
     const owners = {
       service: name,
       configuration: name,
@@ -125,24 +157,20 @@ export async function openFleet(kubeconfig: string, namespace: string, admin) {
   }
 
   return {
-    cluster,
+    clusterOf,
     add,
     async remove(index: number) {
-      await cluster.delete("services", nameOf(index));
-      await cluster.delete("revisions", `${nameOf(index)}-00001`);
-      await cluster.delete("pods", `${nameOf(index)}-00001-pod`);
+      await clusterOf(index).delete("services", nameOf(index));
+      await clusterOf(index).delete("revisions", `${nameOf(index)}-00001`);
+      await clusterOf(index).delete("pods", `${nameOf(index)}-00001-pod`);
     },
-    async fill(count: number) {
-      const indexes = Array(count).keys();
-      const work = async () => {
-        for (const index of indexes) await add(index);
-      };
-      await Promise.all(Array.from({ length: 16 }, work));
+    async fill() {
+      await inParallel(indexes, 16, add);
       await sleep(1000);
     },
     /** A change that clients see as a new metadata.revision, made behind the planes' backs. */
     setRevision: (index: number, revision: number) =>
-      cluster.patch("services", nameOf(index), {
+      clusterOf(index).patch("services", nameOf(index), {
         metadata: { annotations: { "flyte.org/app-revision": String(revision) } },
       }),
   };

@@ -25,11 +25,11 @@ export async function freshness(setting): Promise<void> {
   const large = await setting.large();
   const planes = [large.controlPlane, await large.addControlPlane()];
   const stop = new AbortController();
-  const { cluster, setRevision } = large.fleet;
+  const { clusterOf, setRevision } = large.fleet;
   async function* rawEvents() {
     let version = (await setRevision(APP, ++lastRevision)).metadata.resourceVersion;
     for (;;) {
-      for await (const { object } of cluster.watch(
+      for await (const { object } of clusterOf(APP).watch(
         "services",
         { fields: { "metadata.name": nameOf(APP) } },
         version,

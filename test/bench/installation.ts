@@ -1,18 +1,29 @@
 import { fileURLToPath } from "node:url";
 import { connect } from "../support/client.ts";
 import { launchControlPlane, launchDataPlane } from "../support/servers.ts";
-import { openFleet } from "./fleet.ts";
+import { openWatches } from "./api-server-metrics.ts";
+import { APPS_PER_TENANT, openFleet } from "./fleet.ts";
 import { HEAP_PROBE } from "./heap.ts";
 
 export const newNamespace = () => `bench-${crypto.randomUUID().slice(0, 8)}`;
 export const bundle = (name: string) => fileURLToPath(new URL(`../../dist/${name}.mjs`, import.meta.url));
+
+/** With these each namespace gets every object that the chart's installation would give it under a quota. */
+const SETTINGS = {
+  baseDomain: "apps.example.com",
+  callGateway: "bench-calls.bench.svc.cluster.local",
+  tenants: {
+    release: { name: "bench", namespace: "bench", serviceAccount: "bench", clusterRole: "bench-tenant" },
+    quota: { cpu: "100", memory: "200Gi", apps: 100 },
+  },
+};
 
 /** The two planes in split mode, from the bundles that the images hold, started after `count` apps exist. */
 export async function install(kubeconfig: string, count: number) {
   const namespace = newNamespace();
   console.error(`Writing ${count} apps to the API server.`);
   const start = async () => {
-    const config = { internalApps: { namespace, baseDomain: "apps.example.com" } };
+    const config = { internalApps: { namespace, ...SETTINGS } };
     const dataPlane = await launchDataPlane(kubeconfig, { config, env: HEAP_PROBE, entry: bundle("data-plane") });
     const addControlPlane = async (apps = {}) => {
       const plane = await launchControlPlane(dataPlane.url, {
@@ -26,8 +37,9 @@ export async function install(kubeconfig: string, count: number) {
     return { dataPlane, controlPlane, addControlPlane, stop: () => controlPlane.stop().then(() => dataPlane.stop()) };
   };
   const empty = await start();
-  const fleet = await openFleet(kubeconfig, namespace, empty.controlPlane.admin);
+  const fleet = await openFleet(kubeconfig, count, empty.controlPlane);
   await empty.stop();
-  await fleet.fill(count);
-  return { ...(await start()), fleet, count };
+  await fleet.fill();
+  const otherWatches = await openWatches(kubeconfig);
+  return { ...(await start()), kubeconfig, fleet, count, tenants: Math.ceil(count / APPS_PER_TENANT), otherWatches };
 }

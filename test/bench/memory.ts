@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { benchApp, idOf } from "./fleet.ts";
+import { benchApp, idOf, NEXT_GENERATION } from "./fleet.ts";
 import { liveBytes } from "./heap.ts";
 import { options } from "./options.ts";
 import { report, residentMegabytes } from "./stats.ts";
@@ -9,11 +9,16 @@ const CYCLE_MS = 400;
 const SAMPLES = 6;
 
 export async function memory({ large }): Promise<void> {
-  const { controlPlane, dataPlane, count } = await large();
+  const { controlPlane, dataPlane, count, tenants } = await large();
   await sleep(IDLE_MS);
   const [control, data] = [controlPlane, dataPlane].map(({ pid }) => residentMegabytes(pid));
   report(`Control plane, idle with ${count} apps`, `${control} MB`, "at most 120", control <= 120);
-  report(`Data plane, with ${count} apps, Revisions and Pods`, `${data} MB`, "at most 400", data <= 400);
+  report(
+    `Data plane, with ${count} apps, Revisions and Pods in ${tenants} tenants`,
+    `${data} MB`,
+    "at most 400",
+    data <= 400,
+  );
 }
 
 /** Apps are updated, deleted and created under new names, while clients read them and watchers come and go. */
@@ -21,7 +26,8 @@ export async function churn({ small }): Promise<void> {
   const { controlPlane: plane, dataPlane, fleet, count } = await small();
   let cycles = 0;
   async function replaceOldest() {
-    const index = cycles++;
+    const index = (cycles % count) + Math.floor(cycles / count) * NEXT_GENERATION;
+    cycles++;
     const leave = new AbortController();
     const target = index % 10 === 0 ? {} : { case: "appId", value: idOf(index) };
     await plane.apps.watch({ target }, { signal: leave.signal })[Symbol.asyncIterator]().next();
@@ -30,7 +36,7 @@ export async function churn({ small }): Promise<void> {
     if (index % 10 === 0) await plane.apps.list({});
     await plane.apps.delete({ appId: idOf(index) });
     await fleet.remove(index);
-    await fleet.add(index + count);
+    await fleet.add(index + NEXT_GENERATION);
     leave.abort();
   }
   const samples = [];

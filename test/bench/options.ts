@@ -3,10 +3,10 @@ import { parseArgs } from "node:util";
 export const USAGE = `usage: pnpm bench [PART]... [OPTION]...
   --rounds N             turns that each side of a ratio gets (7)
   --seconds S            length of a turn (1)
-  --apps N               size of the large installation (10000); the small one has a tenth
+  --apps N               size of the large installation (10000); the small one has a tenth. A tenant has 10 apps
   --churn-minutes M      length of the churn (30)
   --per-cpu              count calls per CPU-second of the server, for a machine that has other work
-  --kubeconfig FILE      a throwaway API server with Knative's CRDs and no Knative, in place of a new one
+  --kubeconfig FILE      the peer's API server: a throwaway one with Knative's CRDs and no Knative
   --peer URL             another server of this API on this machine, for the part "peer"
   --peer-pid PID         its process, to hold it to the core that ours gets
   --peer-namespace NAME  its namespace in that API server, to mark its app as ready there`;

@@ -16,7 +16,10 @@ const { list, create, update } = AppService.method;
 /** The same calls, to both planes in one process and to the server at `--peer`. The apps stay there afterwards. */
 export async function peer({ kubeconfig }): Promise<void> {
   const namespace = newNamespace();
-  const config = { internalApps: { enabled: true, namespace, baseDomain: "apps.example.com" } };
+  // A peer keeps all apps in one namespace, so we do too.
+  const config = {
+    internalApps: { enabled: true, namespace, baseDomain: "apps.example.com", tenants: { enabled: false } },
+  };
   const ours = await launch("serve", { config, env: { KUBECONFIG: await kubeconfig() }, entry: bundle("flyte-apps") });
   const run = Date.now().toString(36);
   const [read, written] = ["r", "w"].map((prefix) => (name) => ({ project: prefix + run, domain: "dev", name }));

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
-import { startKubeApi } from "../support/kube-api.ts";
+import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
 import { cachedGet, ordinaryCall } from "./cached-get.ts";
 import { freshness, scale } from "./freshness.ts";
 import { gate } from "./gate.ts";
@@ -11,6 +11,7 @@ import { manyWatchers } from "./many-watchers.ts";
 import { churn, memory } from "./memory.ts";
 import { options, USAGE } from "./options.ts";
 import { peer } from "./peer.ts";
+import { firstDeploy, watches } from "./tenants.ts";
 
 const USUAL = {
   cachedGet,
@@ -22,6 +23,8 @@ const USUAL = {
   kubernetesRequests,
   freshness,
   scale,
+  watches,
+  firstDeploy,
 };
 const PARTS = { peer, ...USUAL, churn };
 const chosen = options.parts.length > 0 ? options.parts : [...(options.peer ? ["peer"] : []), ...Object.keys(USUAL)];
@@ -39,14 +42,16 @@ function once<T>(make: () => Promise<T>): () => Promise<T> {
   };
 }
 
-let ownKube: Awaited<ReturnType<typeof startKubeApi>> | undefined;
-const kubeconfig = once(async () => {
-  if (options.kubeconfig) return options.kubeconfig;
-  ownKube = await startKubeApi();
-  return ownKube.kubeconfig;
-});
-const small = once(async () => install(await kubeconfig(), Math.ceil(options.apps / 10)));
-const large = once(async () => install(await kubeconfig(), options.apps));
+const apiServers: KubeApi[] = [];
+/** A data plane watches all namespaces, so each installation gets an API server of its own. */
+async function newKubeconfig(): Promise<string> {
+  const kube = await startKubeApi();
+  apiServers.push(kube);
+  return kube.kubeconfig;
+}
+const kubeconfig = once(async () => options.kubeconfig ?? newKubeconfig());
+const small = once(async () => install(await newKubeconfig(), Math.ceil(options.apps / 10)));
+const large = once(async () => install(await newKubeconfig(), options.apps));
 
 execFileSync(process.execPath, ["scripts/bundle.ts"], { stdio: "inherit" });
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node.js ${process.version}\n`);
@@ -54,6 +59,6 @@ console.log("| Measure | Figure | Target |\n|---|---|---|");
 try {
   for (const name of chosen) await PARTS[name]({ kubeconfig, small, large });
 } finally {
-  await ownKube?.close();
+  await Promise.all(apiServers.map((kube) => kube.close()));
 }
 process.exit();
