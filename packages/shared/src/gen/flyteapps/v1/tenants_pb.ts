@@ -14,19 +14,21 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file flyteapps/v1/tenants.proto.
  */
 export const file_flyteapps_v1_tenants: GenFile = /*@__PURE__*/
-  fileDesc("ChpmbHl0ZWFwcHMvdjEvdGVuYW50cy5wcm90bxIMZmx5dGVhcHBzLnYxIjUKEkxpc3RUZW5hbnRzUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCSI8ChNMaXN0VGVuYW50c1Jlc3BvbnNlEiUKB3RlbmFudHMYASADKAsyFC5mbHl0ZWFwcHMudjEuVGVuYW50ImAKBlRlbmFudBIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIRCgluYW1lc3BhY2UYAyABKAkSIgoFdXNhZ2UYBCADKAsyEy5mbHl0ZWFwcHMudjEuVXNhZ2UiRQoFVXNhZ2USEAoIcmVzb3VyY2UYASABKAkSDAoEdXNlZBgCIAEoARISCgVsaW1pdBgDIAEoAUgAiAEBQggKBl9saW1pdCI+ChFHZXRDYWxsZXJzUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiTQoSR2V0Q2FsbGVyc1Jlc3BvbnNlEioKB2NhbGxlcnMYASADKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISCwoDdXJsGAIgASgJIpQBChRDaGFuZ2VDYWxsZXJzUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISJgoDYWRkGAIgAygLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyEikKBnJlbW92ZRgDIAMoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllciJQChVDaGFuZ2VDYWxsZXJzUmVzcG9uc2USKgoHY2FsbGVycxgBIAMoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllchILCgN1cmwYAiABKAkiOwoOR2V0TW92ZVJlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyIjMKD0dldE1vdmVSZXNwb25zZRIgCgRtb3ZlGAEgASgLMhIuZmx5dGVhcHBzLnYxLk1vdmUifgoOTW92ZUFwcFJlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyEhQKDGxlYXZlX2JlaGluZBgCIAEoCBIrCghwYXRpZW5jZRgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiIzCg9Nb3ZlQXBwUmVzcG9uc2USIAoEbW92ZRgBIAEoCzISLmZseXRlYXBwcy52MS5Nb3ZlIuUBCgRNb3ZlEicKBXBoYXNlGAEgASgOMhguZmx5dGVhcHBzLnYxLk1vdmUuUGhhc2USDAoEZnJvbRgCIAEoCRIKCgJ0bxgDIAEoCRITCgtsZWZ0X2JlaGluZBgEIAMoCRINCgVjYXVzZRgFIAEoCSJ2CgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEg0KCVBIQVNFX0RVRRABEhEKDVBIQVNFX0NPUFlJTkcQAhISCg5QSEFTRV9EUkFJTklORxADEg4KClBIQVNFX0RPTkUQBBIQCgxQSEFTRV9GQUlMRUQQBTKtAwoNVGVuYW50U2VydmljZRJXCgtMaXN0VGVuYW50cxIgLmZseXRlYXBwcy52MS5MaXN0VGVuYW50c1JlcXVlc3QaIS5mbHl0ZWFwcHMudjEuTGlzdFRlbmFudHNSZXNwb25zZSIDkAIBElQKCkdldENhbGxlcnMSHy5mbHl0ZWFwcHMudjEuR2V0Q2FsbGVyc1JlcXVlc3QaIC5mbHl0ZWFwcHMudjEuR2V0Q2FsbGVyc1Jlc3BvbnNlIgOQAgESWAoNQ2hhbmdlQ2FsbGVycxIiLmZseXRlYXBwcy52MS5DaGFuZ2VDYWxsZXJzUmVxdWVzdBojLmZseXRlYXBwcy52MS5DaGFuZ2VDYWxsZXJzUmVzcG9uc2USSwoHR2V0TW92ZRIcLmZseXRlYXBwcy52MS5HZXRNb3ZlUmVxdWVzdBodLmZseXRlYXBwcy52MS5HZXRNb3ZlUmVzcG9uc2UiA5ACARJGCgdNb3ZlQXBwEhwuZmx5dGVhcHBzLnYxLk1vdmVBcHBSZXF1ZXN0Gh0uZmx5dGVhcHBzLnYxLk1vdmVBcHBSZXNwb25zZWIGcHJvdG8z", [file_flyteidl2_app_app, file_google_protobuf_duration]);
+  fileDesc("ChpmbHl0ZWFwcHMvdjEvdGVuYW50cy5wcm90bxIMZmx5dGVhcHBzLnYxIjUKEkxpc3RUZW5hbnRzUmVxdWVzdBIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCSI8ChNMaXN0VGVuYW50c1Jlc3BvbnNlEiUKB3RlbmFudHMYASADKAsyFC5mbHl0ZWFwcHMudjEuVGVuYW50ImAKBlRlbmFudBIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIRCgluYW1lc3BhY2UYAyABKAkSIgoFdXNhZ2UYBCADKAsyEy5mbHl0ZWFwcHMudjEuVXNhZ2UiVwoFVXNhZ2USEAoIcmVzb3VyY2UYASABKAkSDAoEdXNlZBgCIAEoARISCgVsaW1pdBgDIAEoAUgAiAEBEhAKCHJlc2VydmVkGAQgASgBQggKBl9saW1pdCI+ChFHZXRDYWxsZXJzUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXIiTQoSR2V0Q2FsbGVyc1Jlc3BvbnNlEioKB2NhbGxlcnMYASADKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISCwoDdXJsGAIgASgJIpQBChRDaGFuZ2VDYWxsZXJzUmVxdWVzdBIpCgZhcHBfaWQYASABKAsyGS5mbHl0ZWlkbDIuYXBwLklkZW50aWZpZXISJgoDYWRkGAIgAygLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyEikKBnJlbW92ZRgDIAMoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllciJQChVDaGFuZ2VDYWxsZXJzUmVzcG9uc2USKgoHY2FsbGVycxgBIAMoCzIZLmZseXRlaWRsMi5hcHAuSWRlbnRpZmllchILCgN1cmwYAiABKAkiOwoOR2V0TW92ZVJlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyIjMKD0dldE1vdmVSZXNwb25zZRIgCgRtb3ZlGAEgASgLMhIuZmx5dGVhcHBzLnYxLk1vdmUifgoOTW92ZUFwcFJlcXVlc3QSKQoGYXBwX2lkGAEgASgLMhkuZmx5dGVpZGwyLmFwcC5JZGVudGlmaWVyEhQKDGxlYXZlX2JlaGluZBgCIAEoCBIrCghwYXRpZW5jZRgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiIzCg9Nb3ZlQXBwUmVzcG9uc2USIAoEbW92ZRgBIAEoCzISLmZseXRlYXBwcy52MS5Nb3ZlIuUBCgRNb3ZlEicKBXBoYXNlGAEgASgOMhguZmx5dGVhcHBzLnYxLk1vdmUuUGhhc2USDAoEZnJvbRgCIAEoCRIKCgJ0bxgDIAEoCRITCgtsZWZ0X2JlaGluZBgEIAMoCRINCgVjYXVzZRgFIAEoCSJ2CgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEg0KCVBIQVNFX0RVRRABEhEKDVBIQVNFX0NPUFlJTkcQAhISCg5QSEFTRV9EUkFJTklORxADEg4KClBIQVNFX0RPTkUQBBIQCgxQSEFTRV9GQUlMRUQQBTKtAwoNVGVuYW50U2VydmljZRJXCgtMaXN0VGVuYW50cxIgLmZseXRlYXBwcy52MS5MaXN0VGVuYW50c1JlcXVlc3QaIS5mbHl0ZWFwcHMudjEuTGlzdFRlbmFudHNSZXNwb25zZSIDkAIBElQKCkdldENhbGxlcnMSHy5mbHl0ZWFwcHMudjEuR2V0Q2FsbGVyc1JlcXVlc3QaIC5mbHl0ZWFwcHMudjEuR2V0Q2FsbGVyc1Jlc3BvbnNlIgOQAgESWAoNQ2hhbmdlQ2FsbGVycxIiLmZseXRlYXBwcy52MS5DaGFuZ2VDYWxsZXJzUmVxdWVzdBojLmZseXRlYXBwcy52MS5DaGFuZ2VDYWxsZXJzUmVzcG9uc2USSwoHR2V0TW92ZRIcLmZseXRlYXBwcy52MS5HZXRNb3ZlUmVxdWVzdBodLmZseXRlYXBwcy52MS5HZXRNb3ZlUmVzcG9uc2UiA5ACARJGCgdNb3ZlQXBwEhwuZmx5dGVhcHBzLnYxLk1vdmVBcHBSZXF1ZXN0Gh0uZmx5dGVhcHBzLnYxLk1vdmVBcHBSZXNwb25zZWIGcHJvdG8z", [file_flyteidl2_app_app, file_google_protobuf_duration]);
 
 /**
  * @generated from message flyteapps.v1.ListTenantsRequest
  */
 export type ListTenantsRequest = Message<"flyteapps.v1.ListTenantsRequest"> & {
   /**
+   * Empty for all projects.
+   *
    * @generated from field: string project = 1;
    */
   project: string;
 
   /**
-   * Asks for this one alone, which need not have an app yet.
+   * Empty for all domains. With a project it names one tenant, which need not have an app yet.
    *
    * @generated from field: string domain = 2;
    */
@@ -103,6 +105,8 @@ export type Usage = Message<"flyteapps.v1.Usage"> & {
   resource: string;
 
   /**
+   * What its pods request now, and at least what is reserved.
+   *
    * @generated from field: double used = 2;
    */
   used: number;
@@ -113,6 +117,13 @@ export type Usage = Message<"flyteapps.v1.Usage"> & {
    * @generated from field: optional double limit = 3;
    */
   limit?: number | undefined;
+
+  /**
+   * The part of `used` that does not go down with the load: that of minimum replicas. A deploy must fit beside it.
+   *
+   * @generated from field: double reserved = 4;
+   */
+  reserved: number;
 };
 
 /**
@@ -398,7 +409,7 @@ export const Move_PhaseSchema: GenEnum<Move_Phase> = /*@__PURE__*/
  */
 export const TenantService: GenService<{
   /**
-   * Lists a project's tenants that the caller may read, with what each uses of its quota.
+   * Lists the tenants that the caller may read, with what each uses of its quota.
    *
    * @generated from rpc flyteapps.v1.TenantService.ListTenants
    */
