@@ -1,5 +1,5 @@
 import { Code } from "@connectrpc/connect";
-import { ClusterError } from "@flyte-apps/kube";
+import { ALL_NAMESPACES, ClusterError } from "@flyte-apps/kube";
 import { decodeRequest, INTERNAL_HEADER } from "@flyte-apps/server";
 import { SecretService, SecretType, Spec_DesiredState } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
@@ -16,11 +16,15 @@ const request = (scope, value = VALUE, name = "HF_TOKEN") => ({
 });
 const refusal = (code, text = "") => ({ code, rawMessage: expect.stringContaining(text) });
 
+const serviceIn = async (store, name = "web-red-dev") =>
+  (await store.in(ALL_NAMESPACES).list("services", {})).items.find(({ metadata }) => metadata.name === name);
+
 /** What the app's next pod would read. */
 async function valueIn(store, name = "web-red-dev") {
-  const { env } = (await store.get("services", name)).spec.template.spec.containers[0];
+  const { metadata, spec } = await serviceIn(store, name);
+  const { env } = spec.template.spec.containers[0];
   const reference = env.find((variable) => variable.name === "TOKEN").valueFrom.secretKeyRef;
-  return atob((await store.get("secrets", reference.name)).data[reference.key]);
+  return atob((await store.in(metadata.namespace).get("secrets", reference.name)).data[reference.key]);
 }
 
 test("an app gets the narrowest scope, settled anew by a deploy, a restart and a start", async () => {
@@ -62,14 +66,16 @@ test("names that differ only in case or punctuation are different secrets", asyn
 test("a plain Secret is used where none is stored, and never because the stored ones cannot be read", async () => {
   const overrides = {};
   const { store, apps, admin, secrets } = await dataPlaneInProcess({ overrides });
-  await store.create("secrets", { metadata: { name: "token" }, data: { token: btoa("plain") } });
   await apps.create({ app: appUsing("token") });
+  const tenants = store.in((await serviceIn(store)).metadata.namespace);
+  await tenants.create("secrets", { metadata: { name: "token" }, data: { token: btoa("plain") } });
   expect(await valueIn(store)).toBe("plain");
   await secrets.createSecret(request(SCOPES.project, "the project's", "token"));
   await admin.restart({ appId: ID });
   const forbidden = new ClusterError(403, 'secrets is forbidden: User "us" cannot list resource "secrets"');
-  overrides.list = (resource, ...rest) =>
-    resource === "secrets" ? Promise.reject(forbidden) : store.list(resource, ...rest);
+  overrides.list = function (resource, ...rest) {
+    return resource === "secrets" ? Promise.reject(forbidden) : this.list(resource, ...rest);
+  };
   for (const write of [() => admin.restart({ appId: ID }), () => apps.create({ app: appUsing("token") })])
     await expect(write()).rejects.toMatchObject(refusal(Code.FailedPrecondition, "cannot list"));
   expect(await valueIn(store)).toBe("the project's");
@@ -167,7 +173,5 @@ test("with secretMode flyte, secrets remain Flyte's", async () => {
   const { store, secrets, apps } = await dataPlaneInProcess({ env: { FLYTE_INTERNAL_APPS_SECRET_MODE: "flyte" } });
   await expect(secrets.createSecret(request({}))).rejects.toMatchObject(refusal(Code.FailedPrecondition, "secretMode"));
   await apps.create({ app: appUsing("HF_TOKEN") });
-  expect((await store.get("services", "web-red-dev")).spec.template.metadata.labels["inject-flyte-secrets"]).toBe(
-    "true",
-  );
+  expect((await serviceIn(store)).spec.template.metadata.labels["inject-flyte-secrets"]).toBe("true");
 });

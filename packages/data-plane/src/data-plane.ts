@@ -39,7 +39,10 @@ import { imageService } from "./rpc/image-service.ts";
 import { logsService } from "./rpc/logs-service.ts";
 import { secretService } from "./rpc/secret-service.ts";
 import { SecretStore } from "./secrets/secret-store.ts";
+import { TenantSecrets } from "./secrets/tenant-secrets.ts";
+import { listTenantNamespaces } from "./tenants/list-namespaces.ts";
 import { TenantNamespaces } from "./tenants/namespaces.ts";
+import { serveBucket } from "./uploads/proxy/index.ts";
 import type { UploadStore } from "./uploads/upload-store.ts";
 import { Uploads } from "./uploads/uploads.ts";
 import { AppFinder } from "./write/app-finder.ts";
@@ -74,8 +77,10 @@ export function startDataPlane(
   const index = new AppIndex(cluster, serverContext);
   const namespaces = new TenantNamespaces({ cluster, index, settings }, logger);
   const history = new History(cluster, logger);
-  const uploads = new Uploads(settings.uploads, logger, uploadStore);
-  const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster) : undefined;
+  const uploads = new Uploads(settings, logger, uploadStore);
+  const listNamespaces = (signal: AbortSignal) => listTenantNamespaces(cluster, settings, signal);
+  const tenantSecrets = new TenantSecrets({ cluster, index, settings, listNamespaces }, logger);
+  const secrets = settings.secretMode === "kubernetes" ? new SecretStore(cluster, tenantSecrets) : undefined;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const counts = new GatewayCounts(cluster, (revision) => index.view.serviceOf(revision), logger);
@@ -87,8 +92,9 @@ export function startDataPlane(
   ].filter((source) => source !== undefined);
   const hasFigures = figures.length > 0;
   const prepare = inTurn([
-    async ({ service }) => service.spec && uploads.requireBundle(service.spec.template),
+    ({ id, service }) => uploads.requireBundle(id, service),
     namespaces.prepare,
+    (write) => tenantSecrets.prepare(write),
   ]);
   const finder = new AppFinder(cluster, index.view, settings);
   const parts = { cluster, finder, history, secrets, prepare, settings };
@@ -124,6 +130,8 @@ export function startDataPlane(
     index.view.run(stop.signal),
     runReconciler(backend, logger, stop.signal),
     namespaces.run(stop.signal),
+    tenantSecrets.run(stop.signal),
+    serveBucket(settings, tenantSecrets.bucketKeys, serverContext, stop.signal),
     counts.run(stop.signal),
     migrateStored(cluster, logger, stop.signal),
   ]);

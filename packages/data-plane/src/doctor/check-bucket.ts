@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { GetBucketLifecycleConfigurationCommand, HeadBucketCommand, type LifecycleRule } from "@aws-sdk/client-s3";
 import { hasStatus } from "@flyte-apps/kube";
 import { messageOf } from "@flyte-apps/shared";
-import { POD_SECRET_KEYS } from "../model/translate/sdk-env.ts";
+import { POD_SECRET_KEYS } from "../model/bucket-key.ts";
 import { Bucket, type BucketSettings, s3Client, statusOf } from "../uploads/bucket.ts";
 import type { Finding, Installation } from "./check.ts";
 

@@ -1,5 +1,5 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { type Cluster, ClusterError, hasStatus, type KubeSecret, listAll } from "@flyte-apps/kube";
+import { type Cluster, hasStatus, type KubeSecret, listAll } from "@flyte-apps/kube";
 import { type AppName, quote } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
@@ -15,6 +15,8 @@ import {
   storedSecretName,
   VALUE_KEY,
 } from "../model/stored/stored-secret.ts";
+import { explainWriteError } from "./explain-write-error.ts";
+import type { TenantSecrets } from "./tenant-secrets.ts";
 
 export interface SecretValue {
   bytes: Uint8Array;
@@ -27,12 +29,14 @@ export interface SecretInfo extends StoredSecretRef {
   createdAt: string | undefined;
 }
 
-/** Keeps secrets as Kubernetes Secrets beside the apps. No value leaves this class. */
+/** Keeps secrets as Kubernetes Secrets in the home namespace. No method gives a value back. */
 export class SecretStore {
   readonly #cluster: Cluster;
+  readonly #copies: TenantSecrets;
 
-  constructor(cluster: Cluster) {
+  constructor(cluster: Cluster, copies: TenantSecrets) {
     this.#cluster = cluster;
+    this.#copies = copies;
   }
 
   async create(id: SecretName, value: SecretValue, signal: AbortSignal): Promise<void> {
@@ -53,6 +57,7 @@ export class SecretStore {
     await this.#cluster.patch("secrets", objectName, { data: toObject(id, value).data }, { signal }).catch((error) => {
       throw hasStatus(error, 404) ? noSuchSecret(id) : explainWriteError(error);
     });
+    await this.#copies.spread(id, signal);
   }
 
   async get(id: SecretName, signal: AbortSignal): Promise<SecretInfo> {
@@ -65,6 +70,7 @@ export class SecretStore {
   async delete(id: SecretName, signal: AbortSignal): Promise<void> {
     const { objectName } = await this.get(id, signal);
     await this.#cluster.delete("secrets", objectName, { signal }).catch(rethrowExplained);
+    await this.#copies.spread(id, signal);
   }
 
   /** In no order. */
@@ -119,17 +125,4 @@ function noSuchSecret(id: SecretName): ConnectError {
 
 function rethrowExplained(error: unknown): never {
   throw explainClusterError(error);
-}
-
-/** A webhook's refusal can quote the object, so only refusals that come before any webhook keep their words. */
-function explainWriteError(error: unknown): Error {
-  if (!(error instanceof ClusterError)) return explainClusterError(error);
-  const precedesWebhooks =
-    [0, 401, 404, 429].includes(error.status) || /^secrets is forbidden: User /.test(error.message);
-  if (precedesWebhooks) return explainClusterError(error);
-  const code = error.status >= 500 ? Code.Unavailable : Code.FailedPrecondition;
-  return new ConnectError(
-    `the cluster did not store the Secret (status ${error.status}); check its quotas, policies and storage`,
-    code,
-  );
 }

@@ -1,5 +1,6 @@
 import { checkIdPart, invalid } from "@flyte-apps/shared";
 import type { CreateUploadLocationRequest } from "@flyte-apps/shared/api";
+import { tenantFolder } from "../model/bucket-folders.ts";
 
 const MAX_NAME_BYTES = 255;
 /** S3 allows 1,024 with the prefix. */
@@ -20,12 +21,17 @@ export function uploadKey({
   if (contentMd5.length !== 16) throw invalid("content_md5", "must be the 16 bytes of the file's MD5");
   const md5 = Buffer.from(contentMd5).toString("hex");
   const folder = filenameRoot ? `${NAMED_FOLDERS}/${checkedPath(filenameRoot, "filename_root")}` : md5;
-  return `${project}/${domain}/${folder}/${checkedPath(filename || md5, "filename")}`;
+  return `${tenantFolder({ project, domain })}${folder}/${checkedPath(filename || md5, "filename")}`;
+}
+
+/** Whether every store takes a path as it stands. Some resolve dots and doubled slashes, as a file system does. */
+export function isPlainPath(path: string): boolean {
+  return !path.split("/").some((name) => ["", ".", ".."].includes(name)) && !/[\\\p{Cc}]/u.test(path);
 }
 
 function checkedPath(path: string, field: string): string {
   const names = path.split("/");
-  if (names.some((name) => ["", ".", ".."].includes(name)) || /[\\\p{Cc}]/u.test(path))
+  if (!isPlainPath(path))
     throw invalid(field, 'must be a relative path with no ".", "..", backslash or control character', path);
   if (Buffer.byteLength(path) > MAX_PATH_BYTES || names.some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES))
     throw invalid(field, `must be at most ${MAX_PATH_BYTES} bytes, and ${MAX_NAME_BYTES} between slashes`, path);

@@ -1,11 +1,13 @@
 import { durationMs, timestampFromMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
-import type { RevisionTemplate } from "@flyte-apps/kube";
+import type { KService, RevisionTemplate } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { invalid, messageOf, quote } from "@flyte-apps/shared";
 import type { CreateUploadLocationRequest } from "@flyte-apps/shared/api";
 import type { Settings } from "../config.ts";
-import { NAMED_FOLDERS, uploadKey } from "./upload-key.ts";
+import { tenantFolder } from "../model/bucket-folders.ts";
+import { type Tenant, tenantKey } from "../model/tenancy.ts";
+import { isPlainPath, NAMED_FOLDERS, uploadKey } from "./upload-key.ts";
 import { tooLargeUpload, type UploadStore } from "./upload-store.ts";
 
 const DEFAULT_SECONDS = 900;
@@ -17,11 +19,13 @@ const BUNDLE_FLAGS = ["--tgz", "--pkl"];
 export class Uploads {
   readonly #store: Promise<UploadStore | undefined>;
   readonly #settings: Settings["uploads"];
+  readonly #home: string;
   readonly #logger: Logger;
 
   /** Without a store of the caller's, it is the configured bucket, if there is one. */
-  constructor(settings: Settings["uploads"], logger: Logger, store?: UploadStore) {
+  constructor({ uploads: settings, namespace }: Settings, logger: Logger, store?: UploadStore) {
     this.#settings = settings;
+    this.#home = namespace;
     this.#logger = logger;
     const { bucket } = settings;
     // The S3 client is slow to load, and large.
@@ -52,21 +56,30 @@ export class Uploads {
     return { signedUrl: url, headers, nativeUrl: store.baseUrl + key, expiresAt };
   }
 
-  /** Refuses a template whose code is known to be gone. A store that cannot say holds up no deploy. */
-  async requireBundle(template: RevisionTemplate): Promise<void> {
+  /**
+   * Refuses an app whose code is known to be gone. A store that cannot say holds up no deploy. In a tenant's namespace
+   * the code of any other tenant counts as gone, and the store is not asked about it.
+   */
+  async requireBundle(tenant: Tenant, { metadata, spec }: KService): Promise<void> {
+    const owner = (metadata.namespace ?? this.#home) === this.#home ? undefined : tenant;
     const store = await this.#store;
-    const words = template.spec.containers.flatMap(({ command = [], args = [] }) => [...command, ...args]);
-    const url = words.find((_, at) => BUNDLE_FLAGS.includes(words[at - 1] ?? ""));
+    const url = spec && bundleOf(spec.template);
     if (!store || !url?.startsWith(store.baseUrl)) return;
-    const isThere = await store.has(url.slice(store.baseUrl.length)).catch((error) => {
+    const key = url.slice(store.baseUrl.length);
+    const mayRead = !owner || (key.startsWith(tenantFolder(owner)) && isPlainPath(key));
+    if (mayRead && (await this.#mayHave(store, key))) return;
+    const orForeign = owner ? `, or was not uploaded for ${tenantKey(owner)}` : "";
+    throw new ConnectError(
+      `the code bundle ${url} is gone${orForeign}. Flyte's SDK remembers an upload for a day: run \`flyte delete local-cache\`, and deploy the code again`,
+      Code.FailedPrecondition,
+    );
+  }
+
+  #mayHave(store: UploadStore, key: string): Promise<boolean> {
+    return store.has(key).catch((error) => {
       this.#logger.warn({ error: messageOf(error) }, "cannot check that an app's code bundle exists");
       return true;
     });
-    if (isThere) return;
-    throw new ConnectError(
-      `the code bundle ${url} is gone. Flyte's SDK remembers an upload for a day: run \`flyte delete local-cache\`, and deploy the code again`,
-      Code.FailedPrecondition,
-    );
   }
 
   /** Every other key holds the MD5 of its content, so only these can be asked for with different content. */
@@ -83,4 +96,15 @@ export class Uploads {
       );
     }
   }
+}
+
+function bundleOf({ spec }: RevisionTemplate): string | undefined {
+  const words = spec.containers.flatMap(({ command = [], args = [] }) => [...command, ...args]);
+  const urls = words.flatMap((word, at) => {
+    const [flag = "", ...value] = word.split("=");
+    if (!BUNDLE_FLAGS.includes(flag)) return [];
+    return value.length > 0 ? [value.join("=")] : words.slice(at + 1, at + 2);
+  });
+  // `fserve` takes the last one.
+  return urls.at(-1);
 }

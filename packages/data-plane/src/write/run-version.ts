@@ -12,6 +12,7 @@ import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { withDigests } from "../model/stored/digests.ts";
 import { withStamp } from "../model/stored/rollout-layout.ts";
 import { storedId, storedRevision, tryReadContent, versionOf } from "../model/stored/stored-app.ts";
+import { namedBy } from "../model/translate/named-objects.ts";
 import { buildTemplate } from "../model/translate/template.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
 import type { History } from "./history.ts";
@@ -75,13 +76,9 @@ export async function requireStartable(service: KService, run: Run, options: Run
   throw new ConnectError(message, Code.FailedPrecondition);
 }
 
-async function missingSecret({ spec }: RevisionTemplate, cluster: Cluster, signal: AbortSignal) {
-  const variables = [...spec.containers, ...(spec.initContainers ?? [])].flatMap(({ env = [] }) => env);
-  const references = [
-    ...variables.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? []),
-    ...(spec.volumes ?? []).flatMap(({ secret }) => (secret ? { ...secret, name: secret.secretName } : [])),
-  ];
-  for (const name of new Set(references.flatMap(({ name, optional }) => (optional ? [] : name))))
-    if (!(await cluster.get("secrets", name, { signal }))) return name;
+/** Only plain ones can be missing. The stored ones were just looked up, and a real run copies them. */
+async function missingSecret(template: RevisionTemplate, cluster: Cluster, signal: AbortSignal) {
+  for (const { name, optional } of namedBy(template).secrets)
+    if (!optional && !(await cluster.get("secrets", name, { signal }))) return name;
   return undefined;
 }

@@ -9,6 +9,7 @@ import {
   type Termination,
 } from "@flyte-apps/kube";
 import { type Status_DeploymentStatus, Status_Substate as Substate } from "@flyte-apps/shared/api";
+import { isProvidedName } from "../stored/provided-secret.ts";
 
 export interface Cause {
   substate: Substate;
@@ -60,7 +61,14 @@ export function podFailure(pod: Pod, warnings: KubeEvent[]): Cause | undefined {
   if (!failure) return undefined;
   // The kubelet kills a container that fails such a probe, which looks like any other exit.
   const probe = failure.substate === Substate.CRASH_LOOP ? failedProbe(pod, warnings) : undefined;
-  return { ...failure, message: [failure.message, probe].filter(Boolean).join(" "), time };
+  return { ...failure, message: [failure.message, probe, whereSought(failure, pod)].filter(Boolean).join(" "), time };
+}
+
+/** Kubernetes does not say in which namespace it looked, and a tenant's is not one that its users chose. */
+function whereSought({ message }: Cause, { metadata: { namespace } }: Pod): string | undefined {
+  const [, kind, name = ""] = /\b(secret|configmap) "([^"]+)" not found/.exec(message) ?? [];
+  if (!kind || !namespace || isProvidedName(name)) return undefined;
+  return `A plain ${kind === "secret" ? "Secret" : "ConfigMap"} must be in the app's namespace, ${namespace}.`;
 }
 
 /** The latest exit of any container in these pods, though it may be running again. */

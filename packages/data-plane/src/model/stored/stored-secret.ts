@@ -35,13 +35,22 @@ export function secretKey({ project, domain, name }: SecretName): string {
   return `${project}/${domain}/${name}`;
 }
 
-/** The digest tells scopes and spellings apart. The words before it are for people who read an error. */
 export function secretObjectName(id: SecretName): string {
-  const words = id.name
+  return fencedName(id.name, secretKey(id));
+}
+
+/** What one of the operator's pull secrets is called in a tenant's namespace. No stored secret's key has a colon. */
+export function pullSecretCopyName(name: string): string {
+  return fencedName(name, `pull:${name}`);
+}
+
+/** A name that no spec may hold. The digest tells scopes and spellings apart, and the words are for people. */
+function fencedName(name: string, key: string): string {
+  const words = name
     .toLowerCase()
     .replace(/[^a-z0-9]/g, "-")
     .slice(0, 40);
-  return `flyte-secret-${words}-${digest(secretKey(id))}`;
+  return `flyte-secret-${words}-${digest(key)}`;
 }
 
 export function secretMetadata(id: SecretName): ObjectMeta {
@@ -71,6 +80,10 @@ export function scopesFor({ project, domain }: AppName, name: string): SecretNam
     { project: "", domain, name },
     { project: "", domain: "", name },
   ];
+}
+
+export function isInScope({ project, domain }: SecretName, tenant: Omit<AppName, "name">): boolean {
+  return ["", tenant.project].includes(project) && ["", tenant.domain].includes(domain);
 }
 
 /** The stored Secrets that a template refers to. */

@@ -4,6 +4,7 @@ import { envNameProblem } from "@flyte-apps/kube";
 import type { AppName } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import { ACCESS_VARIABLES, bucketVariables } from "./bucket-env.ts";
 import { isSidecar } from "./containers.ts";
 import { identityVariables } from "./identity-env.ts";
 import type { Mistakes } from "./mistakes.ts";
@@ -27,19 +28,25 @@ export function settleEnv(
   for (const container of pod.initContainers ?? [])
     checkVariables(container.env ?? [], `${fieldOf(container)}.env`, true, mistakes);
   const own = primary.env ?? [];
-  const inherited = new Map<string, EnvVar>(
-    Object.entries(settings.defaultEnvVars).map(([name, value]) => [name, { name, value }]),
+  const fromSecrets = spec.securityContext?.secrets.map(({ envVar }) => envVar) ?? [];
+  // A key to the bucket among the defaults would open every tenant's code to every other.
+  const defaults = Object.entries(settings.defaultEnvVars).filter(
+    ([name]) => namespace === settings.namespace || !settings.uploads.bucket || !ACCESS_VARIABLES.includes(name),
   );
+  const inherited = new Map<string, EnvVar>(defaults.map(([name, value]) => [name, { name, value }]));
   for (const [name, value] of Object.entries(identityVariables(id, namespace, settings)))
     inherited.set(name, { name, value });
-  for (const variable of accessVariables(spec, primary, settings))
-    if (!inherited.has(variable.name)) inherited.set(variable.name, variable);
+  for (const variable of [
+    ...accessVariables(primary, settings),
+    ...bucketVariables(id, namespace, spec, primary, settings),
+  ])
+    if (!inherited.has(variable.name) && !fromSecrets.includes(variable.name)) inherited.set(variable.name, variable);
   for (const { name } of own) inherited.delete(name);
   // A value can refer only to variables before it, so the app's own come last.
   primary.env = [...inherited.values(), ...own];
 }
 
-export function fillOutputPrefix({ primary }: Draft, { rawOutputDataPrefix: prefix }: Settings): void {
+export function fillOutputPrefix({ primary }: Draft, prefix: string | undefined): void {
   if (!prefix) return;
   const fill = (word: string) => word.replace(/\{\{\s*\.rawOutputDataPrefix\s*\}\}/g, () => prefix);
   primary.command &&= primary.command.map(fill);

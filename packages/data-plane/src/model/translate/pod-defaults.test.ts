@@ -5,7 +5,8 @@ import { appWith, ID, settingsWith } from "../../fixtures/apps.ts";
 import { caveats } from "./caveats.ts";
 import { buildTemplate } from "./template.ts";
 
-const build = (spec, keys = {}) => buildTemplate(ID, appWith(spec).spec, settingsWith(dataPlaneKeys.parse(keys)));
+const build = (spec, keys = {}) =>
+  buildTemplate(ID, appWith(spec).spec, settingsWith(dataPlaneKeys.parse(keys)), undefined, "flyte");
 const pod = (container, rest = {}, annotations = {}) => ({
   pod: { metadata: { annotations }, podSpec: { containers: [{ image: "app:1", ...container }], ...rest } },
 });

@@ -6,8 +6,9 @@ import { STORED_SECRET_NAME } from "../stored/stored-secret.ts";
 import { fieldAt, type Mistakes } from "./mistakes.ts";
 
 /**
- * All projects' secrets share a namespace, where a pod can read any Secret that it can name. Kubernetes keeps adding
- * fields that take such a name, so no text at all in a spec may hold one of ours.
+ * A pod can read any Secret of its namespace that it can name. The home namespace has all projects' secrets, and a
+ * tenant's has pull secrets that are for the kubelet alone. Kubernetes keeps adding fields that take such a name, so no
+ * text at all in a spec may hold one of ours.
  */
 export function refuseStoredSecretNames(spec: Spec, mistakes: Mistakes): void {
   // The durations hold no text, and a faulty one cannot be written as JSON.

@@ -2,8 +2,9 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { DNS_SUBDOMAIN, envNameProblem } from "@flyte-apps/kube";
 import { quote } from "@flyte-apps/shared";
 import { Secret_MountType as MountType, type Secret } from "@flyte-apps/shared/api";
+import type { Settings } from "../../config.ts";
 import { FLYTE_APPS_KEYS } from "../stored/names.ts";
-import { type StoredSecrets, VALUE_KEY } from "../stored/stored-secret.ts";
+import { pullSecretCopyName, type StoredSecrets, VALUE_KEY } from "../stored/stored-secret.ts";
 import type { Mistakes } from "./mistakes.ts";
 import type { Draft } from "./payload.ts";
 import { mount } from "./volumes.ts";
@@ -22,7 +23,7 @@ export function secretField(index: number): string {
   return `spec.security_context.secrets[${index}]`;
 }
 
-/** Points the primary container at Secrets in the apps' namespace: a stored one if it has the name, else a plain one. */
+/** Points the primary container at Secrets in its namespace: a stored one if it has the name, else a plain one. */
 export function referToSecrets(draft: Draft, secrets: Secret[], stored: StoredSecrets): void {
   const used = new Set<string>();
   for (const [index, secret] of secrets.entries()) {
@@ -43,6 +44,12 @@ export function referToSecrets(draft: Draft, secrets: Secret[], stored: StoredSe
     else addFile(draft, secret, source, index);
   }
   if (used.size > 0) draft.annotations[FLYTE_APPS_KEYS.secrets] = [...used].join();
+}
+
+/** In a tenant's namespace the operator's pull secrets have names that no spec may hold, so no app can read them. */
+export function referToPullSecretCopies({ pod }: Draft, { imagePullSecrets }: Settings): void {
+  for (const listed of pod.imagePullSecrets ?? [])
+    if (listed.name && imagePullSecrets.includes(listed.name)) listed.name = pullSecretCopyName(listed.name);
 }
 
 function hasValidNames({ group, key }: Secret, field: string, mistakes: Mistakes): boolean {

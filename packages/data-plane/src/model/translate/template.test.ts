@@ -38,7 +38,7 @@ test("a container becomes the pod's one container", () => {
         env: [
           { name: "FLYTE_INTERNAL_EXECUTION_PROJECT", value: "team" },
           { name: "FLYTE_INTERNAL_EXECUTION_DOMAIN", value: "dev" },
-          { name: "INTERNAL_APP_ENDPOINT_PATTERN", value: "http://{app_fqdn}-team-dev.flyte.svc.cluster.local" },
+          { name: "INTERNAL_APP_ENDPOINT_PATTERN", value: "http://{app_fqdn}-team-dev.flyte.svc" },
           { name: "A", value: "1" },
         ],
       },

@@ -2,6 +2,7 @@ import type { RevisionTemplate } from "@flyte-apps/kube";
 import type { AppName } from "@flyte-apps/shared";
 import type { Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import { rawDataPath } from "../bucket-folders.ts";
 import type { StoredSecrets } from "../stored/stored-secret.ts";
 import { namespaceOf, settingsOfTenant } from "../tenancy.ts";
 import { placeOnAccelerator } from "./accelerator.ts";
@@ -15,8 +16,9 @@ import { settleProbes } from "./probes.ts";
 import { translateResources } from "./resources.ts";
 import { setScaling, setTimeouts } from "./scaling.ts";
 import { refuseStoredSecretNames } from "./secret-fence.ts";
-import { referToSecrets, requireStoredSecrets } from "./secrets.ts";
+import { referToPullSecretCopies, referToSecrets, requireStoredSecrets } from "./secrets.ts";
 import { checkVolumes, mountSharedMemory } from "./volumes.ts";
+import { keepInsideWall } from "./wall.ts";
 
 /** The pod template of a running app. For what cannot run it throws InvalidArgument, with a line for each mistake. */
 export function buildTemplate(
@@ -35,8 +37,8 @@ export function buildTemplate(
   checkContainers(draft);
   settlePort(draft);
   settleProbes(draft);
+  fillOutputPrefix(draft, rawDataPath(id, namespace, settings));
   settleEnv(draft, id, namespace, spec, settings);
-  fillOutputPrefix(draft, settings);
   translateResources(draft, spec);
   if (gpuAccelerator) placeOnAccelerator(draft, gpuAccelerator, settings.accelerators);
   if (sharedMemory) mountSharedMemory(draft, sharedMemory);
@@ -50,6 +52,10 @@ export function buildTemplate(
   const serviceAccount =
     namespace === settings.namespace ? settings.defaultServiceAccount : settingsOfTenant(id, settings).serviceAccount;
   applyPodDefaults(draft, spec, { ...settings, defaultServiceAccount: serviceAccount });
+  if (namespace !== settings.namespace) {
+    referToPullSecretCopies(draft, settings);
+    keepInsideWall(draft, id, settings);
+  }
   refuseStoredSecretNames(spec, mistakes);
   mistakes.throwIfAny();
   if (!usesWebhook) requireStoredSecrets(secrets, storedSecrets);
