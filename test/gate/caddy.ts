@@ -23,7 +23,13 @@ export async function startCaddy(caddyfile: string, variables = {}, script?: str
   const folder = scratchFolder();
   writeFileSync(join(folder, "Caddyfile"), caddyfile);
   writeFileSync(join(folder, "key"), REPORT_KEY);
-  const ports = { HTTP_PORT: await freePort(), PROBE_PORT: await freePort(), BEGIN_PORT: await freePort() };
+  const ports = {
+    HTTP_PORT: await freePort(),
+    PROBE_PORT: await freePort(),
+    BEGIN_PORT: await freePort(),
+    CALLS_PORT: await freePort(),
+    BUCKET_PORT: await freePort(),
+  };
   const files = {
     REPORT_KEY_FILE: join(folder, "key"),
     API_TRUST_FILE: join(folder, "trust.pem"),
@@ -48,6 +54,8 @@ export async function startCaddy(caddyfile: string, variables = {}, script?: str
   return {
     port: ports.HTTP_PORT,
     url: `http://127.0.0.1:${ports.HTTP_PORT}`,
+    callsUrl: `http://127.0.0.1:${ports.CALLS_PORT}`,
+    bucketUrl: `http://127.0.0.1:${ports.BUCKET_PORT}`,
     probePort: ports.PROBE_PORT,
     output: () => output,
     stop,

@@ -3,16 +3,58 @@ import { parse } from "yaml";
 import { CHART, helm, parseObjects } from "../support/helm.ts";
 import { renderGateway } from "./caddy.ts";
 
-test("the gateway runs with the gate, or ahead of it, and not otherwise", async () => {
+test("the gateway runs with the gate, ahead of it or for tenants, and not otherwise", async () => {
   const kinds = async (values) => Object.keys(await renderGateway(values)).sort();
   const all = ["ConfigMap", "Deployment", "PodDisruptionBudget", "Service"];
   expect(await kinds({})).toEqual(all);
   const config = { apps: { gate: { enabled: false } } };
   expect(await kinds({ config: {} })).toEqual(all);
   expect(await kinds({ config, gateway: { enabled: true } })).toEqual(all);
-  expect(await kinds({ config })).toEqual([]);
+  const oneNamespace = { ...config, internalApps: { tenants: { enabled: false } } };
+  expect(await kinds({ config: oneNamespace })).toEqual([]);
   // An upgrade with --reuse-values from a chart that had no gateway.
-  expect(await kinds({ config, gateway: null })).toEqual([]);
+  expect(await kinds({ config: oneNamespace, gateway: null })).toEqual([]);
+  await expect(kinds({ config, gateway: null })).rejects.toThrow("--reset-then-reuse-values");
+});
+
+const render = async (values) =>
+  parseObjects(await helm(["template", "flyte-apps", CHART, "-n", "system"], { values }));
+
+/** The ports of the Services that lead to the gateway's pods, by each Service's name and type. */
+function portsToGateway(objects) {
+  const services = objects.filter(
+    ({ kind, spec }) => kind === "Service" && spec.selector["app.kubernetes.io/component"] === "gateway",
+  );
+  return Object.fromEntries(
+    services.map(({ metadata, spec }) => [`${metadata.name} ${spec.type}`, spec.ports.map((it) => it.targetPort)]),
+  );
+}
+
+test.each([
+  ["by default", {}, { "flyte-apps-gateway LoadBalancer": ["http"], "flyte-apps-calls ClusterIP": ["calls"] }],
+  [
+    "with the gate off",
+    { config: { apps: { gate: { enabled: false } } }, gateway: { tls: { existingSecret: "unused" } } },
+    { "flyte-apps-calls ClusterIP": ["calls"] },
+  ],
+  [
+    "with one namespace",
+    { config: { internalApps: { tenants: { enabled: false } } } },
+    { "flyte-apps-gateway LoadBalancer": ["http"] },
+  ],
+  [
+    "with a bucket",
+    { uploads: { bucket: "code" }, gateway: { service: { type: "NodePort" } } },
+    { "flyte-apps-gateway NodePort": ["http"], "flyte-apps-calls ClusterIP": ["calls", "bucket"] },
+  ],
+])("%s, the ports for apps are never on a public Service, and no other is open", async (_, values, expected) => {
+  const objects = await render(values);
+  expect(portsToGateway(objects)).toEqual(expected);
+  const { spec } = objects.find(
+    ({ kind, metadata }) => kind === "Deployment" && metadata.name === "flyte-apps-gateway",
+  );
+  const ports = spec.template.spec.containers[0].ports.map(({ name }) => name);
+  expect(ports).toEqual([...Object.values(expected).flat(), "probe"]);
 });
 
 test("its pod is hardened like the others, and asks the API's Service", async () => {

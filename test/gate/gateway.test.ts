@@ -61,6 +61,7 @@ test("refusals come from the gate, and nothing reaches Knative", async () => {
 const STEERING = {
   "x-forwarded-user": ["admin", "root"],
   "x-forwarded-email": "admin@example.com",
+  "x-forwarded-app": "red/dev/admin",
   "k-original-host": "elsewhere",
   "k-network-probe": "queue",
   "knative-serving-revision": "private-00001",

@@ -1,5 +1,6 @@
-{{- /* The gateway reports canaries' requests to the data plane, which takes only reports that hold this key. */}}
-{{- if include "flyte-apps.hasGateway" . }}
+{{- /* The gateway reports canaries' requests to the data plane, which takes only reports that hold this key.
+The control plane wants the same key with each check of a call between apps. */}}
+{{- if or (include "flyte-apps.hasGateway" .) (include "flyte-apps.hasCalls" .) }}
 {{- $name := printf "%s-reports" (include "flyte-apps.fullname" .) }}
 {{- $metadata := include "flyte-apps.metadata" (list . $name) }}
 {{- $receiver := include "flyte-apps.workloads" . | fromYamlArray | last }}
@@ -11,6 +12,7 @@ metadata:
 data:
   key: {{ dig "data" "key" "" (lookup "v1" "Secret" .Release.Namespace $name) | default (randAlphaNum 48 | b64enc) | quote }}
 {{- end }}
+{{- if include "flyte-apps.hasGateway" . }}
 ---
 apiVersion: v1
 kind: Service
@@ -21,4 +23,5 @@ spec:
     {{- include "flyte-apps.selector" (list . $receiver.component) | nindent 4 }}
   ports:
     - { name: reports, port: 8092, protocol: UDP }
+{{- end }}
 {{- end }}

@@ -1,13 +1,20 @@
 {{- $gateway := .Values.gateway | default dict }}
-{{- if include "flyte-apps.hasGateway" . }}
+{{- $isPublic := include "flyte-apps.hasGateway" . }}
+{{- $hasCalls := include "flyte-apps.hasCalls" . }}
+{{- $passesBucket := include "flyte-apps.passesBucket" . }}
+{{- if or $isPublic $hasCalls }}
+{{- if not $gateway }}
+{{- fail "the values have no gateway, which apps need to call each other; upgrade with --reset-then-reuse-values" }}
+{{- end }}
 {{- $api := include "flyte-apps.fullname" . }}
 {{- $name := printf "%s-gateway" $api }}
 {{- $metadata := include "flyte-apps.metadata" (list . $name) }}
 {{- $selector := include "flyte-apps.selector" (list . "gateway") }}
 {{- $caddyfile := tpl (.Files.Get "files/Caddyfile") . }}
 {{- $apiTls := .Values.tls.existingSecret }}
-{{- $script := or $apiTls $gateway.tls.existingSecret | empty | ternary "" (.Files.Get "files/run-gateway.sh") }}
-{{- if not (include "flyte-apps.needsToken" .) }}
+{{- $ownTls := and $isPublic $gateway.tls.existingSecret }}
+{{- $script := or $apiTls $ownTls | empty | ternary "" (.Files.Get "files/run-gateway.sh") }}
+{{- if and $isPublic (not (include "flyte-apps.needsToken" .)) }}
 {{- fail "the gate could let nobody in; remove config.apps.auth.open, or set config.apps.gate.enabled to false" }}
 {{- end }}
 {{- if eq $gateway.fallback $gateway.knativeLocalGateway }}
@@ -79,14 +86,28 @@ spec:
             - name: API_SERVER_NAME
               value: {{ .Values.tls.serverName | default .Values.ingress.host | default (printf "%s.%s.svc.cluster.local" $api .Release.Namespace) | quote }}
             {{- end }}
+            {{- if $isPublic }}
             - name: REPORT_ADDRESS
               value: {{ $api }}-reports.{{ .Release.Namespace }}.svc:8092
+            {{- end }}
+            {{- if $passesBucket }}
+            - name: BUCKET_ADDRESS
+              value: {{ $api }}-bucket.{{ .Release.Namespace }}.svc:8093
+            {{- end }}
             - { name: XDG_DATA_HOME, value: /scratch }
             - { name: XDG_CONFIG_HOME, value: /scratch }
           ports:
+            {{- if $isPublic }}
             - { name: http, containerPort: 8080 }
-            {{- if $gateway.tls.existingSecret }}
+            {{- end }}
+            {{- if $ownTls }}
             - { name: https, containerPort: 8443 }
+            {{- end }}
+            {{- if $hasCalls }}
+            - { name: calls, containerPort: 8081 }
+            {{- end }}
+            {{- if $passesBucket }}
+            - { name: bucket, containerPort: 8082 }
             {{- end }}
             - { name: probe, containerPort: 9090 }
           {{- if $apiTls }}
@@ -116,7 +137,7 @@ spec:
             {{- if $apiTls }}
             - { name: api-tls, mountPath: /etc/gateway/api-tls, readOnly: true }
             {{- end }}
-            {{- if $gateway.tls.existingSecret }}
+            {{- if $ownTls }}
             - { name: tls, mountPath: /etc/gateway/tls, readOnly: true }
             {{- end }}
       volumes:
@@ -131,9 +152,27 @@ spec:
             optional: true
             items: [{ key: tls.crt, path: tls.crt }, { key: ca.crt, path: ca.crt }]
         {{- end }}
-        {{- with $gateway.tls.existingSecret }}
+        {{- with $ownTls }}
         - { name: tls, secret: { secretName: {{ quote . }} } }
         {{- end }}
+{{- if $hasCalls }}
+---
+# For apps' pods alone, which the gateway tells apart by their addresses. Never put a proxy or a load balancer before it.
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "flyte-apps.metadata" (list . (printf "%s-calls" $api)) | nindent 2 }}
+spec:
+  type: ClusterIP
+  selector:
+    {{- $selector | nindent 4 }}
+  ports:
+    - { name: calls, port: 80, targetPort: calls }
+    {{- if $passesBucket }}
+    - { name: bucket, port: 8333, targetPort: bucket }
+    {{- end }}
+{{- end }}
+{{- if $isPublic }}
 ---
 apiVersion: v1
 kind: Service
@@ -152,6 +191,7 @@ spec:
     {{- if $gateway.tls.existingSecret }}
     - { name: https, port: 443, targetPort: https }
     {{- end }}
+{{- end }}
 {{- if $gateway.podDisruptionBudget.enabled }}
 ---
 apiVersion: policy/v1
