@@ -11,9 +11,11 @@ import { endStreamsWithToken } from "./access/token-end.ts";
 import { AppReader } from "./cache/app-reader.ts";
 import { fastGet } from "./cache/fast-get.ts";
 import type { ControlPlaneContext } from "./config.ts";
-import { checkEndpoint } from "./gate/check-endpoint.ts";
-import type { Gate } from "./gate/exchange.ts";
+import { createCallGate } from "./gate/call-gate.ts";
+import { callCheckEndpoint, checkEndpoint } from "./gate/check-endpoint.ts";
+import type { CallGate, Gate } from "./gate/exchange.ts";
 import { createGate } from "./gate/gate.ts";
+import { gatewayKey } from "./gate/gateway-key.ts";
 import { PUBLIC_SERVICES, publicRoutes } from "./services/public-routes.ts";
 import type { Dial } from "./upstream/connections.ts";
 import { Feed } from "./upstream/feed.ts";
@@ -24,6 +26,8 @@ const GATE_CATCH_UP_MS = 1000;
 export interface ControlPlane extends Plane {
   /** For a gateway in the same process. It knows every route that this control plane's answers have shown. */
   gate: Gate;
+  /** The same for calls between apps. */
+  callGate: CallGate;
 }
 
 export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial, token: string): ControlPlane {
@@ -55,12 +59,19 @@ export function startControlPlane(serverContext: ControlPlaneContext, dial: Dial
   // The check is served before the gate is enabled too. While a rollout enables it, a new data plane may close an app
   // and send its route to a control plane that has not been replaced yet.
   const gate = createGate(authenticator, feed, serverContext);
-  const handlers = [...(authenticator.isOpen ? [] : [checkEndpoint(gate)]), cors, fast, page, ordinary];
-
+  const callGate = createCallGate(authenticator, feed, serverContext);
   const stop = new AbortController();
+  const { keyFile } = config.apps.gate;
+  const checks = [
+    ...(authenticator.isOpen ? [] : [checkEndpoint(gate)]),
+    ...(keyFile ? [callCheckEndpoint(callGate, gatewayKey(keyFile, logger, stop.signal))] : []),
+  ];
+  const handlers = [...checks, cors, fast, page, ordinary];
+
   const following = feed.run(reader, stop.signal);
   return {
     gate: (request) => feed.catchUp(GATE_CATCH_UP_MS).then(() => gate(request)),
+    callGate: (request, source) => feed.catchUp(GATE_CATCH_UP_MS).then(() => callGate(request, source)),
     handle: (request, response) => handlers.some((handler) => handler(request, response)),
     services: PUBLIC_SERVICES,
     // It stays ready through later outages: it can still serve its cache, and say Unavailable better than a proxy.

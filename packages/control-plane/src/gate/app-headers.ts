@@ -10,7 +10,10 @@ export interface Identity {
   email?: string;
 }
 
-const IDENTITY_HEADERS = ["x-forwarded-user", "x-forwarded-email"];
+/** Tells an app which app is calling, as project/domain/name. */
+export const CALLING_APP_HEADER = "x-forwarded-app";
+
+const IDENTITY_HEADERS = ["x-forwarded-user", "x-forwarded-email", CALLING_APP_HEADER];
 
 /** The headers whose values the gate decides. The chart's Caddyfile takes the same ones from the check. */
 export const DECIDED_HEADERS = [...IDENTITY_HEADERS, "authorization", "cookie"];
@@ -33,6 +36,7 @@ export function headersForApp(
 ): IncomingHttpHeaders {
   const decided = {
     [TOKEN_HEADER]: undefined,
+    [CALLING_APP_HEADER]: undefined,
     "x-forwarded-user": identity && toHeaderText(identity.subject),
     "x-forwarded-email": identity?.email && toHeaderText(identity.email),
     authorization,

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
 import { NO_APP_TEXT } from "@flyte-apps/server";
+import type { AppName } from "@flyte-apps/shared";
 
 /** A request for an app, without its body. Its parts are as Node.js gives them: `url` is a path and a query. */
 export interface GateRequest {
@@ -30,6 +31,12 @@ export type GateRuling = { pass: Pass } | { answer: Answer };
 
 /** Decides a request. It never rejects. */
 export type Gate = (request: GateRequest) => Promise<GateRuling>;
+
+/** Where a call between apps comes from. A gateway that runs the apps itself may know the app without an address. */
+export type CallSource = { address: string } | { app: AppName };
+
+/** Decides a call from one app to another. It never rejects. */
+export type CallGate = (request: GateRequest, source: CallSource) => Promise<GateRuling>;
 
 /** These answers share an origin with an app. Its scripts must not read them, or the addresses that they stand at. */
 const ISOLATED = {

@@ -3,6 +3,7 @@ import { appKey, Backoff, messageOf, Notifier, unavailable } from "@flyte-apps/s
 import { type FeedEntry, FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import type { ControlPlaneContext } from "../config.ts";
 import { HostIndex } from "./host-index.ts";
+import { PeerIndex } from "./peer-index.ts";
 import type { Upstream } from "./upstream.ts";
 
 export interface FeedListener {
@@ -27,6 +28,7 @@ const FAILURES_BEFORE_WARNING = 5;
 export class Feed {
   readonly mirror: AppMirror;
   readonly hosts: HostIndex;
+  readonly peers: PeerIndex;
   /** Why the mirror is not being kept current, or undefined while it is. */
   problem: Error | undefined = unavailable("the control plane has not yet heard from the data plane");
   #position: Position = [];
@@ -44,6 +46,7 @@ export class Feed {
     this.#serverContext = serverContext;
     this.mirror = new AppMirror(serverContext.config.internalApps.watchBufferSize);
     this.hosts = new HostIndex(this.mirror);
+    this.peers = new PeerIndex(this.mirror);
   }
 
   get hasSynced(): boolean {
@@ -59,6 +62,11 @@ export class Feed {
       return true;
     };
     return this.#progress.until(arrived, timeoutMs, signal);
+  }
+
+  /** Waits for a change that makes `test` true. Resolves to false at the timeout. */
+  until(test: () => boolean, timeoutMs: number): Promise<boolean> {
+    return this.#progress.until(test, timeoutMs);
   }
 
   /** The mirror once it has caught up. Throws Unavailable if it does not. */
@@ -88,20 +96,24 @@ export class Feed {
     // Entries are held back until their position arrives. Otherwise a watcher could see a change, and then Get an
     // older state from another replica.
     const staged = new Map<string, AppRecord | undefined>();
+    const stagedAddresses = new Map<string, string>();
     let lastProgress = { text: "", time: 0 };
     try {
-      for await (const { entries, position: text } of this.#upstream.stream(
+      for await (const { entries, addresses, addressesAgeMs, position: text } of this.#upstream.stream(
         FeedService.method.follow,
         {},
         link.signal,
       )) {
         watchdog.refresh();
         for (const entry of entries) staged.set(appKey(entry), toRecord(entry));
+        for (const { address, app } of addresses) stagedAddresses.set(address, app);
         if (!text) continue;
         const position = parsePosition(text);
         if (covers(position, this.#promised)) {
+          this.peers.takeAddresses(stagedAddresses, { ageMs: addressesAgeMs, isWhole: this.problem !== undefined });
           this.#commit(staged, position, listener);
           staged.clear();
+          stagedAddresses.clear();
         }
         // Only a feed that stands still is given up: one that is merely slow would lose more by starting over.
         if (text !== lastProgress.text || covers(position, this.#upstream.floor))
@@ -128,6 +140,7 @@ export class Feed {
     for (const [key, record] of staged) {
       if (!this.mirror.set(key, record)) continue;
       this.hosts.update(key);
+      this.peers.update(key);
       listener.onChange(key);
     }
     this.#progress.notify();
@@ -135,9 +148,9 @@ export class Feed {
 }
 
 function toRecord(entry: FeedEntry): AppRecord | undefined {
-  const { project, domain, name, uid, app, route } = entry;
+  const { project, domain, name, uid, app, route, peering } = entry;
   // Copied, because a view would keep its whole message alive.
   return app.length > 0
-    ? { project, domain, name, uid, route, key: appKey(entry), bytes: new Uint8Array(app) }
+    ? { project, domain, name, uid, route, peering, key: appKey(entry), bytes: new Uint8Array(app) }
     : undefined;
 }

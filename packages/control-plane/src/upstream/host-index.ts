@@ -1,5 +1,6 @@
 import type { AppMirror } from "@flyte-apps/server";
 import type { Split } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
+import { NameHolders } from "./name-holders.ts";
 
 /** An app as one of its hosts leads to it. */
 export interface Destination {
@@ -17,8 +18,7 @@ export interface Destination {
 /** Finds apps by host, from the routes in the feed's mirror. */
 export class HostIndex {
   readonly #mirror: AppMirror;
-  readonly #hostsByKey = new Map<string, string[]>();
-  readonly #keysByHost = new Map<string, string[]>();
+  readonly #holders = new NameHolders();
 
   constructor(mirror: AppMirror) {
     this.#mirror = mirror;
@@ -26,21 +26,13 @@ export class HostIndex {
 
   /** Must be called after each change to the mirror. */
   update(key: string): void {
-    for (const host of this.#hostsByKey.get(key) ?? []) {
-      const others = this.#keysByHost.get(host)?.filter((holder) => holder !== key) ?? [];
-      if (others.length > 0) this.#keysByHost.set(host, others);
-      else this.#keysByHost.delete(host);
-    }
-    const { hosts: own = [], preview } = this.#mirror.records.get(key)?.route ?? {};
-    const hosts = [...new Set(preview ? [...own, preview.host] : own)];
-    for (const host of hosts) this.#keysByHost.set(host, [...(this.#keysByHost.get(host) ?? []), key]);
-    if (hosts.length > 0) this.#hostsByKey.set(key, hosts);
-    else this.#hostsByKey.delete(key);
+    const { hosts = [], preview } = this.#mirror.records.get(key)?.route ?? {};
+    this.#holders.set(key, preview ? [...hosts, preview.host] : hosts);
   }
 
   /** While a host moves, the feed may show it at two apps. It then leads to neither. */
   find(host: string): Destination | undefined {
-    const [key, rival] = this.#keysByHost.get(host) ?? [];
+    const [key, rival] = this.#holders.of(host);
     const record = key && !rival ? this.#mirror.records.get(key) : undefined;
     if (!record?.route?.upstreamHost) return undefined;
     const { preview, isOpen } = record.route;

@@ -4,11 +4,13 @@ import { AppMirror, type Logger } from "@flyte-apps/server";
 import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
 import { type DataPlaneContext, type Settings, settingsOf } from "../config.ts";
 import { notFound, unreadable } from "../model/app-errors.ts";
-import { ingressOf } from "../model/status/ingress.ts";
+import { callsGoThroughGateway } from "../model/call-names.ts";
+import { ingressOf, peeringOf } from "../model/status/ingress.ts";
 import { readApp } from "../model/status/read-app.ts";
 import type { Workload } from "../model/status/workload.ts";
 import { defaultHost, kserviceName } from "../model/stored/names.ts";
 import { appUid, readContent, storedId, UnreadableApp } from "../model/stored/stored-app.ts";
+import { AddressBook } from "./address-book.ts";
 import { ClusterView } from "./cluster-view.ts";
 import { type IndexedApp, toIndexed } from "./indexed-app.ts";
 import { SortedApps } from "./list/sorted-apps.ts";
@@ -18,6 +20,8 @@ export class AppIndex {
   readonly view: ClusterView;
   readonly mirror: AppMirror;
   readonly sorted: SortedApps;
+  /** Empty unless apps call each other through the gateway. */
+  readonly addresses = new AddressBook();
   /** Emits the KService's name, for each one whose workload changed. */
   readonly changes = new EventEmitter<{ change: [name: string] }>().setMaxListeners(0);
   readonly #byName = new Map<string, IndexedApp>();
@@ -97,6 +101,8 @@ export class AppIndex {
         for (const host of after.hosts)
           if (host !== defaultHost(name, this.#settings)) this.#byCustomHost.set(host, after);
     }
+    if (callsGoThroughGateway(this.#settings))
+      this.addresses.update(name, this.view.podsOf(name), this.view.copiesOf(name));
     this.changes.emit("change", name);
   }
 
@@ -110,7 +116,8 @@ export class AppIndex {
       if (!id) throw new UnreadableApp("its id is missing or does not match its name");
       const content = readContent(id, service.metadata);
       const app = readApp(content, this.view.workload(service), this.#settings);
-      return toIndexed(id, appUid(service), app, ingressOf(service, content.spec, this.#settings));
+      const ingress = ingressOf(service, content.spec, this.#settings);
+      return toIndexed(id, appUid(service), app, ingress, peeringOf(id, service, this.#settings));
     } catch (error) {
       const reason = messageOf(error);
       this.#unreadable.set(name, reason);

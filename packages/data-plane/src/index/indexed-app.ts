@@ -3,8 +3,8 @@ import { type Timestamp, timestampMs } from "@bufbuild/protobuf/wkt";
 import type { AppRecord } from "@flyte-apps/server";
 import { type AppName, appKey } from "@flyte-apps/shared";
 import { type App, AppSchema, phaseOf, type Status_DeploymentStatus } from "@flyte-apps/shared/api";
-import { RouteSchema } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
-import type { ingressOf } from "../model/status/ingress.ts";
+import { PeeringSchema, RouteSchema } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
+import type { ingressOf, peeringOf } from "../model/status/ingress.ts";
 
 /** An encoded app, with what List sorts and filters by beside it. */
 export interface IndexedApp extends AppRecord {
@@ -22,6 +22,7 @@ export function toIndexed(
   uid: string,
   app: App,
   { hosts, route }: ReturnType<typeof ingressOf>,
+  peering?: ReturnType<typeof peeringOf>,
 ): IndexedApp {
   const ms = (time: Timestamp | undefined) => (time ? timestampMs(time) : 0);
   return {
@@ -34,6 +35,7 @@ export function toIndexed(
     bytes: toBinary(AppSchema, app).slice(),
     hosts,
     route: route && create(RouteSchema, route),
+    peering: peering && create(PeeringSchema, peering),
     createdAt: ms(app.status?.createdAt),
     updatedAt: ms(app.status?.lastUpdatedAt),
     phase: phaseOf(app),

@@ -31,6 +31,7 @@ const SERVICE_ANNOTATIONS = [
   FLYTE_APPS_KEYS.digests,
   FLYTE_APPS_KEYS.rollout,
   FLYTE_APPS_KEYS.rolloutPolicy,
+  FLYTE_APPS_KEYS.callers,
   FLYTE_APPS_KEYS.firstUid,
   FLYTE_APPS_KEYS.createdAt,
   FLYTE_APPS_KEYS.move,
@@ -150,11 +151,13 @@ export function trimRevision({ metadata, spec, status }: Revision): Revision {
   };
 }
 
-export function trimPod({ metadata, status }: Pod): Pod {
+export function trimPod({ metadata, spec, status }: Pod): Pod {
   return {
     metadata: trimMeta(metadata, CHILD_LABELS),
     status: status && {
       phase: status.phase,
+      // A pod on its node's network shares that address with all else that runs there.
+      podIPs: spec?.hostNetwork ? undefined : status.podIPs,
       reason: status.reason,
       message: status.message,
       conditions: trimConditions(status.conditions, POD_CONDITIONS),

@@ -5,18 +5,21 @@ import {
   FeedEntrySchema,
   type FeedService,
   FollowResponseSchema,
+  PodAddressSchema,
 } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { type Backend, catchUp } from "./call-context.ts";
 
 const HEARTBEAT_MS = 1000;
 const MAX_MESSAGE_BYTES = 128 * 1024;
+const MAX_ADDRESSES = 1000;
 
 export function feedService(backend: Backend): ServiceImpl<typeof FeedService> {
-  const { view, mirror } = backend.index;
+  const { view, mirror, addresses } = backend.index;
   return {
     async *follow(_, context) {
       await catchUp(backend, context);
       const queue = mirror.subscribe({}, context.signal);
+      const unsent = addresses.subscribe(context.signal);
       while (!context.signal.aborted) {
         if (view.problem) throw view.problem;
         const message = create(FollowResponseSchema);
@@ -25,12 +28,17 @@ export function feedService(backend: Backend): ServiceImpl<typeof FeedService> {
           const record = after ?? before;
           if (!record) break;
           const { project, domain, name, uid } = record;
-          message.entries.push(
-            create(FeedEntrySchema, { project, domain, name, uid, app: after?.bytes, route: after?.route }),
-          );
+          const { bytes: app, route, peering } = after ?? {};
+          message.entries.push(create(FeedEntrySchema, { project, domain, name, uid, app, route, peering }));
           bytes += record.bytes.length;
         }
-        if (queue.isEmpty) message.position = formatPosition(view.position);
+        addresses.dropOverdue();
+        for (const address of unsent.values().take(MAX_ADDRESSES)) {
+          unsent.delete(address);
+          message.addresses.push(create(PodAddressSchema, { address, app: addresses.holderOf(address) }));
+        }
+        message.addressesAgeMs = Math.ceil(performance.now() - view.informers.pods.lastContact);
+        if (queue.isEmpty && unsent.size === 0) message.position = formatPosition(view.position);
         yield message;
         if (message.position === formatPosition(view.position)) await view.progress.next(context.signal, HEARTBEAT_MS);
       }

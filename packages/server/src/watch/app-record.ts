@@ -3,7 +3,7 @@ import { fromBinary } from "@bufbuild/protobuf";
 import type { AppName } from "@flyte-apps/shared";
 import { DECODE_OPTIONS } from "@flyte-apps/shared";
 import { type App, AppSchema } from "@flyte-apps/shared/api";
-import type { Route } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
+import type { Peering, Route } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 
 /** An app kept encoded: a fraction of the memory, compared and passed on without decoding. */
 export interface AppRecord extends AppName {
@@ -12,6 +12,7 @@ export interface AppRecord extends AppName {
   uid: string;
   bytes: Uint8Array;
   route?: Route;
+  peering?: Peering;
 }
 
 export interface AppChange {
@@ -25,7 +26,11 @@ export function decodeApp(bytes: Uint8Array): App {
 }
 
 export function sameRecord(a: AppRecord | undefined, b: AppRecord | undefined): boolean {
-  return a && b
-    ? a.uid === b.uid && Buffer.compare(a.bytes, b.bytes) === 0 && isDeepStrictEqual(a.route, b.route)
-    : a === b;
+  if (!a || !b) return a === b;
+  return (
+    a.uid === b.uid &&
+    Buffer.compare(a.bytes, b.bytes) === 0 &&
+    isDeepStrictEqual(a.route, b.route) &&
+    isDeepStrictEqual(a.peering, b.peering)
+  );
 }

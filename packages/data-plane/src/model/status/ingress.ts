@@ -1,7 +1,10 @@
 import type { KService } from "@flyte-apps/kube";
+import type { AppName } from "@flyte-apps/shared";
 import { Rollout_Phase, type Spec } from "@flyte-apps/shared/api";
 import type { Settings } from "../../config.ts";
+import { callNamesOf, callNamespacesOf, callsGoThroughGateway, callUrl } from "../call-names.ts";
 import { audienceOf, narrowerAudience } from "../stored/audience.ts";
+import { callersOf } from "../stored/callers.ts";
 import {
   awaitedExposure,
   currentExposure,
@@ -14,7 +17,7 @@ import { heldHosts, hostList, isReservedHost, servesCustomHosts } from "../store
 import { clusterHost, defaultHost, namespaceIn, urlAt } from "../stored/names.ts";
 import { splitShareOf } from "../stored/rollout-layout.ts";
 import { abortOf, servingOf, stateOf } from "../stored/rollout-state.ts";
-import { isStopped } from "../stored/stored-app.ts";
+import { isStopped, storedId } from "../stored/stored-app.ts";
 import { tagOf } from "../stored/tags.ts";
 import { publicPhaseOf } from "./rollout-verdict.ts";
 
@@ -36,11 +39,10 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
   const hosts = hasUrl ? [...new Set([...(own ? [own] : []), ...hostList(custom)])] : [];
   const urlOf = (host: string | undefined) => (hasUrl && host ? urlAt(host, settings) : "");
   const admitted = isStopped(service.metadata) ? "hidden" : narrower(current, allowed);
-  const upstreamHost = clusterHost(name, namespaceIn(service, settings));
   const preview = previewOf(service, settings);
   const route = {
     hosts: hosts.filter((host) => !isReservedHost(host, settings)),
-    upstreamHost,
+    upstreamHost: knativeHost(service, settings),
     // An app that wants a login can have a public route while DNS moves to the gate, which then asks for that login.
     isOpen: admitted !== "gated" && (audience === "anyone" || !settings.gate.enabled),
     preview: preview?.host ? { host: preview.host, upstreamHost: preview.upstreamHost } : undefined,
@@ -60,13 +62,38 @@ export function ingressOf(service: KService, spec: Spec, settings: Settings) {
     urls: {
       publicUrl: urlOf(custom.subdomain ?? own),
       cnameUrl: urlOf(custom.cname),
-      vpcUrl: `http://${upstreamHost}`,
+      vpcUrl: inClusterUrl(service, settings),
     },
     /** The default one first. */
     hosts,
     route: givesUrl(admitted, settings) ? route : undefined,
     remarks: remarks.filter((remark) => typeof remark === "string"),
   };
+}
+
+/** How the gateway leads other apps to this one. Unlike a route it takes no notice of who may call from outside. */
+export function peeringOf(id: AppName, service: KService, settings: Settings) {
+  if (!callsGoThroughGateway(settings)) return undefined;
+  const { own, shared } = callNamesOf(id);
+  return {
+    ownName: own,
+    sharedName: shared,
+    namespaces: callNamespacesOf(id, settings),
+    upstreamHost: isStopped(service.metadata) ? "" : knativeHost(service, settings),
+    split: splitOf(service, settings),
+    callers: callersOf(service),
+  };
+}
+
+/** An app that has yet to move keeps Knative's address, since its tenant may have no namespace to hold another. */
+function inClusterUrl(service: KService, settings: Settings): string {
+  const isInHome = namespaceIn(service, settings) === settings.namespace;
+  const id = callsGoThroughGateway(settings) && !isInHome && storedId(service);
+  return id ? callUrl(id, settings) : `http://${knativeHost(service, settings)}`;
+}
+
+function knativeHost(service: KService, settings: Settings): string {
+  return clusterHost(service.metadata.name, namespaceIn(service, settings));
 }
 
 /** Where a held version answers. Knative gives its host the app's own visibility, so it is never more exposed. */

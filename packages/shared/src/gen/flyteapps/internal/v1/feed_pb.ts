@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file flyteapps/internal/v1/feed.proto.
  */
 export const file_flyteapps_internal_v1_feed: GenFile = /*@__PURE__*/
-  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QiVQoORm9sbG93UmVzcG9uc2USMQoHZW50cmllcxgBIAMoCzIgLmZseXRlYXBwcy5pbnRlcm5hbC52MS5GZWVkRW50cnkSEAoIcG9zaXRpb24YAiABKAkigQEKCUZlZWRFbnRyeRIPCgdwcm9qZWN0GAEgASgJEg4KBmRvbWFpbhgCIAEoCRIMCgRuYW1lGAMgASgJEgsKA2FwcBgEIAEoDBILCgN1aWQYBSABKAkSKwoFcm91dGUYBiABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuUm91dGUinAEKBVJvdXRlEg0KBWhvc3RzGAEgAygJEhUKDXVwc3RyZWFtX2hvc3QYAiABKAkSDwoHaXNfb3BlbhgDIAEoCBIvCgdwcmV2aWV3GAQgASgLMh4uZmx5dGVhcHBzLmludGVybmFsLnYxLlByZXZpZXcSKwoFc3BsaXQYBSABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuU3BsaXQidgoFU3BsaXQSDwoHcGVyY2VudBgBIAEoDRIsCgdzZXJ2aW5nGAIgASgLMhsuZmx5dGVhcHBzLmludGVybmFsLnYxLlNpZGUSLgoJY2FuZGlkYXRlGAMgASgLMhsuZmx5dGVhcHBzLmludGVybmFsLnYxLlNpZGUiLwoEU2lkZRIQCghyZXZpc2lvbhgBIAEoCRIVCg11cHN0cmVhbV9ob3N0GAIgASgJIi4KB1ByZXZpZXcSDAoEaG9zdBgBIAEoCRIVCg11cHN0cmVhbV9ob3N0GAIgASgJMmYKC0ZlZWRTZXJ2aWNlElcKBkZvbGxvdxIkLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXF1ZXN0GiUuZmx5dGVhcHBzLmludGVybmFsLnYxLkZvbGxvd1Jlc3BvbnNlMAFiBnByb3RvMw");
+  fileDesc("CiBmbHl0ZWFwcHMvaW50ZXJuYWwvdjEvZmVlZC5wcm90bxIVZmx5dGVhcHBzLmludGVybmFsLnYxIg8KDUZvbGxvd1JlcXVlc3QipQEKDkZvbGxvd1Jlc3BvbnNlEjEKB2VudHJpZXMYASADKAsyIC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuRmVlZEVudHJ5EhAKCHBvc2l0aW9uGAIgASgJEjQKCWFkZHJlc3NlcxgDIAMoCzIhLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Qb2RBZGRyZXNzEhgKEGFkZHJlc3Nlc19hZ2VfbXMYBCABKA0iKgoKUG9kQWRkcmVzcxIPCgdhZGRyZXNzGAEgASgJEgsKA2FwcBgCIAEoCSKyAQoJRmVlZEVudHJ5Eg8KB3Byb2plY3QYASABKAkSDgoGZG9tYWluGAIgASgJEgwKBG5hbWUYAyABKAkSCwoDYXBwGAQgASgMEgsKA3VpZBgFIAEoCRIrCgVyb3V0ZRgGIAEoCzIcLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Sb3V0ZRIvCgdwZWVyaW5nGAcgASgLMh4uZmx5dGVhcHBzLmludGVybmFsLnYxLlBlZXJpbmcimQEKB1BlZXJpbmcSEAoIb3duX25hbWUYASABKAkSEwoLc2hhcmVkX25hbWUYAiABKAkSEgoKbmFtZXNwYWNlcxgDIAMoCRIVCg11cHN0cmVhbV9ob3N0GAQgASgJEisKBXNwbGl0GAUgASgLMhwuZmx5dGVhcHBzLmludGVybmFsLnYxLlNwbGl0Eg8KB2NhbGxlcnMYBiADKAkinAEKBVJvdXRlEg0KBWhvc3RzGAEgAygJEhUKDXVwc3RyZWFtX2hvc3QYAiABKAkSDwoHaXNfb3BlbhgDIAEoCBIvCgdwcmV2aWV3GAQgASgLMh4uZmx5dGVhcHBzLmludGVybmFsLnYxLlByZXZpZXcSKwoFc3BsaXQYBSABKAsyHC5mbHl0ZWFwcHMuaW50ZXJuYWwudjEuU3BsaXQidgoFU3BsaXQSDwoHcGVyY2VudBgBIAEoDRIsCgdzZXJ2aW5nGAIgASgLMhsuZmx5dGVhcHBzLmludGVybmFsLnYxLlNpZGUSLgoJY2FuZGlkYXRlGAMgASgLMhsuZmx5dGVhcHBzLmludGVybmFsLnYxLlNpZGUiLwoEU2lkZRIQCghyZXZpc2lvbhgBIAEoCRIVCg11cHN0cmVhbV9ob3N0GAIgASgJIi4KB1ByZXZpZXcSDAoEaG9zdBgBIAEoCRIVCg11cHN0cmVhbV9ob3N0GAIgASgJMmYKC0ZlZWRTZXJ2aWNlElcKBkZvbGxvdxIkLmZseXRlYXBwcy5pbnRlcm5hbC52MS5Gb2xsb3dSZXF1ZXN0GiUuZmx5dGVhcHBzLmludGVybmFsLnYxLkZvbGxvd1Jlc3BvbnNlMAFiBnByb3RvMw");
 
 /**
  * @generated from message flyteapps.internal.v1.FollowRequest
@@ -43,6 +43,20 @@ export type FollowResponse = Message<"flyteapps.internal.v1.FollowResponse"> & {
    * @generated from field: string position = 2;
    */
   position: string;
+
+  /**
+   * The pods' addresses whose holder has changed. They are part of the state at the position, as the entries are.
+   *
+   * @generated from field: repeated flyteapps.internal.v1.PodAddress addresses = 3;
+   */
+  addresses: PodAddress[];
+
+  /**
+   * How long ago Kubernetes last confirmed what the data plane knows of pods.
+   *
+   * @generated from field: uint32 addresses_age_ms = 4;
+   */
+  addressesAgeMs: number;
 };
 
 /**
@@ -51,6 +65,30 @@ export type FollowResponse = Message<"flyteapps.internal.v1.FollowResponse"> & {
  */
 export const FollowResponseSchema: GenMessage<FollowResponse> = /*@__PURE__*/
   messageDesc(file_flyteapps_internal_v1_feed, 1);
+
+/**
+ * @generated from message flyteapps.internal.v1.PodAddress
+ */
+export type PodAddress = Message<"flyteapps.internal.v1.PodAddress"> & {
+  /**
+   * @generated from field: string address = 1;
+   */
+  address: string;
+
+  /**
+   * As project/domain/name. Empty if no app's pod has the address, or if that is in doubt.
+   *
+   * @generated from field: string app = 2;
+   */
+  app: string;
+};
+
+/**
+ * Describes the message flyteapps.internal.v1.PodAddress.
+ * Use `create(PodAddressSchema)` to create a new message.
+ */
+export const PodAddressSchema: GenMessage<PodAddress> = /*@__PURE__*/
+  messageDesc(file_flyteapps_internal_v1_feed, 2);
 
 /**
  * @generated from message flyteapps.internal.v1.FeedEntry
@@ -91,6 +129,13 @@ export type FeedEntry = Message<"flyteapps.internal.v1.FeedEntry"> & {
    * @generated from field: flyteapps.internal.v1.Route route = 6;
    */
   route?: Route | undefined;
+
+  /**
+   * Not set unless apps call each other through the gateway.
+   *
+   * @generated from field: flyteapps.internal.v1.Peering peering = 7;
+   */
+  peering?: Peering | undefined;
 };
 
 /**
@@ -98,7 +143,61 @@ export type FeedEntry = Message<"flyteapps.internal.v1.FeedEntry"> & {
  * Use `create(FeedEntrySchema)` to create a new message.
  */
 export const FeedEntrySchema: GenMessage<FeedEntry> = /*@__PURE__*/
-  messageDesc(file_flyteapps_internal_v1_feed, 2);
+  messageDesc(file_flyteapps_internal_v1_feed, 3);
+
+/**
+ * How other apps reach an app, at NAME.NAMESPACE.svc. A private app has this too.
+ *
+ * @generated from message flyteapps.internal.v1.Peering
+ */
+export type Peering = Message<"flyteapps.internal.v1.Peering"> & {
+  /**
+   * No other app of the tenant has this one.
+   *
+   * @generated from field: string own_name = 1;
+   */
+  ownName: string;
+
+  /**
+   * The app's name in lower case, where that is not own_name. It leads to the app while no other has a claim to it.
+   *
+   * @generated from field: string shared_name = 2;
+   */
+  sharedName: string;
+
+  /**
+   * The tenant's namespace, and then its earlier ones, which pods that have not been restarted may still ask for.
+   *
+   * @generated from field: repeated string namespaces = 3;
+   */
+  namespaces: string[];
+
+  /**
+   * As in Route. Empty while the app is stopped.
+   *
+   * @generated from field: string upstream_host = 4;
+   */
+  upstreamHost: string;
+
+  /**
+   * @generated from field: flyteapps.internal.v1.Split split = 5;
+   */
+  split?: Split | undefined;
+
+  /**
+   * The apps of other tenants that may call it, as project/domain/name.
+   *
+   * @generated from field: repeated string callers = 6;
+   */
+  callers: string[];
+};
+
+/**
+ * Describes the message flyteapps.internal.v1.Peering.
+ * Use `create(PeeringSchema)` to create a new message.
+ */
+export const PeeringSchema: GenMessage<Peering> = /*@__PURE__*/
+  messageDesc(file_flyteapps_internal_v1_feed, 4);
 
 /**
  * How the gate reaches an app. It speaks of the code that has the traffic, which the app's spec may be ahead of.
@@ -147,7 +246,7 @@ export type Route = Message<"flyteapps.internal.v1.Route"> & {
  * Use `create(RouteSchema)` to create a new message.
  */
 export const RouteSchema: GenMessage<Route> = /*@__PURE__*/
-  messageDesc(file_flyteapps_internal_v1_feed, 3);
+  messageDesc(file_flyteapps_internal_v1_feed, 5);
 
 /**
  * @generated from message flyteapps.internal.v1.Split
@@ -176,7 +275,7 @@ export type Split = Message<"flyteapps.internal.v1.Split"> & {
  * Use `create(SplitSchema)` to create a new message.
  */
 export const SplitSchema: GenMessage<Split> = /*@__PURE__*/
-  messageDesc(file_flyteapps_internal_v1_feed, 4);
+  messageDesc(file_flyteapps_internal_v1_feed, 6);
 
 /**
  * One of the two versions in a split.
@@ -204,7 +303,7 @@ export type Side = Message<"flyteapps.internal.v1.Side"> & {
  * Use `create(SideSchema)` to create a new message.
  */
 export const SideSchema: GenMessage<Side> = /*@__PURE__*/
-  messageDesc(file_flyteapps_internal_v1_feed, 5);
+  messageDesc(file_flyteapps_internal_v1_feed, 7);
 
 /**
  * @generated from message flyteapps.internal.v1.Preview
@@ -226,7 +325,7 @@ export type Preview = Message<"flyteapps.internal.v1.Preview"> & {
  * Use `create(PreviewSchema)` to create a new message.
  */
 export const PreviewSchema: GenMessage<Preview> = /*@__PURE__*/
-  messageDesc(file_flyteapps_internal_v1_feed, 6);
+  messageDesc(file_flyteapps_internal_v1_feed, 8);
 
 /**
  * Served by the data plane to control planes only.
