@@ -21,6 +21,7 @@ import {
   DataProxyService,
   ImageService,
   SecretService,
+  TenantService,
 } from "@flyte-apps/shared/api";
 import { FeedService } from "@flyte-apps/shared/gen/flyteapps/internal/v1/feed_pb";
 import { type DataPlaneContext, settingsOf } from "./config.ts";
@@ -31,9 +32,11 @@ import { listenForReports } from "./figures/report-listener.ts";
 import { AppIndex } from "./index/app-index.ts";
 import type { ClusterView } from "./index/cluster-view.ts";
 import { migrateStored, migratingReads } from "./migrations/migrate.ts";
+import { runAliasKeeper } from "./peers/alias-keeper.ts";
 import { runReconciler } from "./reconcile/reconciler.ts";
 import { adminService } from "./rpc/admin-service.ts";
 import { appService } from "./rpc/app-service.ts";
+import { callersCalls } from "./rpc/callers-calls.ts";
 import { feedService } from "./rpc/feed-service.ts";
 import { imageService } from "./rpc/image-service.ts";
 import { logsService } from "./rpc/logs-service.ts";
@@ -99,7 +102,7 @@ export function startDataPlane(
   const finder = new AppFinder(cluster, index.view, settings);
   const parts = { cluster, finder, history, secrets, prepare, settings };
   const writer = new AppWriter({ ...parts, view: index.view, hasFigures });
-  const backend = { ...parts, index, writer, uploads, figures };
+  const backend = { ...parts, index, namespaces, writer, uploads, figures };
   const digest = tokenDigest(token);
   metrics.gauge("data_plane_watchers", "Watches and control planes' feeds", [], (gauge) =>
     gauge.set(index.mirror.subscriberCount),
@@ -120,6 +123,7 @@ export function startDataPlane(
       router.service(SecretService, secretService(backend));
       router.service(DataProxyService, { createUploadLocation: (request) => uploads.createLocation(request) });
       router.service(ImageService, imageService(ignoresImages));
+      router.service(TenantService, callersCalls(backend));
       router.service(FeedService, feedService(backend));
     },
   };
@@ -132,6 +136,7 @@ export function startDataPlane(
     namespaces.run(stop.signal),
     tenantSecrets.run(stop.signal),
     serveBucket(settings, tenantSecrets.bucketKeys, serverContext, stop.signal),
+    runAliasKeeper(backend, logger, stop.signal),
     counts.run(stop.signal),
     migrateStored(cluster, logger, stop.signal),
   ]);

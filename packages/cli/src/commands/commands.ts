@@ -115,6 +115,12 @@ function addChanges(program: Command): void {
     .description("start stopped apps")
     .argument("<apps...>", APP)
     .addOption(outputOption());
+  clientCommand(program, "callers", async () => (await import("./callers.ts")).callers)
+    .description("show or change which apps of other projects and domains may call an app")
+    .argument("<app>", APP)
+    .option("--add <project/domain/name>", "admit this app; repeatable", repeated)
+    .option("--remove <project/domain/name>", "admit this app no longer; repeatable", repeated)
+    .addOption(outputOption());
   clientCommand(program, "delete", async () => (await import("./delete.ts")).deleteApps)
     .description("delete apps and their history")
     .argument("<apps...>", APP)
