@@ -1,13 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { connect } from "../support/client.ts";
 import { launchControlPlane, launchDataPlane } from "../support/servers.ts";
-import { openWatches } from "./api-server-metrics.ts";
+import { openWatches, sumOf } from "./api-server-metrics.ts";
 import { APPS_PER_TENANT, openFleet } from "./fleet.ts";
 import { HEAP_PROBE } from "./heap.ts";
 
 export const newNamespace = () => `bench-${crypto.randomUUID().slice(0, 8)}`;
 export const bundle = (name: string) => fileURLToPath(new URL(`../../dist/${name}.mjs`, import.meta.url));
 
+const QUIET_MS = 10_000;
 /** With these each namespace gets every object that the chart's installation would give it under a quota. */
 const SETTINGS = {
   baseDomain: "apps.example.com",
@@ -41,5 +43,17 @@ export async function install(kubeconfig: string, count: number) {
   await empty.stop();
   await fleet.fill();
   const otherWatches = await openWatches(kubeconfig);
-  return { ...(await start()), kubeconfig, fleet, count, tenants: Math.ceil(count / APPS_PER_TENANT), otherWatches };
+  const running = await start();
+  await untilQuiet(running.dataPlane);
+  return { ...running, kubeconfig, fleet, count, tenants: Math.ceil(count / APPS_PER_TENANT), otherWatches };
+}
+
+/** The data plane first gives each app that it finds an alias, which no measure should overlap. */
+async function untilQuiet({ url }): Promise<void> {
+  const requests = async () =>
+    sumOf(await (await fetch(`${url}/metrics`)).text(), /kubernetes_request_duration_seconds_count.*verb="(?!watch)/);
+  for (let before = -1, now = await requests(); now !== before; now = await requests()) {
+    before = now;
+    await sleep(QUIET_MS);
+  }
 }
