@@ -32,6 +32,7 @@ import { listenForReports } from "./figures/report-listener.ts";
 import { AppIndex } from "./index/app-index.ts";
 import type { ClusterView } from "./index/cluster-view.ts";
 import { migrateStored, migratingReads } from "./migrations/migrate.ts";
+import { runMover } from "./move/mover.ts";
 import { runAliasKeeper } from "./peers/alias-keeper.ts";
 import { runReconciler } from "./reconcile/reconciler.ts";
 import { adminService } from "./rpc/admin-service.ts";
@@ -40,6 +41,7 @@ import { callersCalls } from "./rpc/callers-calls.ts";
 import { feedService } from "./rpc/feed-service.ts";
 import { imageService } from "./rpc/image-service.ts";
 import { logsService } from "./rpc/logs-service.ts";
+import { moveCalls } from "./rpc/move-calls.ts";
 import { secretService } from "./rpc/secret-service.ts";
 import { SecretStore } from "./secrets/secret-store.ts";
 import { TenantSecrets } from "./secrets/tenant-secrets.ts";
@@ -120,6 +122,10 @@ export function startDataPlane(
       router.service(AppService, appService(backend));
       router.service(AppLogsService, logsService(backend));
       router.service(AppAdminService, adminService(backend));
+      router.service(TenantService, {
+        ...callersHandlers(backend),
+        ...moveCalls({ ...backend, makeNamespace: namespaces.prepare }),
+      });
       router.service(SecretService, secretService(backend));
       router.service(DataProxyService, { createUploadLocation: (request) => uploads.createLocation(request) });
       router.service(ImageService, imageService(ignoresImages));
@@ -133,6 +139,7 @@ export function startDataPlane(
   const background = Promise.all([
     index.view.run(stop.signal),
     runReconciler(backend, logger, stop.signal),
+    runMover(backend, logger, stop.signal),
     namespaces.run(stop.signal),
     tenantSecrets.run(stop.signal),
     serveBucket(settings, tenantSecrets.bucketKeys, serverContext, stop.signal),

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { parsePort } from "../servers/lifecycle.ts";
 import { addConnectionOptions, CLIENT_GROUP, clientCommand, loginCommand, withWaitOptions } from "./client-command.ts";
-import { outputOption, parseCount, parseVersion, repeated, showEnvOption } from "./flags.ts";
+import { outputOption, parseCount, parseTimeout, parseVersion, repeated, showEnvOption } from "./flags.ts";
 
 const APP = "project/domain/name, or a name";
 const STATUSES = ["active", "deploying", "pending", "failed", "stopped"];
@@ -25,6 +25,7 @@ export function addClientCommands(program: Command): void {
   addChanges(program);
   addRollouts(program);
   addSecrets(program);
+  addTenants(program);
   addLogin(program);
 }
 
@@ -126,6 +127,18 @@ function addChanges(program: Command): void {
     .argument("<apps...>", APP)
     .option("-y, --yes", "do not ask first, as it does at a terminal")
     .option("--ignore-not-found", "succeed if an app does not exist");
+}
+
+function addTenants(program: Command): void {
+  const timeout = new Option("--timeout <duration>", "how long an app's copy may take to serve; 0 is 24h");
+  clientCommand(program, "move", async () => (await import("./move.ts")).move)
+    .description("move apps into their tenants' namespaces, with their URLs, history and secrets")
+    .argument("[apps...]", APP)
+    .option("--all", "every app that has yet to move, within --project and --domain")
+    .option("--dry-run", "say what would be left behind, and move nothing")
+    .option("--leave-behind", "move an app even if something would be left behind")
+    .option("--no-wait", "return once the moves have begun")
+    .addOption(timeout.argParser(parseTimeout).default(600_000, "10m"));
 }
 
 function addPolicyOptions(command: Command, title: string): Command {

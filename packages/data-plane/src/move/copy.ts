@@ -1,0 +1,73 @@
+import { hash } from "node:crypto";
+import { KNATIVE, type KService, type RevisionTemplate, type StringMap } from "@flyte-apps/kube";
+import type { Settings } from "../config.ts";
+import { fateKeys, knownFates, liveFate } from "../model/status/fates.ts";
+import { isServing, type Workload } from "../model/status/workload.ts";
+import type { Audience } from "../model/stored/audience.ts";
+import { withDigests } from "../model/stored/digests.ts";
+import { currentExposure, exposureFor, exposureKeys } from "../model/stored/exposure.ts";
+import { combined, patched, withKeys } from "../model/stored/key-patch.ts";
+import { moveKeys } from "../model/stored/move-state.ts";
+import { FLYTE_APPS_KEYS } from "../model/stored/names.ts";
+import { appUid, createdAt, updatedAt } from "../model/stored/stored-app.ts";
+
+interface CopyOptions {
+  namespace: string;
+  attempt: string;
+  audience: Audience;
+  /** Built for the new namespace. A stopped app has none, and keeps its idle one. */
+  template: RevisionTemplate | undefined;
+  settings: Settings;
+}
+
+/** The KService that is to follow an app's present one, which must be whole and not the index's part of it. */
+export function copyOf(
+  workload: Workload,
+  { namespace, attempt, audience, template, settings }: CopyOptions,
+): KService {
+  const { service } = workload;
+  const { name, labels, annotations } = service.metadata;
+  // In the new namespace the same Revision names will mean other pods.
+  const fates = knownFates(workload).map((fate) => ({ ...fate, revision: undefined }));
+  const keys = combined(withoutPublicRoute(service, audience, settings), {
+    annotations: {
+      ...fateKeys(workload, fates),
+      ...moveKeys({ phase: "arriving", attempt, original: digestOf(service) }),
+      [FLYTE_APPS_KEYS.pinned]: null,
+      [FLYTE_APPS_KEYS.firstUid]: appUid(service),
+      [FLYTE_APPS_KEYS.createdAt]: createdAt(service) ?? null,
+      [FLYTE_APPS_KEYS.updatedAt]: new Date(updatedAt(service.metadata)).toISOString(),
+    },
+  });
+  const runs = template ? asItRuns(template, workload) : service.spec?.template;
+  const metadata = { name, namespace, labels, annotations: withoutKnatives(annotations) };
+  return withKeys({ metadata, spec: runs && { template: runs } }, keys);
+}
+
+/** Changes with every write to the KService, but for its status and its move. */
+export function digestOf({ metadata: { generation, labels, annotations } }: KService): string {
+  const kept = patched(withoutKnatives(annotations), moveKeys(undefined));
+  const sorted = (keys: StringMap = {}) => Object.entries(keys).sort();
+  return hash("sha256", JSON.stringify([generation, sorted(labels), sorted(kept)])).slice(0, 32);
+}
+
+/** Knative's public gateway gives a host to one KService at a time. The copy asks for it, and gets it as the app. */
+function withoutPublicRoute(service: KService, audience: Audience, settings: Settings) {
+  if (currentExposure(service) !== "public") return undefined;
+  return exposureKeys(exposureFor(audience, { ...settings, publicRoutes: "none" }), "public");
+}
+
+/** With the same images, and from the start with as many replicas, since it gets all the traffic at once. */
+function asItRuns(template: RevisionTemplate, workload: Workload): RevisionTemplate {
+  const { metadata, spec } = withDigests(template, liveFate(workload)?.digests);
+  const { [KNATIVE.initialScale]: initial = 1, [KNATIVE.maxScale]: max } = metadata?.annotations ?? {};
+  const replicas = Math.min(workload.pods.filter(isServing).length, Number(max) || Number.POSITIVE_INFINITY);
+  if (replicas <= Number(initial)) return { metadata, spec };
+  const annotations = { ...metadata?.annotations, [KNATIVE.initialScale]: String(replicas) };
+  return { metadata: { ...metadata, annotations }, spec };
+}
+
+/** Knative notes who wrote a KService, and refuses those notes from anyone else. */
+function withoutKnatives(annotations: StringMap | undefined): StringMap {
+  return patched(annotations, { "serving.knative.dev/creator": null, "serving.knative.dev/lastModifier": null });
+}
