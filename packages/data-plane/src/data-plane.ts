@@ -123,13 +123,12 @@ export function startDataPlane(
       router.service(AppLogsService, logsService(backend));
       router.service(AppAdminService, adminService(backend));
       router.service(TenantService, {
-        ...callersHandlers(backend),
+        ...callersCalls(backend),
         ...moveCalls({ ...backend, makeNamespace: namespaces.prepare }),
       });
       router.service(SecretService, secretService(backend));
       router.service(DataProxyService, { createUploadLocation: (request) => uploads.createLocation(request) });
       router.service(ImageService, imageService(ignoresImages));
-      router.service(TenantService, callersCalls(backend));
       router.service(FeedService, feedService(backend));
     },
   };
