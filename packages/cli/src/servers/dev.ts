@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createClient } from "@connectrpc/connect";
-import { apiVariables, UploadFolder } from "@flyte-apps/data-plane";
+import { apiVariables, storedId, UploadFolder } from "@flyte-apps/data-plane";
 import { freePort, startLocalCluster } from "@flyte-apps/local-cluster";
 import { createServerContext, startServer, startTracing } from "@flyte-apps/server";
 import { AppService } from "@flyte-apps/shared/api";
@@ -48,12 +48,20 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
       origin,
       maxMegabytes: uploads.maxMegabytes,
     });
-    const { planes, direct, gate } = startBothPlanes(context, local.cluster, {
+    const { planes, direct, gate, callGate } = startBothPlanes(context, local.cluster, {
       uploadStore,
       ignoresImages: true,
       reportTo: local.reportTo,
     });
     local.guardWith(gate);
+    if (config.internalApps.tenants.enabled) {
+      local.guardCallsWith(async (request, caller) => {
+        const app = storedId(caller);
+        return app
+          ? callGate(request, { app })
+          : { answer: { status: 403, headers: {}, body: "The caller is no app.\n" } };
+      });
+    }
     const guard = loopbackGuard("dev", config.apps.cors.allowedOrigins);
     const sdkConfig = writeSdkConfig(stateDir, origin);
     const server = await startServer(context, { port, planes, guard, requestTimeoutMs: UPLOAD_TIMEOUT_MS });
@@ -77,6 +85,8 @@ export async function runDev(files: string[], flags: DevFlags): Promise<void> {
 function useThisMachine({ apps, internalApps }: Config, gatewayPort: number, stateDir: string): void {
   apps.server.host = "127.0.0.1";
   Object.assign(internalApps, { scheme: "http", baseDomain: "localhost", ingressAppsPort: gatewayPort });
+  // Nothing resolves this name. With it, apps get the same addresses and aliases as behind the chart's gateway.
+  internalApps.callGateway = "localhost";
   // Only this machine can call the gateway, so with no gate every app may have a URL.
   if (!apps.gate.enabled) internalApps.publicRoutes ??= "all";
   if (internalApps.rawOutputDataPrefix) return;

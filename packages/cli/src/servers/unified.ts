@@ -16,6 +16,7 @@ interface BothPlanes {
   /** Reaches the data plane from within the process, with no token. */
   direct: Transport;
   gate: ReturnType<typeof startControlPlane>["gate"];
+  callGate: ReturnType<typeof startControlPlane>["callGate"];
 }
 
 /** Both planes for one port. Nobody else learns their token, so /internal is no way around the control plane. */
@@ -30,7 +31,8 @@ export function startBothPlanes(
   const token = randomBytes(32).toString("base64url");
   const dataPlane = startDataPlane(serverContext, cluster, token, local);
   const controlPlane = startControlPlane(serverContext, dialInProcess(dataPlane.transport), token);
-  return { planes: [controlPlane, dataPlane], direct: dataPlane.transport, gate: controlPlane.gate };
+  const { gate, callGate } = controlPlane;
+  return { planes: [controlPlane, dataPlane], direct: dataPlane.transport, gate, callGate };
 }
 
 export function runServe(flags: ServerFlags): Promise<void> {
