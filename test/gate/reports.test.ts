@@ -25,7 +25,16 @@ const AS_RED = { host: WEB, authorization: bearer("red") };
 const dataPlane = fakeDataPlane();
 putApp(dataPlane, "web", [WEB], { percent: 100 });
 putApp(dataPlane, "plain", [PLAIN], { isOpen: true });
-const controlPlane = await startControlPlaneOn(dataPlane, gateConfig("http://127.0.0.1:1", "https://login.apps.test"));
+const sideOf = (tag, number) => ({ revision: `db-${number}`, upstreamHost: `${tag}-db.red.svc` });
+const split = { percent: 30, serving: sideOf("old", 1), candidate: sideOf("new", 2) };
+const peering = { ownName: "db", namespaces: ["red"], upstreamHost: "db.red.svc", split };
+dataPlane.put({ project: "red", domain: "dev", name: "db" }, { peering, address: "127.0.0.2" });
+const gate = { keyFile: join(scratchFolder(), "key") };
+writeFileSync(gate.keyFile, REPORT_KEY);
+const controlPlane = await startControlPlaneOn(
+  dataPlane,
+  gateConfig("http://127.0.0.1:1", "https://login.apps.test", { gate }),
+);
 const knative = await startFakeKnative();
 const { Caddyfile } = (await renderGateway({ gateway: { knativeLocalGateway: knative.address } })).ConfigMap.data;
 const startGateway = (port) =>
@@ -62,6 +71,16 @@ async function reportedEnd(isStream = false) {
   expect(ended).toEqual(begun);
   return end;
 }
+
+test("calls between apps are split, and reported for the version that got them", async () => {
+  for (let sent = 0; sent < 20; sent++)
+    await rawHttp(gateway.callsUrl, { localAddress: "127.0.0.2", headers: { host: "db.red.svc" } });
+  const toNew = knative.seen.slice(-20).filter(({ host }) => host === "new-db.red.svc").length;
+  expect(Math.abs(toNew - 6)).toBeLessThanOrEqual(2);
+  await expect.poll(() => reports.length, PATIENCE).toBe(40);
+  const ended = (name) => reports.filter(({ revision, end }) => revision === name && end?.status === 200).length;
+  expect([ended("db-1"), ended("db-2")]).toEqual([20 - toNew, toNew]);
+});
 
 test.for([
   ["/", 200],

@@ -16,7 +16,7 @@ export type FakeDataPlane = ReturnType<typeof fakeDataPlane>;
 /** Serves the feed and Get from what a test puts into it, for tests of the control plane alone. */
 export function fakeDataPlane() {
   const apps = new Map();
-  const history: object[] = [];
+  const history = [];
   const changed = new Notifier();
   const state = { isDown: false };
 
@@ -24,7 +24,10 @@ export function fakeDataPlane() {
     for (let sent = 0; !state.isDown; await changed.until(() => sent < history.length || state.isDown, 1000, signal)) {
       const entries = history.slice(sent);
       sent += entries.length;
-      yield { entries, position: `${sent}:${sent}:0` };
+      const addresses = entries.flatMap((entry) =>
+        entry.address ? { address: entry.address, app: appKey(entry) } : [],
+      );
+      yield { entries, addresses, position: `${sent}:${sent}:0` };
     }
     throw new ConnectError("the data plane is down", Code.Unavailable);
   }
@@ -38,10 +41,10 @@ export function fakeDataPlane() {
   const routes = (router: ConnectRouter) => router.service(FeedService, { follow }).service(AppService, { get });
   return {
     routes,
-    put(id, { uid = appKey(id), route = undefined, spec = {} } = {}) {
+    put(id, { uid = appKey(id), route = undefined, spec = {}, peering = undefined, address = undefined } = {}) {
       const app = create(AppSchema, { metadata: { id }, spec });
       apps.set(appKey(id), app);
-      history.push({ ...id, uid, route, app: toBinary(AppSchema, app) });
+      history.push({ ...id, uid, route, peering, address, app: toBinary(AppSchema, app) });
       changed.notify();
     },
     remove(id) {

@@ -1,6 +1,7 @@
 import type { Finding, Installation } from "./check.ts";
 import { checkAdmission } from "./check-admission.ts";
 import { checkBucket } from "./check-bucket.ts";
+import { checkCalls } from "./check-calls.ts";
 import { checkCrds } from "./check-crds.ts";
 import { checkDomain } from "./check-domain.ts";
 import { checkGate } from "./check-gate.ts";
@@ -24,6 +25,7 @@ export async function examine(installation: Installation): Promise<Finding[]> {
     ...(await checkAdmission(installation)),
     ...(await checkBucket(installation)),
     ...(await checkGate(installation)),
+    ...checkCalls(installation),
     ...(await checkKnativeVersion(installation)),
     ...(await checkPrometheus(installation)),
   ];
