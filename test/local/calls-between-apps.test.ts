@@ -146,6 +146,37 @@ describe("addresses", () => {
     await eventually(planes, "10.0.0.1", db).toBe(`${WEB} > db-red-dev`);
   });
 
+  test("an app that moves keeps its alias and its callers, and its old pods are still that app", async () => {
+    const planes = await planesForCalls({ store: await storeWithOldApps(DB) });
+    const web = await planes.deploy(WEB);
+    const db = await sdkHost(planes, WEB, "db");
+    await planes.addPod(DB, "10.0.0.1");
+    await planes.tenants.changeCallers({ appId: idOf(DB), add: [idOf(OTHER)] });
+    await aliasHosts(planes).toEqual([db, web]);
+    const { uid } = (await planes.aliases())[db].metadata;
+
+    await planes.tenants.moveApp({ appId: idOf(DB) });
+    const owned = { uid, ownerReferences: [{ name: "db-red-dev" }] };
+    await expect.poll(async () => (await planes.aliases())[db].metadata, PATIENCE).toMatchObject(owned);
+    expect((await planes.get(idOf(DB))).status.ingress.vpcUrl).toBe(`http://${db}`);
+    expect(await planes.callersOf(DB)).toEqual([OTHER]);
+    expect(await outcome(planes, "10.0.0.1", web)).toBe(`${DB} > web-red-dev`);
+  });
+
+  test("when a tenant gets another namespace, pods in the earlier one still reach its apps, new ones too", async () => {
+    const before = await planesForCalls();
+    const web = await before.deploy(WEB);
+    await aliasHosts(before).toEqual([web]);
+    await before.close();
+    const env = { FLYTE_INTERNAL_APPS_TENANTS_OVERRIDES: '{"red/dev": {"namespace": "own"}}' };
+    const planes = await planesForCalls({ store: before.store, env });
+    expect(await planes.deploy(DB)).toBe("db.own.svc");
+    const db = await sdkHost(planes, WEB, "db");
+    await aliasHosts(planes).toEqual([db, "db.own.svc", web, "web.own.svc"]);
+    await eventually(planes, WEB, db).toBe(`${WEB} > db-red-dev`);
+    await eventually(planes, DB, "web.own.svc").toBe(`${DB} > web-red-dev`);
+  });
+
   test("one namespace keeps Knative's addresses, and has no aliases and no callers", async () => {
     const planes = await planesForCalls({ env: ONE_NAMESPACE });
     expect(await planes.deploy(WEB)).toBe("web-red-dev.flyte.svc");
