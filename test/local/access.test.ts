@@ -1,5 +1,5 @@
 import { createClient } from "@connectrpc/connect";
-import { INTERNAL_HEADER } from "@flyte-apps/server";
+import { HEARTBEAT_HEADER, INTERNAL_HEADER } from "@flyte-apps/server";
 import {
   AuthMetadataService,
   ClusterService,
@@ -138,7 +138,8 @@ function attempt(method, request, { protocol = "connect binary", baseUrl = dev.u
   const key = protocol + baseUrl;
   if (!transports.has(key)) transports.set(key, PROTOCOLS[protocol]({ baseUrl }));
   const client = createClient(method.parent, transports.get(key));
-  const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+  // With heartbeats, a Watch that shows no app has a first message all the same.
+  const headers = { [HEARTBEAT_HEADER]: "true", ...(token && { authorization: `Bearer ${token}` }) };
   return outcomeOf((options) => client[method.localName](request, { ...options, headers }));
 }
 

@@ -112,7 +112,7 @@ export const POLICY: ReadonlyMap<DescMethod, Rule> = new Map([
   writes(admin.deleteReplica, ({ replicaId }) => app(replicaId?.appId, "replica_id.app_id")),
   reads(admin.listSecretUses),
 
-  reads(tenants.listTenants, (request) => project(request.project, request.domain)),
+  reads(tenants.listTenants, (request) => (request.project ? project(request.project, request.domain) : noProject())),
   reads(tenants.getCallers, inAppId),
   writes(tenants.changeCallers, inAppId),
   reads(tenants.getMove, inAppId),

@@ -10,6 +10,7 @@ import {
   type ObjectMeta,
   objectKey,
   type Page,
+  type Pod,
   type Resource,
   type Resources,
   type Selector,
@@ -22,6 +23,7 @@ import { describeObject, type StoredObject } from "./kinds.ts";
 import { checkMetadata } from "./metadata-rules.ts";
 import { newNamespace, withNamespaceDefaults } from "./namespaces.ts";
 import { ObjectStore, type Storage } from "./object-store.ts";
+import { quotaProblem } from "./pod-quota.ts";
 import { matches } from "./selector.ts";
 
 /** Returns the KService to store, or throws a `ClusterError`. */
@@ -95,6 +97,7 @@ export class MemoryCluster implements Cluster {
       options,
     );
     if (this.#find(resource, name)) throw new ClusterError(409, `${describeObject(resource, name)} already exists`);
+    if (resource === "pods") this.#requireQuota(created as Pod);
     if (options?.dryRun) return copyForCaller<R>(created);
     const stored = this.#store.put(resource, created);
     if (this.#store.isOrphan(stored)) this.#store.delete(resource, stored);
@@ -140,6 +143,15 @@ export class MemoryCluster implements Cluster {
       );
     }
     yield* this.#options.readLogs(this.namespace, pod, options);
+  }
+
+  #requireQuota(pod: Pod): void {
+    const all = <R extends Resource>(resource: R) =>
+      this.#store.collections[resource].objects.in(this.namespace) as Resources[R][];
+    const quotas = all("resourcequotas");
+    const problem =
+      quotas.length > 0 && quotaProblem(pod, { quotas, limitRanges: all("limitranges"), pods: all("pods") });
+    if (problem) throw new ClusterError(403, `${describeObject("pods", pod.metadata.name)} is forbidden: ${problem}`);
   }
 
   #find(resource: Resource, name: string): StoredObject | undefined {

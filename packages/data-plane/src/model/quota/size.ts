@@ -47,7 +47,7 @@ export function times(size: Size, count: number): Size {
 }
 
 /** What Kubernetes counts for a pod. `defaults` are the requests of a container that names none. */
-export function podSize(spec: PodSpec, defaults: StringMap): Size {
+function podSize(spec: PodSpec, defaults: StringMap): Size {
   const sizeOfContainer = (container: PodContainer) => sizeOfRequests({ ...defaults, ...requestsOf(container) });
   // Init containers run one at a time, beside the earlier ones that stay as sidecars.
   let sidecars = NOTHING;
@@ -61,8 +61,9 @@ export function podSize(spec: PodSpec, defaults: StringMap): Size {
   return sum([larger(whileStarting, whileServing), sizeOfRequests((spec.overhead as StringMap | undefined) ?? {})]);
 }
 
-/** The size of each pod that stock Knative makes of a template, its own sidecar included. */
+/** The size of a pod, or of those that a template makes. Where Knative's sidecar is not in it yet, it is a stock one. */
 export function replicaSize({ metadata, spec }: RevisionTemplate, defaults: StringMap): Size {
+  if (spec.containers.some(({ name }) => name === QUEUE_PROXY)) return podSize(spec, defaults);
   const { [SIDECAR_REQUESTS.cpu]: cpu = STOCK_SIDECAR_CPU, [SIDECAR_REQUESTS.memory]: memory } =
     metadata?.annotations ?? {};
   const sidecar = { name: QUEUE_PROXY, resources: { requests: { cpu, ...(memory && { memory }) } } };
