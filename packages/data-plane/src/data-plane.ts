@@ -34,12 +34,14 @@ import type { ClusterView } from "./index/cluster-view.ts";
 import { migrateStored, migratingReads } from "./migrations/migrate.ts";
 import { runMover } from "./move/mover.ts";
 import { runAliasKeeper } from "./peers/alias-keeper.ts";
+import { requireRoom } from "./quotas/require-room.ts";
 import { runReconciler } from "./reconcile/reconciler.ts";
 import { adminService } from "./rpc/admin-service.ts";
 import { appService } from "./rpc/app-service.ts";
 import { callersCalls } from "./rpc/callers-calls.ts";
 import { feedService } from "./rpc/feed-service.ts";
 import { imageService } from "./rpc/image-service.ts";
+import { listTenantsHandler } from "./rpc/list-tenants.ts";
 import { logsService } from "./rpc/logs-service.ts";
 import { moveCalls } from "./rpc/move-calls.ts";
 import { secretService } from "./rpc/secret-service.ts";
@@ -96,12 +98,13 @@ export function startDataPlane(
     localFigures ?? prometheusSource(settings),
   ].filter((source) => source !== undefined);
   const hasFigures = figures.length > 0;
+  const finder = new AppFinder(cluster, index.view, settings);
   const prepare = inTurn([
     ({ id, service }) => uploads.requireBundle(id, service),
+    requireRoom({ view: index.view, finder, settings }),
     namespaces.prepare,
     (write) => tenantSecrets.prepare(write),
   ]);
-  const finder = new AppFinder(cluster, index.view, settings);
   const parts = { cluster, finder, history, secrets, prepare, settings };
   const writer = new AppWriter({ ...parts, view: index.view, hasFigures });
   const backend = { ...parts, index, namespaces, writer, uploads, figures };
@@ -123,6 +126,7 @@ export function startDataPlane(
       router.service(AppLogsService, logsService(backend));
       router.service(AppAdminService, adminService(backend));
       router.service(TenantService, {
+        ...listTenantsHandler(backend),
         ...callersCalls(backend),
         ...moveCalls({ ...backend, makeNamespace: namespaces.prepare }),
       });

@@ -10,6 +10,7 @@ import type {
   StringMap,
 } from "@flyte-apps/kube";
 import { FLOOR_MARK, KNATIVE, servingContainerOf } from "@flyte-apps/kube";
+import { requestsOnly, SIZING_ANNOTATIONS } from "../model/quota/requests-only.ts";
 import { HOST_LABEL_PREFIX } from "../model/stored/hosts.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
 
@@ -48,7 +49,6 @@ const REVISION_ANNOTATIONS = [
   FLYTE_APPS_KEYS.secrets,
 ];
 const POD_CONDITIONS = ["Ready", "PodScheduled", "PodReadyToStartContainers"];
-const NO_POD = { containers: [] };
 
 function pick(map: StringMap | undefined, keys: string[]): StringMap {
   const picked: StringMap = {};
@@ -108,10 +108,10 @@ function trimSpec({ metadata, spec }: KService): KService["spec"] {
   const { labels, annotations } = spec.template.metadata ?? {};
   const keys = {
     labels: pick(labels, [FLYTE_KEYS.stopped]),
-    annotations: pick(annotations, [FLYTE_APPS_KEYS.secrets, FLYTE_APPS_KEYS.rolledOutAt]),
+    annotations: pick(annotations, [FLYTE_APPS_KEYS.secrets, FLYTE_APPS_KEYS.rolledOutAt, ...SIZING_ANNOTATIONS]),
   };
   return {
-    template: { metadata: keys, spec: NO_POD },
+    template: { metadata: keys, spec: requestsOnly(spec.template.spec) },
     traffic: metadata.annotations?.[FLYTE_APPS_KEYS.pinned] ? spec.traffic : undefined,
   };
 }
@@ -154,6 +154,7 @@ export function trimRevision({ metadata, spec, status }: Revision): Revision {
 export function trimPod({ metadata, spec, status }: Pod): Pod {
   return {
     metadata: trimMeta(metadata, CHILD_LABELS),
+    spec: spec && requestsOnly(spec),
     status: status && {
       phase: status.phase,
       // A pod on its node's network shares that address with all else that runs there.

@@ -15,12 +15,14 @@ import type { Decision, WriteContext } from "../model/decide/decision.ts";
 import { type Edit, editOf } from "../model/decide/edit.ts";
 import type { Intent } from "../model/decide/intent.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
+import { unlessOnlyForQuota } from "../model/quota-refusal.ts";
 import type { Workload } from "../model/status/workload.ts";
 import { moveOf } from "../model/stored/move-state.ts";
 import { defaultHost, kserviceName, kserviceNames } from "../model/stored/names.ts";
 import { appUid, asApp, isStopped, storedRevision, stores, tryReadContent } from "../model/stored/stored-app.ts";
 import { namespacesOf } from "../model/tenancy.ts";
 import type { AppFinder } from "./app-finder.ts";
+import { AppLimit } from "./app-limit.ts";
 import { HostClaims, hostTaken, NameTaken } from "./host-claims.ts";
 import { type RunOptions, requireStartable } from "./run-version.ts";
 
@@ -50,12 +52,14 @@ const RETRY = { firstMs: 5, maxMs: 100, jitter: true };
 export class AppWriter {
   readonly #options: WriterOptions;
   readonly #hosts: HostClaims;
+  readonly #appLimit: AppLimit;
   /** By app, the end of this process's queue of writes to it. */
   readonly #lastInLine = new Map<string, Promise<unknown>>();
 
   constructor(options: WriterOptions) {
     this.#options = options;
     this.#hosts = new HostClaims(options.cluster, options.finder, options.settings);
+    this.#appLimit = new AppLimit(options.cluster, options.finder, options.settings);
   }
 
   apply(intent: Intent, options: ApplyOptions): Promise<Applied> {
@@ -212,13 +216,15 @@ export class AppWriter {
     const { action, result, eventual, isNewVersion } = decision;
     const { signal } = options;
     if (action === "none") return result;
-    if (eventual) await beside(cluster, eventual).update("services", eventual, { signal, dryRun: true });
+    if (eventual)
+      await beside(cluster, eventual).update("services", eventual, { signal, dryRun: true }).catch(unlessOnlyForQuota);
     if (options.dryRun) {
       await this.#hosts.requireFree(id, decision, signal);
-      return this.#write(decision, options);
+      return (await this.#write(decision, options).catch(unlessOnlyForQuota)) ?? result;
     }
     if (isNewVersion && current) await history.ensureSaved(current, signal);
-    const written = await this.#hosts.taking(id, decision, signal, () => this.#write(decision, options));
+    const write = () => this.#hosts.taking(id, decision, signal, () => this.#write(decision, options));
+    const written = await (current ? write() : this.#appLimit.takingPlace(id, signal, write));
     view.noteWritten(written);
     if (isNewVersion) history.save(written);
     return written;

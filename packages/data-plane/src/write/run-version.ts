@@ -9,6 +9,7 @@ import {
 } from "@flyte-apps/kube";
 import type { Settings } from "../config.ts";
 import { explainClusterError } from "../model/explain-cluster-error.ts";
+import { unlessOnlyForQuota } from "../model/quota-refusal.ts";
 import { withDigests } from "../model/stored/digests.ts";
 import { withStamp } from "../model/stored/rollout-layout.ts";
 import { storedId, storedRevision, tryReadContent, versionOf } from "../model/stored/stored-app.ts";
@@ -57,7 +58,7 @@ export async function runVersion(
     // A real run leaves a missing Secret to the pod, which starts as soon as that is back.
     const missing = options.dryRun && secrets && (await missingSecret(template, cluster, signal));
     if (missing) return `the secret ${missing} is gone`;
-    await cluster.update("services", result, options);
+    await cluster.update("services", result, options).catch(unlessOnlyForQuota);
     return undefined;
   } catch (error) {
     const refusal = hasStatus(error, 400, 422) ? explainClusterError(error, spec) : error;

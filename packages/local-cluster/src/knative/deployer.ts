@@ -2,6 +2,7 @@ import { beside, type Cluster, conditionOf, hasStatus, type Pod, type Revision }
 import { toConditions } from "../conditions.ts";
 import { deleteAll } from "./garbage.ts";
 import { buildPod, RETIRED } from "./manifests.ts";
+import { recordRefusal } from "./refusal-event.ts";
 import { isReady } from "./revision-status.ts";
 import { fitsNode, UNSCHEDULABLE } from "./scheduling.ts";
 import type { WatchedObjects } from "./watched-objects.ts";
@@ -49,7 +50,9 @@ export class Deployer {
     } catch (error) {
       if (!hasStatus(error, 400, 403, 422)) throw error;
       // With the pod's random name in it, each try would change the status and so cause the next try.
-      return error.message.replace(/-deployment-[0-9a-f]+/g, "");
+      const refusal = error.message.replace(/-deployment-[0-9a-f]+/g, "");
+      await recordRefusal(cluster, revision, refusal);
+      return refusal;
     }
   }
 

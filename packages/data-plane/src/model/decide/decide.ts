@@ -98,8 +98,8 @@ function endsStopped(app: KService, { desired }: Intent): boolean {
 function nameTaken(current: KService, { id }: Intent): ConnectError {
   const { name, deletionTimestamp } = current.metadata;
   if (deletionTimestamp) return unavailable(`the KService ${name} is still being deleted`);
-  const owner = storedId(current);
-  const holder = owner ? `the app ${appKey(owner)}` : "a KService that flyte-apps does not manage";
+  // The holder may be in a project or domain that the caller cannot see, so it is not named.
+  const holder = storedId(current) ? "another app" : "a KService that flyte-apps does not manage";
   return new ConnectError(
     `${appKey(id)} needs the name ${name}, which clashes with ${holder}`,
     Code.FailedPrecondition,

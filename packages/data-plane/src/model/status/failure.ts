@@ -2,6 +2,7 @@ import { conditionOf, type KubeCondition } from "@flyte-apps/kube";
 import { Status_Substate as Substate } from "@flyte-apps/shared/api";
 import { type Newest, shortfall } from "./newest-revision.ts";
 import { type Cause, isImageError, isWaitForNode, podFailure, withDetail } from "./pod-health.ts";
+import { isWaitForQuota, lastQuotaRefusal } from "./quota-wait.ts";
 import { sentences } from "./wording.ts";
 import { isServing } from "./workload.ts";
 
@@ -31,13 +32,15 @@ const revisionFails: Finder = (newest) => {
   // Ready can go back to Unknown for a moment after the deadline.
   const condition = readiness?.status === "Unknown" ? timedOut : readiness;
   if (condition?.status !== "False") return undefined;
-  // Knative says False at the first crash, and while a pod waits for a node. Pods know better.
-  const mayRecover = ready > 0 || isWaitForNode(condition) || (live.length > 0 && exitCodeIn(condition));
+  // Knative says False at the first crash, and while a pod waits for a node or for quota. Pods know better.
+  const mayRecover =
+    ready > 0 || isWaitForNode(condition) || isWaitForQuota(condition) || (live.length > 0 && exitCodeIn(condition));
   if (mayRecover && !timedOut) return undefined;
   const exitCode = exitCodeIn(condition);
   const cause = exitCode ? `exit code ${exitCode}` : condition.reason;
   const message = withDetail(`Knative gave this version up (${cause})`, withoutName(condition.message, newest.name));
-  const why = timedOut && live.length > 0 ? shortfall(newest) : undefined;
+  const recalled = condition.reason === "ProgressDeadlineExceeded" ? lastQuotaRefusal(newest) : undefined;
+  const why = timedOut && ((live.length > 0 ? shortfall(newest) : undefined) ?? recalled);
   return { substate: substateOf(condition), message: sentences(message, why), time: condition.lastTransitionTime };
 };
 

@@ -7,6 +7,7 @@ import { isStopped } from "../stored/stored-app.ts";
 import { failureOf } from "./failure.ts";
 import { fallback, lastEviction, type Newest, newestOf, podRefusal, shortfall } from "./newest-revision.ts";
 import { isWaitForNode, nodeWait, podProgress, type Verdict, waitForNode } from "./pod-health.ts";
+import { isWaitForQuota, waitsForQuota } from "./quota-wait.ts";
 import { rolloutVerdict } from "./rollout-verdict.ts";
 import { countReplicas, sentences } from "./wording.ts";
 import { isFinished, isObserved, shareOf, type Workload } from "./workload.ts";
@@ -23,7 +24,7 @@ export function judge(workload: Workload): Verdict {
 
 /** The first check that has something to say decides. */
 function judgeTemplate(newest: Newest): Verdict {
-  for (const check of [stopped, unobserved, failed, active, waitsForNode]) {
+  for (const check of [stopped, unobserved, failed, active, waitsForNode, waitsForQuota]) {
     const verdict = check(newest);
     if (verdict) return verdict;
   }
@@ -61,8 +62,10 @@ const active: Check = (newest) => {
   const { service, name, revision, live, ready } = newest;
   const condition = conditionOf(service, "Ready");
   const routed = !service.status?.traffic || shareOf(service, name) === 100;
-  if (condition?.status !== "True" || service.status?.latestReadyRevisionName !== name || !routed) return undefined;
-  const time = condition.lastTransitionTime;
+  // Knative takes Ready back when a quota refuses one more replica, though the others go on serving.
+  const serves = condition?.status === "True" || (ready > 0 && isWaitForQuota(conditionOf(revision, "Ready")));
+  if (!serves || service.status?.latestReadyRevisionName !== name || !routed) return undefined;
+  const time = condition?.lastTransitionTime;
   // Clients call the URL as soon as they see ACTIVE.
   if (awaitedExposure(service) || awaitsPublicRoute(service))
     return { phase: Phase.DEPLOYING, substate: Substate.INITIALIZING, message: "Opening its URL.", time };
