@@ -7,8 +7,8 @@ fullnameOverride: ""
 # Such as [{ name: my-registry }].
 imagePullSecrets: []
 
-# Where users' apps run. It must not be the release's namespace: an app can mount any Secret and run as any
-# service account beside it.
+# The home namespace. It holds stored secrets and the apps that are in no tenant's namespace, and its name starts
+# the names of tenants' namespaces. It must not be the release's: an app can mount any Secret beside it.
 appsNamespace:
   name: flyte
   # Creates it if it is missing. Uninstalling never deletes it.
@@ -33,6 +33,17 @@ config:
     # Apps are served at <name>-<project>-<domain>.<baseDomain>. Without it they have no public URL.
     baseDomain: ""
     scheme: https
+    # Each project gets a namespace, a network and a quota in each domain; see docs/tenants.md and docs/network.md.
+    tenants:
+      # false keeps all apps in appsNamespace, where they must trust each other, and needs no cluster-wide right.
+      enabled: true
+      # podSecurity: baseline
+      # quota: { cpu: 16, memory: 64Gi, gpus: 2, apps: 50 }
+      # network:
+      #   # Apps reach no private address unless it is listed here.
+      #   allow: [{ namespace: databases, podLabels: { app: postgres }, ports: [5432] }, { cidr: 10.20.0.0/24 }]
+      # overrides:
+      #   team/prod: { namespace: team-prod, quota: { gpus: 8 } }
     # Which apps also have a route at Knative's public gateway, where nothing asks for a login: none, anonymous or all.
     # Left out, it is none with the gate on, and anonymous with it off.
     # publicRoutes: none
@@ -72,8 +83,8 @@ uploads:
   # A Secret in the release's namespace with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY that may write.
   # Empty uses the data plane's service account.
   existingSecret: ""
-  # A Secret in the apps' namespace with the same two keys. Every app can read it, so let it only read.
-  # Empty uses each app's service account.
+  # For apps in appsNamespace: a Secret there with the same two keys. Each of them can read it, so let it only read.
+  # Empty uses each app's service account. Apps in tenants' namespaces get a key of their own.
   podSecret: ""
 
 # For a Prometheus that asks for credentials. They take the place of config.internalApps.prometheus.headers.
@@ -108,9 +119,9 @@ ingress:
   tlsSecret: ""
   annotations: {}
 
-# These have an effect only if the cluster's network plugin enforces them.
+# The policies of the release's own pods. They have an effect only if the cluster's network plugin enforces them.
 networkPolicy:
-  # Admits only the control plane to the data plane's API, and only the gateway to its port for reports.
+  # Admits only the control plane to the data plane's API, and only the gateway to its ports for reports and the bucket.
   enabled: true
   # NetworkPolicyPeers that may reach the public API. Empty admits all, users' apps included.
   apiFrom: []
@@ -216,7 +227,8 @@ dataPlane:
 
 # The stock Caddy that carries apps' traffic and asks the gate about each request.
 gateway:
-  # It always runs while config.apps.gate.enabled is true. This runs it with the gate off too.
+  # It takes requests from outside while config.apps.gate.enabled is true, and with this also while the gate is off.
+  # With tenants it runs in any case, for calls between apps.
   enabled: false
   # Knative's cluster-local gateway, as host:port. Istio's is knative-local-gateway.istio-system.svc:80.
   knativeLocalGateway: kourier-internal.kourier-system.svc:80

@@ -35,6 +35,7 @@ beforeAll(async () => {
   writeFileSync(tokenFile, tokens);
   writeFileSync(keyFile, REPORT_KEY);
   const config = parse(await release.config());
+  config.apps.gate.keyFile = keyFile;
   config.internalApps.gatewayReports = { port: await freePort(), keyFile };
   const env = { FLYTE_APPS_INTERNAL_TOKEN: await release.internalToken(), FLYTE_APPS_SERVER_METRICS_PORT: "0" };
   dataPlane = await launchDataPlane(await release.kubeconfigOf("flyte-apps-data-plane"), {
@@ -66,7 +67,8 @@ test("no background work of the data plane was forbidden", () => {
 });
 
 test("the program of `helm test` passes", async () => {
-  const [{ args, env }] = (await release.hooks())[0].spec.containers;
+  const [{ args, env }] = (await release.hooks()).find(({ metadata }) => metadata.name === "flyte-apps-test").spec
+    .containers;
   const variables = { ...Object.fromEntries(env.map(({ name, value }) => [name, value])), API_URL: controlPlane.url };
   expect(await outputOf(process.execPath, args, { env: variables })).toContain("List answered 401");
 });

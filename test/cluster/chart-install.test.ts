@@ -27,13 +27,14 @@ async function install(name, values = {}) {
 }
 
 test.each([
-  ["split", EVERYTHING, 4],
-  ["unified", { ...EVERYTHING, mode: "unified" }, 3],
+  ["split", EVERYTHING, 7],
+  ["unified", { ...EVERYTHING, mode: "unified" }, 6],
 ])("every pod of %s mode passes the restricted Pod Security level", async (name, values, count) => {
   const release = await install(name, values);
   const admit = (spec) =>
     kube.request("POST", `/api/v1/namespaces/${name}/pods?dryRun=All`, { metadata: { name: "pod" }, spec });
-  const pods = [...(await release.deployments()).map(({ spec }) => spec.template), ...(await release.hooks())];
+  const objects = [...(await release.deployments()), ...(await release.hooks())];
+  const pods = objects.map((object) => object.spec?.template ?? object).filter(({ spec }) => spec?.containers);
   expect(pods).toHaveLength(count);
   for (const { spec } of pods) {
     await admit(spec);
@@ -87,7 +88,8 @@ test("the service accounts can do nothing else", async () => {
   expect(await may("data-plane", "least", "get", "secrets")).toBe(false);
   expect(await may("control-plane", "least-apps", "get", "secrets")).toBe(false);
   expect(await may("data-plane", "least-apps", "create", "pods")).toBe(false);
-  expect(await may("data-plane", "", "create", "namespaces")).toBe(false);
+  expect(await may("data-plane", "", "list", "secrets")).toBe(false);
+  expect(await may("data-plane", "", "delete", "namespaces")).toBe(false);
   expect(await may("control-plane", "least-apps", "list", "services", "serving.knative.dev")).toBe(false);
 });
 

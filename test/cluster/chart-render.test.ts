@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { configSchema, loadConfig } from "@flyte-apps/cli/config";
-import { DATA_PLANE_RIGHTS } from "@flyte-apps/data-plane/doctor";
+import { settingsOf } from "@flyte-apps/data-plane/config";
+import { rightsNeeded } from "@flyte-apps/data-plane/doctor";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
@@ -10,8 +11,8 @@ import { scratchFolder } from "../support/servers.ts";
 
 const chartFile = (name) => parse(readFileSync(join(CHART, name), "utf8"));
 
-async function render(values = {}, release = "flyte-apps") {
-  const objects = parseObjects(await helm(["template", release, CHART, "-n", "system"], { values }));
+async function render(values = {}, release = "flyte-apps", flags = ["--skip-tests"]) {
+  const objects = parseObjects(await helm(["template", release, CHART, "-n", "system", ...flags], { values }));
   const all = (wanted) => objects.filter(({ kind }) => kind === wanted);
   return {
     objects,
@@ -22,10 +23,19 @@ async function render(values = {}, release = "flyte-apps") {
   };
 }
 
-const isPlane = ({ metadata }) => !/-(gateway|reports)$/.test(metadata.name);
+const isPlane = ({ metadata }) => !/-(gateway|reports|calls)$/.test(metadata.name);
+const withTenants = (tenants, internalApps = {}) => ({ config: { internalApps: { tenants, ...internalApps } } });
+const ONE_NAMESPACE = withTenants({ enabled: false });
+
+function configOf({ all }) {
+  const file = join(scratchFolder(), "config.yaml");
+  writeFileSync(file, all("ConfigMap")[0].data["config.yaml"]);
+  return loadConfig(file, {});
+}
+
 const names = (objects) => objects.map(({ metadata }) => metadata.name);
 
-test.each([{}, { mode: "unified" }, EVERYTHING])("lints with values %#", async (values) => {
+test.each([{}, { mode: "unified" }, EVERYTHING, ONE_NAMESPACE])("lints with values %#", async (values) => {
   expect(await helm(["lint", "--strict", CHART], { values })).toContain("0 chart(s) failed");
 });
 
@@ -33,17 +43,68 @@ test("has the package's version", () => {
   expect(chartFile("Chart.yaml")).toMatchObject({ version: manifest.version, appVersion: manifest.version });
 });
 
-test("grants exactly the data plane's rights, and only in the apps' namespace", async () => {
-  const { objects, all } = await render(EVERYTHING);
-  expect(
-    objects.filter(({ kind }) => kind.includes("Role")).map(({ kind, metadata }) => [kind, metadata.namespace]),
-  ).toEqual([
-    ["Role", "flyte"],
-    ["RoleBinding", "flyte"],
-  ]);
-  expect(all("Role")[0].rules).toEqual(
-    DATA_PLANE_RIGHTS.map(({ group, resource, verbs }) => ({ apiGroups: [group], resources: [resource], verbs })),
+/** One line for each verb on each resource, however the rules are grouped. */
+function linesOf(rules) {
+  const lines = rules.flatMap(({ apiGroups, resources, verbs, resourceNames = ["*"] }) =>
+    resources.flatMap((resource) => verbs.map((verb) => `${verb} ${resource}.${apiGroups} ${resourceNames}`)),
   );
+  return lines.sort();
+}
+
+const linesOfRights = (rights) =>
+  linesOf(
+    rights.map(({ group, resource, verbs, names }) => ({
+      apiGroups: [group],
+      resources: [resource],
+      verbs,
+      resourceNames: names,
+    })),
+  );
+
+test.each([
+  [{}],
+  [ONE_NAMESPACE],
+  [withTenants({}, { secretMode: "flyte" })],
+  [withTenants({}, { secretMode: "flyte", imagePullSecrets: ["registry"] })],
+])("grants exactly the data plane's rights, with %j", async (values) => {
+  const rendered = await render(values);
+  const { home, tenant, cluster } = rightsNeeded(settingsOf(configOf(rendered)));
+  const granted = (kind, name) =>
+    linesOf(rendered.all(kind).find(({ metadata }) => metadata.name === name)?.rules ?? []);
+  expect(granted("Role", "flyte-apps.system")).toEqual(linesOfRights(home));
+  expect(granted("ClusterRole", "flyte-apps.system.tenant")).toEqual(linesOfRights(tenant));
+  expect(granted("ClusterRole", "flyte-apps.system")).toEqual(linesOfRights(cluster));
+});
+
+test("across the cluster, the data plane reads no Secret or log, and writes only to set a namespace up", async () => {
+  const { all } = await render(EVERYTHING);
+  const [{ roleRef }, ...others] = all("ClusterRoleBinding");
+  expect(others).toEqual([]);
+  const lines = linesOf(all("ClusterRole").find(({ metadata }) => metadata.name === roleRef.name).rules);
+  expect(lines.filter((line) => /secrets|configmaps|\//.test(line))).toEqual([]);
+  expect(lines.filter((line) => !/^(get|list|watch) /.test(line))).toEqual([
+    "bind clusterroles.rbac.authorization.k8s.io flyte-apps.system.tenant",
+    "create namespaces. *",
+    "create rolebindings.rbac.authorization.k8s.io *",
+    "patch namespaces. *",
+    "patch rolebindings.rbac.authorization.k8s.io flyte-apps.system.tenant",
+  ]);
+});
+
+test("one-namespace mode renders nothing cluster-wide, not even for its tests", async () => {
+  const { objects } = await render(
+    { ...EVERYTHING, ...ONE_NAMESPACE, appsNamespace: { create: false } },
+    undefined,
+    [],
+  );
+  expect(new Set(objects.map(({ metadata }) => metadata.namespace))).toEqual(new Set(["system", "flyte"]));
+});
+
+test("leaves the fence out before Kubernetes 1.30, which would refuse it", async () => {
+  const fences = async (version) =>
+    (await render({}, undefined, ["--kube-version", version])).all("ValidatingAdmissionPolicy");
+  expect(await fences("1.29.4")).toEqual([]);
+  expect(await fences("1.30.0-eks-1")).toHaveLength(1);
 });
 
 test("gives the API's secrets only to the control plane, and a service account token only to the data plane", async () => {
@@ -82,7 +143,7 @@ test.each([
 
 test("turns the gate on with no values", async () => {
   const { all } = await render();
-  expect(parse(all("ConfigMap")[0].data["config.yaml"]).apps.gate).toEqual({ enabled: true });
+  expect(parse(all("ConfigMap")[0].data["config.yaml"]).apps.gate.enabled).toBe(true);
   expect(names(all("Deployment"))).toContain("flyte-apps-gateway");
 });
 
@@ -95,11 +156,50 @@ test("gives Prometheus' credentials only to the data plane, which reads them as 
 });
 
 test("has apps' pods scraped with the label that the default queries select by", async () => {
-  const { all } = await render({ appsPodMonitor: { enabled: true }, appsNamespace: { name: "apps" } });
+  const { all } = await render({
+    ...ONE_NAMESPACE,
+    appsPodMonitor: { enabled: true },
+    appsNamespace: { name: "apps" },
+  });
   const [{ spec }] = all("PodMonitor");
   expect(spec.namespaceSelector.matchNames).toEqual(["apps"]);
   const { requests } = loadConfig(undefined, {}).internalApps.prometheus.queries;
   expect(requests).toContain(`${spec.podTargetLabels[0].replace(/\W/g, "_")}="$revision"`);
+});
+
+test("has tenants' pods scraped too, and no one else's", async () => {
+  const values = {
+    ...withTenants({ overrides: { "a/b": { namespace: "theirs" } } }),
+    appsPodMonitor: { enabled: true },
+  };
+  const [{ spec }] = (await render(values)).all("PodMonitor");
+  expect(spec.namespaceSelector).toEqual({ any: true });
+  const kept = new RegExp(`^(?:${spec.podMetricsEndpoints[0].relabelings[0].regex})$`);
+  const namespaces = ["flyte", "flyte-team-prod-e39afb44faba", "theirs", "default", "theirs-too"];
+  expect(namespaces.filter((name) => kept.test(name))).toEqual(namespaces.slice(0, 3));
+});
+
+test("tells the data plane its release, and where Knative's gateway runs", async () => {
+  const rendered = await render({ gateway: { knativeLocalGateway: "knative-local-gateway.istio-system.svc:80" } });
+  const { release, network } = configOf(rendered).internalApps.tenants;
+  expect(network.knativeNamespaces).toContain("istio-system");
+  expect(names(rendered.all("ClusterRole"))).toContain(release.clusterRole);
+  const { metadata, spec } = rendered.pods[1];
+  expect([metadata.labels["app.kubernetes.io/instance"], spec.serviceAccountName]).toEqual([
+    release.name,
+    release.serviceAccount,
+  ]);
+});
+
+test("gives apps the bucket through the gateway, which alone reaches the data plane's port for it", async () => {
+  const rendered = await render({ uploads: { bucket: "code" } });
+  const find = (kind, name) => rendered.all(kind).find(({ metadata }) => metadata.name === name).spec;
+  const { port, url } = configOf(rendered).internalApps.uploads.proxy;
+  expect(url).toBe("http://flyte-apps-calls.system.svc:8333");
+  expect(rendered.pods[1].spec.containers[0].ports).toContainEqual({ name: "bucket", containerPort: port });
+  expect(find("Service", "flyte-apps-bucket").selector).toEqual(rendered.pods[1].metadata.labels);
+  const from = [{ podSelector: find("Deployment", "flyte-apps-gateway").selector }];
+  expect(find("NetworkPolicy", "flyte-apps-data-plane").ingress).toContainEqual({ ports: [{ port }], from });
 });
 
 test("admits only the control plane to the data plane's API", async () => {
@@ -144,16 +244,14 @@ test("keeps names distinct and within Kubernetes' limit for the longest release 
 test("writes a configuration that the servers read back unchanged", async () => {
   const defaultEnvVars = { TEXT: 'a: "b"\n{{ .Values }} #c', YES: "no", ZERO: "007" };
   const config = { apps: { cacheTtl: 0, server: { maxStreams: 1_000_000 } }, internalApps: { defaultEnvVars } };
-  const file = join(scratchFolder(), "config.yaml");
-  writeFileSync(file, (await render({ config })).all("ConfigMap")[0].data["config.yaml"]);
-  expect(loadConfig(file, {})).toMatchObject(config);
+  expect(configOf(await render({ config }))).toMatchObject(config);
 });
 
 test("knows every key of the configuration but those that it sets itself", () => {
   const leaves = ({ properties }, path = []) =>
     properties ? Object.entries(properties).flatMap(([key, child]) => leaves(child, [...path, key])) : [path.join(".")];
   const setByChart =
-    /^(apps\.(internal|auth\.token|server\.(host|metricsPort|tls))|internalApps\.(enabled$|namespace$|gatewayReports\.|uploads\.))/;
+    /^(apps\.(internal|gate\.keyFile|auth\.token|server\.(host|metricsPort|tls))|internalApps\.(enabled$|namespace$|callGateway|tenants\.release\.|gatewayReports\.|uploads\.))/;
   const settable = leaves(configSchema.toJSONSchema({ io: "input" })).filter((key) => !setByChart.test(key));
   expect(leaves(chartFile("values.schema.json").properties.config).sort()).toEqual(settable.sort());
 });
@@ -168,6 +266,10 @@ test.each([
   [{ adminToken: { create: false } }, /nobody could be let in/],
   [{ config: OPEN, authTokens: { existingSecret: "ours" } }, /cannot stand beside/],
   [{ config: { internalApps: { publicRoutes: "some" } } }, /publicRoutes/],
+  [withTenants({ overrides: { "a/b": { namespace: "system" } } }), /system cannot be the namespace of the tenant a\/b/],
+  [withTenants({ overrides: { "a/b": { namespace: "flyte" } } }), /flyte cannot be the namespace/],
+  [withTenants({ overrides: { "a/b": { previousNamespaces: ["kube-system"] } } }), /kube-system cannot be/],
+  [withTenants({ network: { allow: [{ ports: [5432] }] } }), /allow/],
   [{ ingress: { enabled: true } }, /ingress.host is required/],
 ])("refuses %j", async (values, message) => {
   await expect(render(values)).rejects.toThrow(message);

@@ -1,4 +1,5 @@
-import { delimiter, dirname } from "node:path";
+import { writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { freePort } from "@flyte-apps/local-cluster";
 import { NO_APP_TEXT } from "@flyte-apps/server";
 import { beforeAll, expect, test } from "vitest";
@@ -8,18 +9,25 @@ import { newRelease, type Release } from "../support/helm.ts";
 import { startKnativeStandIn } from "../support/knative-stand-in.ts";
 import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
+import { startProbeNode } from "../support/probe-node.ts";
 import { outputOf, runToEnd } from "../support/run-to-end.ts";
-import { INTERNAL_TOKEN, launchDataPlane, MAIN } from "../support/servers.ts";
+import { INTERNAL_TOKEN, launchDataPlane, MAIN, scratchFolder } from "../support/servers.ts";
 import { ensureTools } from "../support/tools.ts";
 
 let kube: KubeApi;
 let release: Release;
+/** The file that the chart gives the data plane. */
+let config: string;
 
 beforeAll(async () => {
   kube = await startKubeApi();
   const knative = await startKnativeStandIn({ kube, namespace: "flyte", allowZeroInitialScale: false });
   release = await newRelease(kube, "system");
   await release.apply({});
+  config = join(scratchFolder(), "config.yaml");
+  writeFileSync(config, await release.config());
+  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  await kube.request("POST", "/api/v1/namespaces", { metadata: { name: "restricted", labels } });
   return async () => {
     await knative.close();
     await kube.close();
@@ -27,8 +35,12 @@ beforeAll(async () => {
 });
 
 function runDoctor(args, env = {}) {
-  const base = { KUBECONFIG: kube.kubeconfig, FLYTE_INTERNAL_APPS_BASE_DOMAIN: "apps.example.com" };
-  return runToEnd(process.execPath, [MAIN, "doctor", ...args], { env: { ...base, ...env } });
+  const base = {
+    KUBECONFIG: kube.kubeconfig,
+    FLYTE_INTERNAL_APPS_BASE_DOMAIN: "apps.example.com",
+    FLYTE_APPS_GATE_ENABLED: "false",
+  };
+  return runToEnd(process.execPath, [MAIN, "doctor", "--config", config, ...args], { env: { ...base, ...env } });
 }
 
 async function doctor(args = [], env = {}) {
@@ -45,6 +57,12 @@ async function applyFixes(findings) {
     await outputOf("sh", ["-c", fix], { env: { ...process.env, PATH, KUBECONFIG: kube.kubeconfig } });
 }
 
+/** This API server has no controller to finish a namespace's deletion. */
+async function namespacesLeft() {
+  const { items } = await kube.request("GET", "/api/v1/namespaces?labelSelector=flyte.org/apps-home");
+  return items.filter(({ metadata }) => !metadata.deletionTimestamp);
+}
+
 /** Makes Knative's ConfigMaps in a new namespace, and returns the flag that points doctor at them. */
 async function knativeSettings(namespace, settings = {}) {
   await kube.request("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
@@ -55,12 +73,14 @@ async function knativeSettings(namespace, settings = {}) {
   return ["--knative-namespace", namespace];
 }
 
-test("finds what stock Knative lacks, prints fixes that run, and changes nothing itself", async () => {
+test("finds what stock Knative lacks, prints fixes that run, and leaves nothing behind", async () => {
   const flags = [...(await knativeSettings("stock")), "--service-account", "system:flyte-apps-data-plane"];
   const before = await doctor(flags);
   expect(before.code).toBe(1);
   expect(before.subjects("fail")).toEqual(["domain template", "domain"]);
-  expect(before.subjects("ok")).toEqual(expect.arrayContaining(["RBAC", "deploying", "podspec-volumes-emptydir"]));
+  expect(before.subjects("ok")).toEqual(
+    expect.arrayContaining(["RBAC", "tenants' RBAC", "fence", "deploying", "podspec-volumes-emptydir"]),
+  );
   expect(before.subjects("warn")).toEqual(
     expect.arrayContaining([
       "zero initial scale",
@@ -72,9 +92,10 @@ test("finds what stock Knative lacks, prints fixes that run, and changes nothing
     ]),
   );
   expect((await kube.request("GET", "/apis/serving.knative.dev/v1/services")).items).toEqual([]);
+  expect(await namespacesLeft()).toEqual([]);
 
   // These are mended in the chart's values, and not by a command.
-  const inValues = ["bucket", "gate", "Prometheus"];
+  const inValues = ["bucket", "gate"];
   expect(before.subjects("warn")).toEqual(expect.arrayContaining(inValues));
   await applyFixes([...before.at("fail"), ...before.at("warn")].filter(({ subject }) => !inValues.includes(subject)));
   const { code, stdout } = await runDoctor(flags);
@@ -103,10 +124,10 @@ test("warns of a gradual rollout and of scale to zero being off, and its fixes u
   expect((await doctor(flags)).subjects("ok")).toEqual(expect.arrayContaining(subjects));
 });
 
-test("fails a namespace whose Pod Security level refuses apps, and its fix meets the level", async () => {
-  const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
-  await kube.request("POST", "/api/v1/namespaces", { metadata: { name: "restricted", labels } });
-  const env = { FLYTE_INTERNAL_APPS_NAMESPACE: "restricted" };
+test.each([
+  ["a tenant's namespace", { FLYTE_INTERNAL_APPS_TENANTS_POD_SECURITY: "restricted" }],
+  ["the one namespace", { FLYTE_INTERNAL_APPS_NAMESPACE: "restricted", FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "false" }],
+])("fails if the Pod Security level of %s refuses apps, and its fix meets the level", async (_, env) => {
   const failures = (await doctor([], env)).at("fail");
   expect(failures).toMatchObject([{ subject: "pods", message: expect.stringContaining("violates PodSecurity") }]);
   const [, context] = failures[0].fix.split("internalApps.securityContext to ");
@@ -127,7 +148,10 @@ test("names each missing right, and its fixes grant them", async () => {
   expect(missing.map(({ message }) => message)).toContain(
     "system:flyte-apps-control-plane cannot get pods/log in flyte",
   );
-  await applyFixes(missing);
+  expect(missing.map(({ message }) => message)).toContain(
+    "system:flyte-apps-control-plane cannot list, watch pods across the cluster",
+  );
+  await applyFixes(missing.filter(({ subject }) => subject === "RBAC"));
   expect((await doctor(flags)).subjects("ok")).toContain("RBAC");
 });
 
@@ -135,7 +159,7 @@ test("says what it could not check with only the data plane's rights", async () 
   const { code, subjects } = await doctor([], { KUBECONFIG: await release.kubeconfigOf("flyte-apps-data-plane") });
   expect(code).toBe(0);
   expect(subjects("ok")).toContain("RBAC");
-  expect(subjects("skip")).toEqual(expect.arrayContaining(["domain", "scaling", "pods"]));
+  expect(subjects("skip")).toEqual(expect.arrayContaining(["domain", "scaling", "pods", "walls"]));
 });
 
 test("fails a default timeout over Knative's limit, and a missing namespace", async () => {
@@ -165,6 +189,51 @@ test("says so when Knative is not installed", async () => {
   const { code, at } = await doctor([], { KUBECONFIG: bare.kubeconfig }).finally(() => bare.close());
   expect(code).toBe(1);
   expect(at("fail")).toMatchObject([{ subject: "Knative's CRDs", fix: expect.stringContaining("install Knative") }]);
+});
+
+test("lists the apps that have yet to move", async () => {
+  const before = await launchDataPlane(kube.kubeconfig, { env: { FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "false" } });
+  const { apps } = connect(`${before.url}/internal`, { token: INTERNAL_TOKEN });
+  const appId = { project: "p", domain: "d", name: "old" };
+  await apps.create({ app: nodeApp(appId) });
+  const due = { subject: "apps to move", message: expect.stringContaining("p/d/old"), fix: "flyte-apps move --all" };
+  expect((await doctor(["--no-probe"])).at("warn")).toContainEqual(expect.objectContaining(due));
+  await apps.delete({ appId });
+  await before.stop();
+  expect((await doctor(["--no-probe"])).subjects("ok")).toContain("apps to move");
+});
+
+test("fails a mapping to the release's namespace, and warns of one with no Pod Security level", async () => {
+  await kube.request("POST", "/api/v1/namespaces", { metadata: { name: "theirs" } });
+  const env = { FLYTE_INTERNAL_APPS_TENANTS_OVERRIDES: "{a/b: {namespace: system}, c/d: {namespace: theirs}}" };
+  const { at } = await doctor(["--no-probe"], env);
+  expect(at("fail")).toMatchObject([{ message: expect.stringContaining("system cannot be a tenant's") }]);
+  await applyFixes(at("warn").filter(({ subject }) => subject === "namespace theirs"));
+  expect((await doctor(["--no-probe"], env)).subjects("ok")).toContain("namespace theirs");
+});
+
+const isOurs = (target) => target.startsWith("flyte-apps");
+const enforced = (isWalled, target) => (isWalled ? isOurs(target) : !target.endsWith(":8012"));
+
+test.each([
+  ["enforces policies", enforced, "ok", "ok", "reaches no other pod"],
+  ["ignores them", () => true, "fail", "ok", "tenants can reach each other"],
+  [
+    "has Services in a public range",
+    (isWalled, to) => enforced(isWalled, to) || /kourier/.test(to),
+    "fail",
+    "ok",
+    "reached kourier",
+  ],
+  ["carries nothing at all", () => false, "skip", "fail", "from outside the walls either"],
+])("probes a network that %s", async (_, carries, walls, doors, text) => {
+  await using _node = await startProbeNode(kube, "system", carries);
+  const { at, subjects } = await doctor();
+  expect(at(walls)).toContainEqual(
+    expect.objectContaining({ subject: "walls", message: expect.stringContaining(text) }),
+  );
+  expect(subjects(doors)).toContain("doors");
+  expect((await kube.request("GET", "/api/v1/namespaces/system/pods")).items).toEqual([]);
 });
 
 test("with the gate on, it checks the way in, the gateway and that no protected app is public", async () => {

@@ -110,6 +110,14 @@ right by an upgrade, and one that has the token does not lose it by adding anoth
 {{- if (.Values.uploads).bucket }}
 {{- $_ := set $internal "uploads" (omit .Values.uploads "existingSecret") }}
 {{- end }}
+{{- if include "flyte-apps.passesBucket" . }}
+{{- $_ := set $internal.uploads "proxy" (dict "port" 8093 "url" (printf "http://%s:8333" (include "flyte-apps.callGateway" .))) }}
+{{- end }}
+{{- if include "flyte-apps.hasTenants" . }}
+{{- $_ := set $internal "tenants" (include "flyte-apps.tenantsConfig" . | fromYaml) }}
+{{- $_ := set $internal "callGateway" (include "flyte-apps.callGateway" .) }}
+{{- $_ := set $apps "gate" (dict "keyFile" "/etc/flyte-apps/reports/key") }}
+{{- end }}
 {{- mustMergeOverwrite (deepCopy .Values.config) (dict "apps" $apps "internalApps" $internal) | toYaml }}
 {{- end }}
 

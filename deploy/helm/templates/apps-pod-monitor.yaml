@@ -1,4 +1,6 @@
 {{- if (.Values.appsPodMonitor).enabled }}
+{{- $home := .Values.appsNamespace.name }}
+{{- $hasTenants := include "flyte-apps.hasTenants" . }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
@@ -8,11 +10,24 @@ metadata:
     {{- merge (include "flyte-apps.labels" . | fromYaml) (.Values.appsPodMonitor.labels | default dict) | toYaml | nindent 4 }}
 spec:
   namespaceSelector:
-    matchNames: [{{ .Values.appsNamespace.name | quote }}]
+    {{- if $hasTenants }}
+    any: true
+    {{- else }}
+    matchNames: [{{ $home | quote }}]
+    {{- end }}
   selector:
     matchExpressions: [{ key: serving.knative.dev/revision, operator: Exists }]
   # The sidecar's series name no Revision.
   podTargetLabels: [serving.knative.dev/revision]
   podMetricsEndpoints:
-    - { port: http-usermetric, path: /metrics, interval: {{ .Values.appsPodMonitor.interval | default "10s" | quote }} }
+    - port: http-usermetric
+      path: /metrics
+      interval: {{ .Values.appsPodMonitor.interval | default "10s" | quote }}
+      {{- if $hasTenants }}
+      # A PodMonitor cannot select namespaces by label.
+      relabelings:
+        - action: keep
+          sourceLabels: [__meta_kubernetes_namespace]
+          regex: {{ concat (list $home (printf "%s.+" (printf "%s-" $home | trunc 50))) (include "flyte-apps.mappedNamespaces" . | fromJsonArray) | join "|" | quote }}
+      {{- end }}
 {{- end }}

@@ -4,6 +4,7 @@
 {{- $selector := include "flyte-apps.selector" (list $ .component) }}
 {{- $tlsSecret := and .public $.Values.tls.existingSecret }}
 {{- $takesReports := and .kubernetes (include "flyte-apps.hasGateway" $) }}
+{{- $needsGatewayKey := or $takesReports (and .public (include "flyte-apps.hasTenants" $)) }}
 {{- $tokenSecrets := and .public (include "flyte-apps.tokenSecrets" $ | fromYamlArray) }}
 ---
 apiVersion: apps/v1
@@ -63,6 +64,9 @@ spec:
             {{- if $takesReports }}
             - { name: reports, containerPort: 8092, protocol: UDP }
             {{- end }}
+            {{- if and .kubernetes (include "flyte-apps.passesBucket" $) }}
+            - { name: bucket, containerPort: 8093 }
+            {{- end }}
           # On the metrics port, which is never behind TLS.
           startupProbe:
             httpGet: { path: /healthz, port: metrics }
@@ -86,7 +90,7 @@ spec:
             {{- if $tlsSecret }}
             - { name: tls, mountPath: /etc/flyte-apps/tls, readOnly: true }
             {{- end }}
-            {{- if $takesReports }}
+            {{- if $needsGatewayKey }}
             - { name: report-key, mountPath: /etc/flyte-apps/reports, readOnly: true }
             {{- end }}
             {{- range $tokenSecrets }}
@@ -100,7 +104,7 @@ spec:
         {{- with $tlsSecret }}
         - { name: tls, secret: { secretName: {{ quote . }} } }
         {{- end }}
-        {{- if $takesReports }}
+        {{- if $needsGatewayKey }}
         - {{ include "flyte-apps.reportKeyVolume" $ }}
         {{- end }}
         {{- /* The kubelet keeps the files of a required Secret that is deleted, and its tokens would go on working. */}}

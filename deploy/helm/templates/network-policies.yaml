@@ -1,7 +1,8 @@
 {{- $policy := .Values.networkPolicy }}
 {{- range include "flyte-apps.workloads" . | fromYamlArray }}
 {{- $takesReports := and .kubernetes (include "flyte-apps.hasGateway" $) }}
-{{- if and $policy.enabled (or (not .public) $takesReports $policy.apiFrom $policy.metricsFrom) }}
+{{- $passesBucket := and .kubernetes (include "flyte-apps.passesBucket" $) }}
+{{- if and $policy.enabled (or (not .public) $takesReports $passesBucket $policy.apiFrom $policy.metricsFrom) }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -33,6 +34,13 @@ spec:
       {{- end }}
     {{- if $takesReports }}
     - ports: [{ port: 8092, protocol: UDP }]
+      from:
+        - podSelector:
+            matchLabels:
+              {{- include "flyte-apps.selector" (list $ "gateway") | nindent 14 }}
+    {{- end }}
+    {{- if $passesBucket }}
+    - ports: [{ port: 8093 }]
       from:
         - podSelector:
             matchLabels:

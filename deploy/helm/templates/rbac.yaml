@@ -1,6 +1,6 @@
 {{- $name := include "flyte-apps.fullname" . }}
-{{- /* Releases in two namespaces may share a name, and the apps' namespace. */}}
-{{- $role := printf "%s.%s" $name .Release.Namespace }}
+{{- $role := include "flyte-apps.uniqueName" . }}
+{{- $hasTenants := include "flyte-apps.hasTenants" . }}
 {{- if eq .Values.mode "split" }}
 apiVersion: v1
 kind: ServiceAccount
@@ -27,33 +27,33 @@ metadata:
   labels:
     {{- include "flyte-apps.labels" . | nindent 4 }}
 rules:
-  - apiGroups: [serving.knative.dev]
-    resources: [services]
-    verbs: [get, list, watch, create, update, patch, delete]
-  # A stop deletes older Revisions, so that their pods go at once. A canary is scaled up before it gets its share.
-  - apiGroups: [serving.knative.dev]
-    resources: [revisions]
-    verbs: [list, watch, patch, delete]
-  # Status, replicas, and force-deleting one.
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [list, watch, delete]
-  - apiGroups: [""]
-    resources: [pods/log]
-    verbs: [get]
-  # Only events tell of a volume, a probe or a quota that fails.
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [list, watch]
-  # Apps' earlier versions, and the lock on a host while an app takes it. A migration labels old history.
-  - apiGroups: [apps]
-    resources: [controllerrevisions]
-    verbs: [get, list, create, patch, delete]
+  {{- include "flyte-apps.appRules" . | nindent 2 }}
+  # The lock on a name or a host while an app takes it.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, create, delete]
   {{- if ne (dig "internalApps" "secretMode" "kubernetes" .Values.config) "flyte" }}
-  # Secrets that users store through the API.
+  # Secrets that users store through the API. Tenants' copies follow them.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, list, create, patch, delete]
+    verbs: [get, list, {{ if $hasTenants }}watch, {{ end }}create, patch, delete]
+  {{- else if $hasTenants }}
+  {{- with dig "internalApps" "imagePullSecrets" list .Values.config }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: {{ toJson . }}
+    verbs: [get, list, watch]
+  {{- end }}
+  {{- end }}
+  {{- if $hasTenants }}
+  # The wall between the apps that are still here and those in tenants' namespaces.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [create]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    resourceNames: [flyte-apps-old-apps]
+    verbs: [patch, delete]
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

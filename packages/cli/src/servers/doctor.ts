@@ -11,6 +11,7 @@ export interface DoctorFlags {
   knativeNamespace: string;
   serviceAccount?: ServiceAccount;
   gateway?: string;
+  probe: boolean;
   json?: boolean;
 }
 

@@ -6,10 +6,12 @@ import { buildTemplate } from "../model/translate/template.ts";
 import { type AdmissionProbe, admissionProbes, enableCommand, IMAGE } from "./admission-probes.ts";
 import type { Finding, Installation } from "./check.ts";
 import { checkPods, explainPodRefusal } from "./check-pods.ts";
+import type { Sample } from "./sample-namespace.ts";
 
 /** Asks Knative's webhook with dry runs. Its ConfigMaps would not tell, as their defaults differ by version. */
-export async function checkAdmission(installation: Installation): Promise<Finding[]> {
-  const plain = plainTemplate(installation);
+export async function checkAdmission(whole: Installation, { cluster, tenant }: Sample): Promise<Finding[]> {
+  const installation = { ...whole, cluster };
+  const plain = plainTemplate(installation, tenant);
   const answer = await dryRun(installation, plain);
   const findings: Finding[] = [];
   if (answer instanceof ClusterError) {
@@ -25,9 +27,12 @@ export async function checkAdmission(installation: Installation): Promise<Findin
 }
 
 /** A container app with the operator's defaults, less the timeout, which has probes of its own. */
-function plainTemplate({ settings }: Installation): RevisionTemplate {
+function plainTemplate(
+  { cluster, settings }: Installation,
+  tenant = { project: "doctor", domain: "doctor" },
+): RevisionTemplate {
   const app = create(SpecSchema, { appPayload: { case: "container", value: { image: IMAGE } } });
-  const { metadata, spec } = buildTemplate({ project: "doctor", domain: "doctor", name: "doctor" }, app, settings);
+  const { metadata, spec } = buildTemplate({ ...tenant, name: "doctor" }, app, settings, new Map(), cluster.namespace);
   return { metadata, spec: { ...spec, timeoutSeconds: undefined, responseStartTimeoutSeconds: undefined } };
 }
 

@@ -3,15 +3,15 @@ import { once } from "node:events";
 import { get as getPlain, type IncomingMessage } from "node:http";
 import { get as getSecure } from "node:https";
 import { text } from "node:stream/consumers";
-import { hasStatus, type KubeObject, listAll } from "@flyte-apps/kube";
+import { hasStatus } from "@flyte-apps/kube";
 import { NO_APP_TEXT } from "@flyte-apps/server";
 import { appKey, messageOf } from "@flyte-apps/shared";
 import { currentExposure } from "../model/stored/exposure.ts";
-import { FLYTE_KEYS, urlAt } from "../model/stored/names.ts";
+import { urlAt } from "../model/stored/names.ts";
 import { storedId } from "../model/stored/stored-app.ts";
-import type { Finding, Installation } from "./check.ts";
-
-const MAX_NAMED = 5;
+import { ourServices } from "./apps.ts";
+import { type Finding, type Installation, someOf, unlessForbidden } from "./check.ts";
+import { knativeLocalGateway, releaseDeployments } from "./release-deployments.ts";
 
 export async function checkGate(installation: Installation): Promise<Finding[]> {
   const { gate, baseDomain, publicRoutes } = installation.settings;
@@ -27,15 +27,6 @@ export async function checkGate(installation: Installation): Promise<Finding[]> 
     await unlessForbidden("gateway", () => checkGateway(installation)),
     await unlessForbidden("public routes", () => checkClosed(installation)),
   ];
-}
-
-async function unlessForbidden(subject: string, check: () => Promise<Omit<Finding, "subject">>): Promise<Finding> {
-  try {
-    return { subject, ...(await check()) };
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
-    return { level: "skip", subject, message: error.message };
-  }
 }
 
 /** Asks for an app that cannot exist. The gate's own answer shows that DNS, TLS, the gateway and its check all work. */
@@ -75,14 +66,7 @@ async function checkWayIn({ settings, gateway }: Installation): Promise<Finding>
 /** The gate's answers do not show whether the gateway can reach Knative, so this looks its Service up. */
 async function checkGateway({ cluster, serviceAccount }: Installation): Promise<Omit<Finding, "subject">> {
   if (!serviceAccount) return { level: "skip", message: "its namespace is not known", fix: "give --service-account" };
-  const path = `/apis/apps/v1/namespaces/${serviceAccount.namespace}/deployments`;
-  const query = { labelSelector: "app.kubernetes.io/name=flyte-apps" };
-  const { items } = await cluster.request<{ items: KubeObject[] }>("list", "deployments", {
-    method: "GET",
-    path,
-    query,
-  });
-  const address = items.map(({ metadata }) => metadata.annotations?.["flyte.org/knative-local-gateway"]).find(Boolean);
+  const address = knativeLocalGateway(await releaseDeployments(cluster, serviceAccount.namespace));
   if (!address)
     return {
       level: "warn",
@@ -104,15 +88,15 @@ async function checkGateway({ cluster, serviceAccount }: Installation): Promise<
   }
 }
 
-async function checkClosed({ cluster, settings }: Installation): Promise<Omit<Finding, "subject">> {
+async function checkClosed(installation: Installation): Promise<Omit<Finding, "subject">> {
   const open: string[] = [];
-  for await (const service of listAll(cluster, "services", { labels: { [FLYTE_KEYS.managed]: "true" } })) {
+  for await (const service of ourServices(installation)) {
     const id = storedId(service);
     if (id && currentExposure(service) === "public") open.push(appKey(id));
   }
   if (open.length === 0) return { level: "ok", message: "no app has a route at Knative's public gateway" };
-  const message = `${open.length} can be reached without the gate, such as ${open.slice(0, MAX_NAMED).join(", ")}`;
-  return settings.publicRoutes === "none"
+  const message = `${open.length} can be reached without the gate: ${someOf(open)}`;
+  return installation.settings.publicRoutes === "none"
     ? { level: "fail", message, fix: "run the data plane with apps.gate.enabled too; it then closes them" }
     : { level: "warn", message, fix: "remove internalApps.publicRoutes once DNS leads to the gate" };
 }

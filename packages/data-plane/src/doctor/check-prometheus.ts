@@ -1,5 +1,7 @@
+import { KNATIVE, listAll, type ObjectMeta } from "@flyte-apps/kube";
 import { messageOf } from "@flyte-apps/shared";
 import { prometheusSource } from "../figures/prometheus.ts";
+import { ourServices, whereAppsLie } from "./apps.ts";
 import { type Finding, type Installation, patchCommand } from "./check.ts";
 import { judgeKnativeSettings } from "./knative-settings.ts";
 
@@ -19,15 +21,14 @@ export async function checkPrometheus(installation: Installation): Promise<Findi
   return [{ level: "warn", subject, message, fix }];
 }
 
-async function checkQueries({ cluster, settings }: Installation): Promise<Finding> {
-  const source = prometheusSource(settings);
-  const { items } = await cluster.list("revisions", {}).catch(() => ({ items: [] }));
-  const running = items.filter(({ status }) => status?.desiredReplicas).slice(0, MAX_REVISIONS);
+async function checkQueries(installation: Installation): Promise<Finding> {
+  const source = prometheusSource(installation.settings);
+  const running = await runningRevisions(installation).catch(() => []);
   const end = Date.now();
   try {
     // With no Revision to ask about, the queries are still tried.
-    for (const name of running.length > 0 ? running.map(({ metadata }) => metadata.name) : ["none"]) {
-      const figures = await source?.(name, { windowMs: WINDOW_MS, start: end, end, stepMs: 1000 });
+    for (const { name, namespace } of running.length > 0 ? running : [{ name: "none" }]) {
+      const figures = await source?.(name, { namespace, windowMs: WINDOW_MS, start: end, end, stepMs: 1000 });
       if (figures?.size) return { level: "ok", subject, message: "it has figures for apps' requests" };
     }
   } catch (error) {
@@ -38,6 +39,16 @@ async function checkQueries({ cluster, settings }: Installation): Promise<Findin
     return { level: "skip", subject, message: "it takes the queries, but no running app was found to ask about" };
   const message = "it has no running app's request of the last hour, so it may have no figures for a canary";
   return { level: "warn", subject, message, fix: "call an app, or have Prometheus scrape port 9091 of apps' pods" };
+}
+
+async function runningRevisions(installation: Installation): Promise<ObjectMeta[]> {
+  const apps = new Set(await Array.fromAsync(ourServices(installation), ({ metadata }) => metadata.uid));
+  const running: ObjectMeta[] = [];
+  for await (const { metadata, status } of listAll(whereAppsLie(installation), "revisions", {})) {
+    if (status?.desiredReplicas && apps.has(metadata.labels?.[KNATIVE.serviceUid])) running.push(metadata);
+    if (running.length === MAX_REVISIONS) break;
+  }
+  return running;
 }
 
 function checkRequestMetrics(installation: Installation): Promise<Finding[]> {

@@ -1,3 +1,4 @@
+import { hasStatus } from "@flyte-apps/kube";
 import type { KubernetesCluster } from "@flyte-apps/kube/rest";
 import type { Settings } from "../config.ts";
 
@@ -14,6 +15,8 @@ export interface Installation {
   serviceAccount?: ServiceAccount;
   /** Where the gate's gateway is, as host:port, if DNS does not lead there. */
   gateway?: string;
+  /** Whether doctor may make a namespace and pods for a moment. */
+  probe: boolean;
 }
 
 export interface Finding {
@@ -27,4 +30,20 @@ export interface Finding {
 /** The command that changes one of Knative's settings. No key or value here can hold a quote. */
 export function patchCommand({ knativeNamespace }: Installation, name: string, data: Record<string, string>): string {
   return `kubectl -n ${knativeNamespace} patch configmap ${name} --type merge -p '${JSON.stringify({ data })}'`;
+}
+
+export async function unlessForbidden(
+  subject: string,
+  check: () => Promise<Omit<Finding, "subject">>,
+): Promise<Finding> {
+  try {
+    return { subject, ...(await check()) };
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    return { level: "skip", subject, message: error.message };
+  }
+}
+
+export function someOf(names: string[], most = 5): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }

@@ -7,11 +7,14 @@ import { checkDomain } from "./check-domain.ts";
 import { checkGate } from "./check-gate.ts";
 import { checkKnativeVersion } from "./check-knative-version.ts";
 import { checkPrometheus } from "./check-prometheus.ts";
-import { checkRights } from "./check-rights.ts";
+import { checkRights, checkTenantRights } from "./check-rights.ts";
 import { checkScaling } from "./check-scaling.ts";
+import { checkTenants } from "./check-tenants.ts";
+import { checkWalls } from "./check-walls.ts";
+import { withSampleNamespace } from "./sample-namespace.ts";
 
 export type { Finding, ServiceAccount } from "./check.ts";
-export { DATA_PLANE_RIGHTS } from "./rights.ts";
+export { rightsNeeded } from "./rights.ts";
 
 export async function examine(installation: Installation): Promise<Finding[]> {
   const crds = await checkCrds(installation);
@@ -22,7 +25,12 @@ export async function examine(installation: Installation): Promise<Finding[]> {
     ...rights,
     ...(await checkDomain(installation)),
     ...(await checkScaling(installation)),
-    ...(await checkAdmission(installation)),
+    ...(await withSampleNamespace(installation, async (sample) => [
+      ...(await checkAdmission(installation, sample)),
+      ...(await checkTenantRights(installation, sample)),
+      ...(await checkWalls(installation, sample)),
+    ])),
+    ...(await checkTenants(installation)),
     ...(await checkBucket(installation)),
     ...(await checkGate(installation)),
     ...checkCalls(installation),

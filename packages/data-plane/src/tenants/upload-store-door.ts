@@ -9,7 +9,7 @@ function endpointOf({ uploads }: Settings) {
   return { host: hostname.replace(/^\[|\]$/g, ""), port: Number(port) || (protocol === "http:" ? 80 : 443) };
 }
 
-/** The Service that `uploads.endpoint` may name. The chart reads the same from it, to grant the right to watch that. */
+/** The Service that `uploads.endpoint` may name. */
 export function uploadStoreService(settings: Settings): { name: string; namespace: string } | undefined {
   const [, name, namespace] =
     /^([a-z0-9-]+)\.([a-z0-9-]+)(?:\.svc(?:\..*)?)?$/.exec(endpointOf(settings)?.host ?? "") ?? [];
@@ -17,7 +17,7 @@ export function uploadStoreService(settings: Settings): { name: string; namespac
 }
 
 /**
- * Lets apps fetch their code from a store inside the walls' closed ranges. It opens one port, since a store's other
+ * Lets apps with an identity of their own reach a store inside the walls' closed ranges. It opens one port, since a store's other
  * ports, such as SeaweedFS's filer, may ask for no key.
  */
 export function doorToUploadStore(settings: Settings, service: CoreService | undefined): EgressRule[] {

@@ -1,6 +1,6 @@
 import { KNATIVE, type LabelSelector, type NetworkPeer, type NetworkPolicy, type NetworkPort } from "@flyte-apps/kube";
 import type { Settings } from "../config.ts";
-import { type Tenant, tenantKey } from "../model/tenancy.ts";
+import { settingsOfTenant, type Tenant, tenantKey } from "../model/tenancy.ts";
 import type { Peer } from "../tenant-network-config.ts";
 import { HOME_LABEL } from "./marks.ts";
 
@@ -60,6 +60,8 @@ export function walledPods(isOwnNamespace: boolean): LabelSelector {
 export function tenantWall(tenant: Tenant, pods: LabelSelector, settings: Settings, uploadStore: EgressRule[]): Spec {
   const { network, overrides } = settings.tenants;
   const own = overrides[tenantKey(tenant)]?.network;
+  // Other tenants' requests to the store pass through the data plane, which holds them to their own folders.
+  const store = settingsOfTenant(tenant, settings).bucketAccess === "identity" ? uploadStore : [];
   const knative = { matchExpressions: [{ key: NAME_LABEL, operator: "In", values: network.knativeNamespaces }] };
   return {
     podSelector: pods,
@@ -69,7 +71,7 @@ export function tenantWall(tenant: Tenant, pods: LabelSelector, settings: Settin
       { from: [{ namespaceSelector: { matchExpressions: [NO_TENANTS] } }], ports: [tcp(FIGURES_PORT)] },
       ...[...network.allowFrom, ...(own?.allowFrom ?? [])].map((peer) => ({ from: [peerOf(peer)], ...portsOf(peer) })),
     ],
-    egress: [...outside(settings), ...DNS, ...uploadStore, ...allowed([...network.allow, ...(own?.allow ?? [])])],
+    egress: [...outside(settings), ...DNS, ...store, ...allowed([...network.allow, ...(own?.allow ?? [])])],
   };
 }
 
