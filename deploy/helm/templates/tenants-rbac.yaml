@@ -18,7 +18,7 @@ rules:
   # The names by which apps call each other.
   - apiGroups: [""]
     resources: [services]
-    verbs: [create, patch, delete]
+    verbs: [get, create, patch, delete]
   - apiGroups: [""]
     resources: [serviceaccounts]
     verbs: [create, patch]

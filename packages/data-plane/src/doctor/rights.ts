@@ -33,7 +33,7 @@ export function rightsNeeded(settings: Settings): Record<"home" | "tenant" | "cl
   const tenant = [
     ...APP_RIGHTS,
     { group: "", resource: "secrets", verbs: ["get", "list", "create", "update", "delete"] },
-    { group: "", resource: "services", verbs: ["create", "patch", "delete"] },
+    { group: "", resource: "services", verbs: ["get", "create", "patch", "delete"] },
     { group: "", resource: "serviceaccounts", verbs: ["create", "patch"] },
     ...toKeep(NETWORKING, "networkpolicies", role ? [OBJECT_NAME, role] : [OBJECT_NAME]),
     ...toKeep("", "limitranges", [OBJECT_NAME]),
