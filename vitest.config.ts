@@ -23,6 +23,7 @@ export default defineConfig({
       { test: { name: "gate", include: ["test/gate/**/*.test.ts"], ...alone } },
       { test: { name: "package", include: ["test/package/**/*.test.ts"], ...alone } },
       { test: { name: "remote", include: ["test/conformance/remote.test.ts"], ...alone } },
+      { test: { name: "isolation", include: ["test/isolation/remote.test.ts"], ...alone } },
     ],
   },
 });
