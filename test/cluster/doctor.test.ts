@@ -245,7 +245,7 @@ test("with the gate on, it checks the way in, the gateway and that no protected 
   const flags = ["--gateway", `127.0.0.1:${gateway.port}`, "--service-account", "gated:flyte-apps-data-plane"];
   const SUBJECTS = ["gate", "gateway", "protected apps"];
 
-  const dataPlane = await launchDataPlane(kube.kubeconfig);
+  const dataPlane = await launchDataPlane(kube.kubeconfig, { env: { FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all" } });
   const apps = connect(`${dataPlane.url}/internal`, { token: INTERNAL_TOKEN }).apps;
   await apps.create({ app: nodeApp({ project: "p", domain: "d", name: "web" }) });
   await dataPlane.stop();

@@ -1,0 +1,5 @@
+import { isolationSuite } from "./suite.ts";
+
+const { parts, ...target } = JSON.parse(process.env.ISOLATION_TARGET);
+
+isolationSuite(() => target, parts);
