@@ -1,5 +1,7 @@
 import { hash } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { request as httpRequest } from "node:http";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   DeleteObjectCommand,
@@ -16,16 +18,17 @@ import { startKnativeStandIn } from "../support/knative-stand-in.ts";
 import { startKubeApi } from "../support/kube-api.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { runToEnd } from "../support/run-to-end.ts";
-import { launchControlPlane, launchDataPlane, MAIN, servedAt } from "../support/servers.ts";
+import { launchControlPlane, launchDataPlane, MAIN, scratchFolder, servedAt } from "../support/servers.ts";
 import { codeScenarios } from "./code-scenarios.ts";
 import { NO_TELEMETRY, pathWithSdk, SCOPE, startSdk } from "./sdk.ts";
 
 // The stand-in's pods inherit it.
 process.env.PATH = await pathWithSdk();
-const [kube, bucket, port] = await Promise.all([startKubeApi(), startBucket(), freePort()]);
+const [kube, bucket, port, proxyPort] = await Promise.all([startKubeApi(), startBucket(), freePort(), freePort()]);
 const knative = await startKnativeStandIn({ kube, namespace: "flyte" });
 await kube.request("POST", "/api/v1/namespaces/flyte/secrets", { metadata: { name: "reader" }, stringData: READER });
-const uploads = { ...bucket.settings, podSecret: "reader" };
+const proxy = { port: proxyPort, url: `http://127.0.0.1:${proxyPort}` };
+const uploads = { ...bucket.settings, podSecret: "reader", proxy };
 const config = {
   internalApps: { ...NO_TELEMETRY, ...servedAt(knative.gatewayPort), apiUrl: `http://127.0.0.1:${port}`, uploads },
 };
@@ -43,7 +46,31 @@ afterAll(async () => {
 
 const removeUpload = (url) =>
   bucket.client.send(new DeleteObjectCommand({ Bucket: "code", Key: url.replace("s3://code/", "") }));
-codeScenarios({ api, sdk, removeUpload });
+const { call } = codeScenarios({ api, sdk, removeUpload });
+
+test("an app writes to its raw data path, and a later pod gets its code and that data again", async () => {
+  await sdk.flyte("serve", "--root-dir ledger ledger/app.py env");
+  const { path, large } = await call("ledger", "/write");
+  expect(path).toBe(`s3://code/uploads/_data/${SCOPE.project}/${SCOPE.domain}/ledger`);
+  await sdk.python(["App.get('ledger').deactivate(wait=True)", "App.get('ledger').activate(wait=True)"]);
+  expect(await call("ledger", "/read")).toEqual({ note: "a note", large, stream: "streamed", exists: [true, false] });
+});
+
+test("that app reads its own tenant's uploads, and gets nothing of another's", async () => {
+  const attempt = async (Key) => {
+    await bucket.client.send(new PutObjectCommand({ Bucket: "code", Key, Body: "as stored" }));
+    const outcomes = await call("ledger", `/try?url=s3://code/${Key}`);
+    expect(await contentAt(Key)).toBe("as stored");
+    return outcomes;
+  };
+  const own = await attempt(`uploads/${SCOPE.project}/${SCOPE.domain}/0123/file`);
+  expect(own).toEqual({ get: "passed", list: "passed", put: "refused" });
+  for (const folder of [`other/${SCOPE.domain}/0123`, `${SCOPE.project}/prod/0123`, "_data/other/dev/app", "_claims"])
+    expect(await attempt(`uploads/${folder}/file`)).toEqual({ get: "refused", list: "refused", put: "refused" });
+  const { items } = await kube.request("GET", "/api/v1/secrets");
+  const holders = items.filter(({ data }) => Object.values(data).includes(btoa(READER.AWS_SECRET_ACCESS_KEY)));
+  expect(holders.map(({ metadata }) => metadata.namespace)).toEqual(["flyte"]);
+});
 
 test("a signed URL takes only its own content, under its own name, while it lasts", async () => {
   const request = { ...SCOPE, filename: "a.txt", contentMd5: hash("md5", "right", "buffer") };
@@ -80,7 +107,7 @@ async function bucketBehind(isLost) {
 
 /** Another replica of both planes, with changes to the settings of uploads. */
 async function replica(changes = {}) {
-  const internalApps = { ...config.internalApps, uploads: { ...uploads, ...changes } };
+  const internalApps = { ...config.internalApps, uploads: { ...uploads, proxy: undefined, ...changes } };
   const data = await launchDataPlane(kube.kubeconfig, { config: { internalApps }, env: WRITER });
   const control = await launchControlPlane(data.url);
   onTestFinished(async () => void (await control.stop().then(() => data.stop())));
@@ -134,35 +161,49 @@ test("the SDK's retry of a PUT whose answer was lost succeeds, and so does its s
   expect(flaky.strays).toEqual([]);
 });
 
-test("doctor checks the bucket, its lifecycle rules and the pods' Secret", async () => {
-  const doctor = async (credentials, changes = {}) => {
-    const variables = Object.entries({ ...uploads, ...changes }).map(([key, value]) => [
-      `FLYTE_INTERNAL_APPS_UPLOADS_${key.replace(/[A-Z]/, "_$&").toUpperCase()}`,
-      value,
-    ]);
-    const env = { KUBECONFIG: kube.kubeconfig, ...credentials, ...Object.fromEntries(variables) };
-    const findings = JSON.parse((await runToEnd(process.execPath, [MAIN, "doctor", "--json"], { env })).stdout);
+test("doctor checks the bucket, its lifecycle rules and the pods' ways to it", async () => {
+  const doctor = async (credentials, changes = {}, internalApps = {}) => {
+    const file = join(scratchFolder(), "config.json");
+    writeFileSync(file, JSON.stringify({ internalApps: { uploads: { ...uploads, ...changes }, ...internalApps } }));
+    const env = { KUBECONFIG: kube.kubeconfig, ...credentials };
+    const { stdout } = await runToEnd(process.execPath, [MAIN, "doctor", "--json", "--config", file], { env });
+    const findings = JSON.parse(stdout);
     return findings
       .filter(({ subject }) => subject.includes("bucket"))
       .map(({ level, message }) => `${level}: ${message}`);
   };
-  expect(await doctor(WRITER)).toEqual(Array(4).fill(expect.stringMatching(/^ok/)));
+  const oks = (count) => Array(count).fill(expect.stringMatching(/^ok/));
+  expect(await doctor(WRITER)).toEqual([
+    ...oks(6),
+    expect.stringMatching(/^warn: apps that have yet to move can read/),
+  ]);
+  expect(await doctor(WRITER, {}, { tenants: { enabled: false } })).toEqual(oks(4));
+  const unsafe = { defaultEnvVars: { AWS_ACCESS_KEY_ID: "shared" }, rawOutputDataPrefix: "s3://code/uploads/a/b" };
+  expect((await doctor({}, { proxy: undefined, podSecret: undefined }, unsafe)).slice(1)).toEqual([
+    expect.stringMatching(/^fail: there is no bucket proxy/),
+    expect.stringMatching(/^warn: internalApps.defaultEnvVars gives every tenant one key/),
+    expect.stringMatching(/^fail: tenants' data under .* overlaps/),
+  ]);
   expect(await doctor({})).toContainEqual(expect.stringMatching(/^skip: no credentials/));
   expect(await doctor(READER)).toContainEqual("fail: a signed upload got status 403");
   expect(await doctor(WRITER, { bucket: "nope", podSecret: "none" })).toEqual([
     "fail: nope does not exist",
+    ...oks(1),
     expect.stringMatching(/^fail: flyte has no Secret none/),
   ]);
   using careless = await serveOnLoopback((request, response) => {
-    const isProbe = request.url.includes("/probe");
+    const isProbe = request.url.includes("uploads/_doctor/probe");
     request
       .resume()
       .on("end", () =>
         response.writeHead(isProbe ? (request.method === "PUT" ? 400 : 404) : 200).end(isProbe ? "BadDigest" : ""),
       );
   });
-  expect(await doctor(WRITER, { endpoint: careless.url })).toContainEqual(
-    expect.stringMatching(/^warn: code ignores If-None-Match/),
+  expect(await doctor(WRITER, { endpoint: careless.url })).toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/^warn: code ignores If-None-Match/),
+      expect.stringMatching(/^fail: anyone who reaches code can read/),
+    ]),
   );
   const Rules = [{ ID: "tidy", Status: "Enabled", Filter: { Prefix: "uploads/" }, Expiration: { Days: 30 } }];
   await bucket.client.send(

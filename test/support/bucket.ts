@@ -15,6 +15,12 @@ const identity = ({ AWS_ACCESS_KEY_ID: name, AWS_SECRET_ACCESS_KEY: secretKey },
   actions,
 });
 
+export function clientOf(endpoint: string, { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey }) {
+  const credentials = { accessKeyId, secretAccessKey };
+  const requestHandler = { httpAgent: { maxSockets: 500 } };
+  return new S3Client({ endpoint, credentials, region: "us-east-1", forcePathStyle: true, requestHandler });
+}
+
 /** SeaweedFS, a real S3 server, on loopback with one bucket. */
 export async function startBucket(bucket = "code") {
   const dir = scratchFolder();
@@ -34,8 +40,7 @@ export async function startBucket(bucket = "code") {
   for (const part of ["master", "volume", "filer", "s3"])
     for (const port of ["port", "port.grpc"]) flags[`${part}.${port}`] = await freePort();
   const endpoint = `http://127.0.0.1:${flags["s3.port"]}`;
-  const credentials = { accessKeyId: WRITER.AWS_ACCESS_KEY_ID, secretAccessKey: WRITER.AWS_SECRET_ACCESS_KEY };
-  const client = new S3Client({ endpoint, credentials, region: "us-east-1", forcePathStyle: true });
+  const client = clientOf(endpoint, WRITER);
   const reaper = new Reaper();
   const isReady = async () => Boolean(await client.send(new CreateBucketCommand({ Bucket: bucket })));
   const daemon = await startDaemon(reaper, (await ensureTools()).weed, flags, isReady, ["server"]);

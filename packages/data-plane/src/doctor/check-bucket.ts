@@ -1,17 +1,17 @@
 import { hash } from "node:crypto";
 import { GetBucketLifecycleConfigurationCommand, HeadBucketCommand, type LifecycleRule } from "@aws-sdk/client-s3";
-import { hasStatus } from "@flyte-apps/kube";
 import { messageOf } from "@flyte-apps/shared";
-import { POD_SECRET_KEYS } from "../model/bucket-key.ts";
-import { Bucket, type BucketSettings, s3Client, statusOf } from "../uploads/bucket.ts";
+import { DATA_FOLDER } from "../model/bucket-folders.ts";
+import { Bucket, type BucketSettings, bucketUrl, s3Client, statusOf } from "../uploads/bucket.ts";
 import type { Finding, Installation } from "./check.ts";
+import { checkClosedToStrangers, checkDataFolder, checkPodsAccess } from "./check-bucket-access.ts";
 
 const subject = "bucket";
 // No project can have this folder's name.
 const PROBE_KEY = "_doctor/probe";
 const CONDITION_KEY = "_doctor/written-once";
 
-/** Whether code can be uploaded, is kept, and can be downloaded by pods. It writes one small object, once. */
+/** Whether code can be uploaded, is kept, and can be downloaded by pods. It leaves one small object. */
 export async function checkBucket(installation: Installation): Promise<Finding[]> {
   const { uploads } = installation.settings;
   if (!uploads.bucket) {
@@ -19,7 +19,7 @@ export async function checkBucket(installation: Installation): Promise<Finding[]
     return [{ level: "warn", subject, message, fix: "set uploads.bucket in the chart's values" }];
   }
   const settings = { ...uploads, bucket: uploads.bucket };
-  const pods = await checkPodSecret(installation);
+  const pods = await checkPodsAccess(installation);
   // With no credentials in sight, the S3 client would go on to ask a cloud's metadata service.
   if (
     !Object.keys(process.env).some((name) =>
@@ -27,12 +27,22 @@ export async function checkBucket(installation: Installation): Promise<Finding[]
     )
   ) {
     const fix = "run doctor with the data plane's AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or with AWS_PROFILE";
-    return [{ level: "skip", subject, message: `no credentials for ${settings.bucket}`, fix }, pods];
+    return [{ level: "skip", subject, message: `no credentials for ${settings.bucket}`, fix }, ...pods];
   }
   const reached = await checkAccess(settings);
-  return reached.level === "ok"
-    ? [reached, await checkConditions(settings), await checkExpiry(settings), pods]
-    : [reached, pods];
+  if (reached.level !== "ok") return [reached, ...pods];
+  const client = s3Client(settings, clientEndpoint(settings));
+  const conditions = await checkConditions(settings);
+  const written = `${bucketUrl(client, settings.bucket, settings.region, clientEndpoint(settings)).href.replace(/\/$/, "")}/${settings.prefix}/${CONDITION_KEY}`;
+  const isShared = installation.settings.tenants.enabled && conditions.level !== "fail";
+  return [
+    reached,
+    conditions,
+    await checkExpiry(settings),
+    ...(await checkDataFolder(installation.settings, client)),
+    ...(isShared ? [await checkClosedToStrangers(written, settings.bucket)] : []),
+    ...pods,
+  ];
 }
 
 function clientEndpoint({ publicEndpoint, endpoint }: BucketSettings): string | undefined {
@@ -90,7 +100,8 @@ async function checkExpiry(settings: BucketSettings): Promise<Finding> {
     return (
       Status === "Enabled" &&
       (Expiration?.Days || Expiration?.Date) &&
-      (folder.startsWith(prefix) || prefix.startsWith(folder))
+      (folder.startsWith(prefix) || prefix.startsWith(folder)) &&
+      !prefix.startsWith(`${folder}${DATA_FOLDER}/`)
     );
   };
   try {
@@ -105,31 +116,4 @@ async function checkExpiry(settings: BucketSettings): Promise<Finding> {
       return { level: "skip", subject, message: `cannot read the lifecycle rules: ${messageOf(error)}` };
   }
   return { level: "ok", subject, message: "no lifecycle rule deletes uploads" };
-}
-
-async function checkPodSecret({ cluster, settings: { uploads } }: Installation): Promise<Finding> {
-  const subject = "pods' access to the bucket";
-  const name = uploads.podSecret;
-  if (!name) {
-    const message = "no Secret is named, so each app's service account must be allowed to read the bucket";
-    return uploads.endpoint
-      ? { level: "warn", subject, message, fix: "set uploads.podSecret" }
-      : { level: "skip", subject, message };
-  }
-  try {
-    const secret = await cluster.get("secrets", name);
-    if (POD_SECRET_KEYS.every((key) => secret?.data?.[key]))
-      return { level: "ok", subject, message: `by the Secret ${name}` };
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
-    return { level: "skip", subject, message: `you may not read the Secret ${name}` };
-  }
-  const literals = POD_SECRET_KEYS.map((key) => `--from-literal ${key}="$${key}"`).join(" ");
-  const message = `${cluster.namespace} has no Secret ${name} with ${POD_SECRET_KEYS.join(" and ")}`;
-  return {
-    level: "fail",
-    subject,
-    message,
-    fix: `kubectl -n ${cluster.namespace} create secret generic ${name} ${literals}`,
-  };
 }

@@ -2,8 +2,8 @@ import type { AppName } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import { settingsOfTenant, type Tenant } from "./tenancy.ts";
 
-/** No project's name starts with an underscore, and nor do the folders that Flyte's tasks write to. */
-const DATA_FOLDER = "_data";
+/** No project's name starts with an underscore. The operator's prefix may hold other things, which tenants must not get. */
+export const DATA_FOLDER = "_data";
 
 /** The folders that are a tenant's, as URLs that end in a slash. */
 export interface TenantFolders {
@@ -31,11 +31,16 @@ export function rawDataPath(id: AppName, namespace: string, settings: Settings):
   return folder ? folder + id.name : settings.rawOutputDataPrefix;
 }
 
-/** Undefined where data goes to a path on the pod's own disk, or nowhere. */
 function dataFolderOf(tenant: Tenant, settings: Settings): string | undefined {
+  const root = dataRootOf(settings);
+  return root && root + tenantFolder(tenant);
+}
+
+/** The folder of all tenants' data. Undefined where data goes to a path on the pod's own disk, or nowhere. */
+export function dataRootOf(settings: Settings): string | undefined {
   const root = settings.rawOutputDataPrefix || (settings.uploads.bucket && uploadsUrl(settings));
   if (!root || !/^(?!file:)\w+:\/\//.test(root)) return undefined;
-  return `${root.replace(/\/+$/, "")}/${DATA_FOLDER}/${tenantFolder(tenant)}`;
+  return `${root.replace(/\/+$/, "")}/${DATA_FOLDER}/`;
 }
 
 /** Whether the pods in a tenant's namespace reach the bucket through us, and not with an identity of their own. */

@@ -36,6 +36,12 @@ export function s3Client({ region }: BucketSettings, endpoint: string | undefine
   });
 }
 
+/** The address at which that client would ask a bucket. At Amazon it depends on the region and the bucket's name. */
+export function bucketUrl(client: S3Client, bucket: string, region: string, endpoint: string | undefined): URL {
+  const where = { Bucket: bucket, Region: region, Endpoint: endpoint, ForcePathStyle: endpoint !== undefined };
+  return client.config.endpointProvider(where).url;
+}
+
 export function statusOf(error: unknown): number | undefined {
   return error instanceof S3ServiceException ? error.$metadata.httpStatusCode : undefined;
 }

@@ -46,10 +46,10 @@ function refuseHost({ pod, mistakes }: Draft): void {
 }
 
 function withholdToken({ pod, mistakes }: Draft, tenantsAccount: string): void {
-  // The tenant's account says this itself. Kubernetes' `default` does not.
-  if (pod.serviceAccountName !== tenantsAccount) pod.automountServiceAccountToken = false;
   const problem = "a tenant's own service account gives no token; name an account that the operator has made";
   if (pod.automountServiceAccountToken) mistakes.add(`${POD_SPEC_FIELD}.automountServiceAccountToken`, problem);
+  // The tenant's account says this itself. Kubernetes' `default` does not.
+  if (pod.serviceAccountName !== tenantsAccount) pod.automountServiceAccountToken = false;
   for (const [index, { projected }] of (pod.volumes ?? []).entries()) {
     const sources = isRecord(projected) && Array.isArray(projected.sources) ? projected.sources : [];
     if (sources.some((source) => isRecord(source) && source.serviceAccountToken))

@@ -51,7 +51,10 @@ export async function runBucketProxy(
     } catch (error) {
       if (gone.signal.aborted) return;
       results[error instanceof S3Error ? "refused" : "failed"]++;
-      refuse(incoming, response, error instanceof S3Error ? error : unavailable(error, logger));
+      refuse(response, error instanceof S3Error ? error : unavailable(error, logger));
+    } finally {
+      // An answer can come before the body has ended, and many clients read none before they have sent all.
+      incoming.unpipe().resume();
     }
   }
 
@@ -107,9 +110,7 @@ function unavailable(error: unknown, logger: Logger): S3Error {
   return new S3Error(503, "ServiceUnavailable", "the data plane cannot reach the bucket or check the key; see its log");
 }
 
-function refuse(incoming: IncomingMessage, response: ServerResponse, error: S3Error): void {
+function refuse(response: ServerResponse, error: S3Error): void {
   if (response.headersSent) return void response.destroy();
-  // Many clients read no answer before they have sent all.
-  incoming.unpipe().resume();
   response.writeHead(error.status, { "content-type": "application/xml" }).end(error.xml);
 }

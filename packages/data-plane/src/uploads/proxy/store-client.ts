@@ -2,11 +2,11 @@ import * as http from "node:http";
 import * as https from "node:https";
 import type { Readable } from "node:stream";
 import type { S3Client } from "@aws-sdk/client-s3";
-import { type BucketSettings, s3Client } from "../bucket.ts";
+import { type BucketSettings, bucketUrl, s3Client } from "../bucket.ts";
 import type { S3Request } from "./s3-request.ts";
 import { authorizationOf, encodePath, encodeQuery, toAmzDate } from "./signature.ts";
 
-/** Amazon and SeaweedFS both keep a connection busy while they join a large file's parts. */
+/** Joining a large file's parts can take longer, but Amazon sends white space meanwhile. */
 export const IDLE_MS = 120_000;
 
 /** Sends requests to the store with the data plane's own credentials, and streams both ways. */
@@ -28,12 +28,7 @@ export class StoreClient {
   async send(request: S3Request, body: Readable | Buffer, signal: AbortSignal): Promise<http.IncomingMessage> {
     const { method, bucket, key, query } = request;
     const { region, endpoint } = this.#settings;
-    const { url } = this.#sdk.config.endpointProvider({
-      Bucket: bucket,
-      Region: region,
-      Endpoint: endpoint,
-      ForcePathStyle: endpoint !== undefined,
-    });
+    const url = bucketUrl(this.#sdk, bucket, region, endpoint);
     const base = decodeURIComponent(url.pathname).replace(/\/$/, "");
     const path = key ? `${base}/${key}` : base || "/";
     const { accessKeyId, secretAccessKey, sessionToken } = await this.#sdk.config.credentials();
