@@ -2,10 +2,11 @@ import { hash, randomBytes } from "node:crypto";
 import * as s3 from "@aws-sdk/client-s3";
 import { ALL_NAMESPACES, ClusterError } from "@flyte-apps/kube";
 import { freePort } from "@flyte-apps/local-cluster";
-import { afterAll, afterEach, expect, test, vi } from "vitest";
+import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { clientOf, startBucket, WRITER } from "../support/bucket.ts";
 import { dataPlaneInProcess } from "../support/in-process.ts";
+import { serveOnLoopback } from "../support/loopback.ts";
 
 const bucket = await startBucket();
 afterAll(() => bucket.close());
@@ -264,4 +265,20 @@ test("data can go to another bucket, and a store that is down is a reason to try
   expect(await cutOff.outcome("PutObject", { Key: `${OWN_DATA}a`, Body: randomBytes(2 ** 20) })).toBe(
     "ServiceUnavailable",
   );
+});
+
+test("temporary credentials are signed with, and no error of the store gives them to a pod", async () => {
+  const seen = [];
+  using quoting = await serveOnLoopback(({ headers }, response) => {
+    seen.push(headers.authorization);
+    const token = `<Token-0>${headers["x-amz-security-token"]}</Token-0>`;
+    response.writeHead(400).end(`<Error><Code>ExpiredToken</Code><Message>Expired.</Message>${token}</Error>`);
+  });
+  vi.stubEnv("AWS_SESSION_TOKEN", "the-session");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { read } = await setUp({ env: { FLYTE_INTERNAL_APPS_UPLOADS_ENDPOINT: quoting.url } });
+  const error = await read(`${OWN_CODE}a`).catch((error) => error);
+  expect(error).toMatchObject({ name: "ExpiredToken", message: "Expired." });
+  expect(error).not.toHaveProperty("Token-0");
+  expect(seen[0]).toMatch(/Credential=writer\/.*;x-amz-security-token/);
 });

@@ -3,6 +3,7 @@ import { ALL_NAMESPACES, ClusterError } from "@flyte-apps/kube";
 import { decodeRequest, INTERNAL_HEADER } from "@flyte-apps/server";
 import { SecretService, SecretType, Spec_DesiredState } from "@flyte-apps/shared/api";
 import { expect, test } from "vitest";
+import { podFailure } from "../../packages/data-plane/src/model/status/pod-health.ts";
 import { nodeApp } from "../support/apps.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
 
@@ -81,6 +82,20 @@ test("a plain Secret is used where none is stored, and never because the stored 
   expect(await valueIn(store)).toBe("the project's");
   await apps.update({ app: { metadata: { id: ID }, spec: { desiredState: Spec_DesiredState.STOPPED } } });
   await apps.delete({ appId: ID });
+});
+
+test("a plain Secret in the home namespace is not a tenant's, and the status says where it is sought", async () => {
+  const { store, apps } = await dataPlaneInProcess();
+  await store.create("secrets", { metadata: { name: "token" }, data: { token: btoa("the operator's") } });
+  await apps.create({ app: appUsing("token") });
+  const { namespace } = (await serviceIn(store)).metadata;
+  expect((await store.in(namespace).list("secrets", {})).items).toEqual([]);
+  const waiting = { reason: "CreateContainerConfigError", message: 'secret "token" not found' };
+  const pod = {
+    metadata: { name: "web", namespace },
+    status: { containerStatuses: [{ name: "app", state: { waiting } }] },
+  };
+  expect(podFailure(pod, []).message).toContain(`A plain Secret must be in the app's namespace, ${namespace}.`);
 });
 
 test("an app whose secret is gone can still be stopped, as Flyte's SDK does it", async () => {

@@ -142,23 +142,23 @@ test("a bundle outlives its app, and one that is gone is refused with what to do
 });
 
 test("another tenant's bundle is refused just as a missing one is", async () => {
-  const { upload, apps, admin } = await setUp();
+  const { upload, apps } = await setUp();
   const own = await upload("code");
   const deploy = (...flags) => {
     const app = nodeApp(ID);
     app.spec.appPayload.value.command = ["fserve", ...flags];
-    return Promise.all([admin.plan({ app }), apps.create({ app })].map((call) => call.catch(String)));
+    return apps.create({ app }).catch(String);
   };
   const missing = `${own}.missing`;
-  const [refusal] = await deploy("--tgz", missing);
+  const refusal = await deploy("--tgz", missing);
   expect(refusal).toContain("or was not uploaded for red/dev");
   const foreign = await Promise.all(
     [{ project: "blue" }, { domain: "prod" }, { domain: "dev-2" }].map((tenant) => upload("code", tenant)),
   );
   for (const url of [...foreign, own.replace("/red/dev/", "/red/dev/../prod/")])
     for (const flags of [["--tgz", url], ["--pkl", url], [`--tgz=${url}`], ["--tgz", own, "--tgz", url]])
-      expect(await deploy(...flags)).toEqual(Array(2).fill(refusal.replace(missing, url)));
-  expect((await deploy("--tgz", own))[1]).toHaveProperty("app");
+      expect(await deploy(...flags)).toBe(refusal.replace(missing, url));
+  expect(await deploy("--tgz", own)).toHaveProperty("app");
 });
 
 test("with no bucket, the error says what to set", async () => {

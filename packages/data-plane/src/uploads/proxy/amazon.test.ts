@@ -61,6 +61,11 @@ test("a delete of many objects carries the Content-MD5 of its new body, and only
     expect(() => remove(objects)).toThrow("each by its key alone");
 });
 
+test("an upload's id is opaque, and may start with a dot", () => {
+  const query = { uploadId: ".a_B.c--", partNumber: "1" };
+  expect(Object.fromEntries(permit(request("PUT", "uploads/_data/red/dev/a", query), FOLDERS).query)).toEqual(query);
+});
+
 test("checksums and trailers go on, and the pod's own credentials do not", () => {
   const passed = {
     "content-encoding": "aws-chunked",

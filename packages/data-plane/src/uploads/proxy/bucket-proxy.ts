@@ -9,14 +9,15 @@ import { tenantKey } from "../../model/tenancy.ts";
 import { authenticate, type KeyChecker } from "./authenticate.ts";
 import { withOwnToken } from "./listing.ts";
 import { hasBody, isBulkDelete, isListing, permit, permitBulkDelete } from "./permit.ts";
-import { S3Error } from "./s3-error.ts";
+import { accessDenied, S3Error } from "./s3-error.ts";
 import { readRequest, type S3Request } from "./s3-request.ts";
 import { IDLE_MS, StoreClient } from "./store-client.ts";
 import { TenantSlots } from "./tenant-slots.ts";
+import { textsOf } from "./xml.ts";
 
 /** A thousand keys of a kilobyte each, with their markup. */
 const MAX_DELETE_BYTES = 1.2 * 2 ** 20;
-const MAX_LISTING_BYTES = 8 * 2 ** 20;
+const MAX_ANSWER_BYTES = 8 * 2 ** 20;
 /** Longer than Caddy keeps an idle connection, so that we never close one under its next request. */
 const KEEP_ALIVE_MS = 130_000;
 /** Clients send a request again that a shutdown broke off. */
@@ -81,16 +82,21 @@ async function passOn(
     : { request: permit(request, folders), body: hasBody(request.method) ? incoming : NO_BODY };
   const answer = await store.send(onward.request, onward.body, signal);
   const { statusCode = 502 } = answer;
-  // The store's own words for this can hold our session token, and the pod could do nothing about it.
-  if (statusCode === 401 || statusCode === 403)
-    throw new S3Error(403, "AccessDenied", "the store refuses the data plane itself; `flyte-apps doctor` says why");
+  if (statusCode >= 400) return refuse(response, refusalIn(statusCode, await readText(answer, MAX_ANSWER_BYTES)));
   const headers = Object.fromEntries(Object.entries(answer.headers).filter(([name]) => ANSWER_HEADERS.test(name)));
   if (isListing(request) && statusCode === 200) {
-    const page = withOwnToken(await readText(answer, MAX_LISTING_BYTES), request.query.get("prefix") ?? "");
+    const page = withOwnToken(await readText(answer, MAX_ANSWER_BYTES), request.query.get("prefix") ?? "");
     response.writeHead(200, { ...headers, "content-length": Buffer.byteLength(page) }).end(page);
   } else {
     await pipeline(answer, response.writeHead(statusCode, headers));
   }
+}
+
+/** The rest of a store's error can quote our own request, with its session token. */
+function refusalIn(status: number, xml: string): S3Error {
+  if (status === 401 || status === 403)
+    return accessDenied("the store refuses the data plane itself; `flyte-apps doctor` says why");
+  return new S3Error(status, textsOf(xml, "Code")[0] ?? "UnknownError", textsOf(xml, "Message")[0] ?? "");
 }
 
 async function readText(message: IncomingMessage, maxBytes: number): Promise<string> {

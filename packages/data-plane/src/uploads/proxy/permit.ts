@@ -72,7 +72,8 @@ export function permit(request: S3Request, folders: TenantFolders): S3Request {
   for (const name of query.keys())
     if (name !== operation.marker && !operation.parameters.includes(name)) throw notOffered();
   // A store may take the id for a folder's name.
-  if (!/^(?!\.)[\w.~=+-]+$/.test(query.get("uploadId") ?? "none")) throw badRequest("uploadId is not an upload's id");
+  if (!/^(?!\.\.?$)[\w.~=+-]+$/.test(query.get("uploadId") ?? "none"))
+    throw badRequest("uploadId is not an upload's id");
   return { method, bucket, key, query, headers: passedHeaders(request, folders) };
 }
 
