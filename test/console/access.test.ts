@@ -3,18 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { connect } from "../support/client.ts";
 import { launchDev } from "../support/servers.ts";
-import {
-  appUrl,
-  button,
-  confirm,
-  dialog,
-  field,
-  link,
-  listedNames,
-  stateShown,
-  textOf,
-  withBrowser,
-} from "./browser.ts";
+import { appUrl, button, confirm, dialog, field, link, listedNames, textOf, withBrowser } from "./browser.ts";
 import { withDev } from "./dev-server.ts";
 
 const OWNER = "the-token-of-the-owner";
@@ -58,7 +47,7 @@ test("the page asks for a token, refuses wrong ones, and keeps a good one for th
   expect(await stored()).toEqual([[], [expect.stringMatching(/^\d+$/)], ""]);
 });
 
-test("a limited token sees only its project, and is told what it may not do", async () => {
+test("a limited token sees only its project, and is offered nothing that it may not do", async () => {
   const page = await open(appUrl(server, bank));
   await field(page, "Token").fill(READER);
   await confirm(page, "Sign in");
@@ -66,14 +55,14 @@ test("a limited token sees only its project, and is told what it may not do", as
   await link(page, "See all apps").click();
   await listedNames(page).toEqual(["till"]);
 
+  await link(page, "Deploy an app").waitFor({ state: "detached" });
+
   await link(page, "till").click();
-  await button(page, "Start").click();
-  await textOf(page.getByRole("alert")).toBe('Permission denied: "rui" may only read');
-  await button(page, "Delete").click();
-  await field(page, "Type till to confirm").fill("till");
-  await page.keyboard.press("Enter");
-  await textOf(dialog(page)).toContain("may only read");
-  await stateShown(page).toBe("Stopped");
+  await textOf(page.locator(".app-head")).toContain("Read only");
+  expect(await page.locator(".app-head .button").count()).toBe(0);
+  await page.goto(appUrl(server, shop, "edit"));
+  await button(page, "Review the plan").click();
+  await textOf(page.getByRole("alert")).toContain('Permission denied: "rui" may only read');
 });
 
 test("its files need no token, and come with a strict policy and ETags", async () => {

@@ -2,11 +2,13 @@ import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
 import { AppPage } from "./app/app-page.tsx";
 import { explain } from "./data/api.ts";
 import { feed, followApps } from "./data/app-feed.ts";
+import { useRights } from "./data/rights.ts";
 import { listHref, mayLeave, route } from "./data/route.ts";
 import { session, signOut, visit } from "./data/session.ts";
 import { useTask } from "./data/use-task.ts";
 import { DeployPage } from "./deploy/deploy-page.tsx";
 import { ListPage } from "./list/list-page.tsx";
+import { QuotasPage } from "./quotas/quotas-page.tsx";
 import { SecretsPage } from "./secrets/secrets-page.tsx";
 import { SignIn } from "./sign-in.tsx";
 import { ThemeButton } from "./theme-button.tsx";
@@ -24,7 +26,9 @@ export function Shell() {
   const { connection, problem, loaded } = feed.value;
   const [retries, setRetries] = useState(0);
   useTask(followApps, [retries]);
-  const inSecrets = route.value.path[0] === "secrets";
+  useRights();
+  const [section = ""] = route.value.path;
+  const currentIf = (isCurrent: boolean) => (isCurrent ? "page" : undefined);
   const [label, tone] = CONNECTIONS[connection];
   return (
     <>
@@ -34,11 +38,14 @@ export function Shell() {
           <span>Flyte Apps</span>
         </a>
         <nav class="tabs" aria-label="Sections">
-          <a href={listHref.value} aria-current={inSecrets ? undefined : "page"}>
+          <a href={listHref.value} aria-current={currentIf(!["secrets", "quotas"].includes(section))}>
             Apps
           </a>
-          <a href="#/secrets" aria-current={inSecrets ? "page" : undefined}>
+          <a href="#/secrets" aria-current={currentIf(section === "secrets")}>
             Secrets
+          </a>
+          <a href="#/quotas" aria-current={currentIf(section === "quotas")}>
+            Quotas
           </a>
         </nav>
         <span class="grow" />
@@ -83,6 +90,7 @@ function Page() {
   const [section, project, domain, name, tab = ""] = path;
   if (!section) return <ListPage />;
   if (section === "secrets") return <SecretsPage />;
+  if (section === "quotas") return <QuotasPage project={project} />;
   if (section === "deploy") return <DeployPage />;
   if (section === "apps" && project && domain && name)
     return <AppPage key={path.slice(0, 4).join("/")} id={{ project, domain, name }} tab={tab} />;

@@ -4,6 +4,7 @@ import { type App, type AppName, appKey, stateOf, substateOf, verdictOf } from "
 import { useRef, useState } from "preact/hooks";
 import { api, explain } from "../data/api.ts";
 import { listedApp } from "../data/app-feed.ts";
+import { mayWrite } from "../data/rights.ts";
 import { appHref, listHrefWith } from "../data/route.ts";
 import { useRead } from "../data/use-task.ts";
 import { EditPage } from "../deploy/edit-page.tsx";
@@ -53,7 +54,13 @@ export function AppPage({ id, tab }: { id: AppName; tab: string }) {
               </div>
               <p class="muted">{app.spec?.profile?.shortDescription}</p>
             </div>
-            <Actions app={app} />
+            {mayWrite(id) ? (
+              <Actions app={app} />
+            ) : (
+              <span class="chip" title={`You may read, but not change, the apps in ${id.project}/${id.domain}.`}>
+                Read only
+              </span>
+            )}
           </div>
           <Failure app={app} />
           <nav class="tabs" aria-label="App">
@@ -79,7 +86,7 @@ export function AppPage({ id, tab }: { id: AppName; tab: string }) {
 
 function Failure({ app }: { app: App }) {
   const [asking, setAsking] = useState(false);
-  const rollBack = versionOf(app) > 1n && (
+  const rollBack = versionOf(app) > 1n && mayWrite(idOf(app)) && (
     <Button icon="undo" onClick={() => setAsking(true)}>
       Roll back
     </Button>

@@ -2,6 +2,7 @@ import { fateOf, idOf, shortDigest } from "@flyte-apps/client";
 import type { App, Version } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
 import { api } from "../data/api.ts";
+import { mayWrite } from "../data/rights.ts";
 import { useRead } from "../data/use-task.ts";
 import { Button, RevealButton } from "../ui/button.tsx";
 import { Changes } from "../ui/changes.tsx";
@@ -35,7 +36,7 @@ export function History({ app }: { app: App }) {
                 <span class="muted grow">
                   <Ago time={time} /> {actor && `by ${actor}`}
                 </span>
-                {at > 0 && (
+                {at > 0 && mayWrite(id) && (
                   <Button icon="undo" look="small" onClick={() => setTarget(revision)}>
                     Roll back to version {String(revision)}
                   </Button>

@@ -3,6 +3,7 @@ import { type App, type Link, type RolloutPolicy, stateOf, verdictOf } from "@fl
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { api } from "../data/api.ts";
+import { mayWrite } from "../data/rights.ts";
 import { useRead } from "../data/use-task.ts";
 import { type Question, RolloutDialog } from "../rollout/rollout-actions.tsx";
 import { RolloutCard } from "../rollout/rollout-card.tsx";
@@ -34,13 +35,13 @@ export function Overview({ app }: { app: App }) {
   return (
     <>
       {rollout && <Problem error={rolloutError} />}
-      {rollout && <RolloutCard rollout={rollout} onAsk={ask} />}
+      {rollout && <RolloutCard rollout={rollout} onAsk={mayWrite(id) ? ask : undefined} />}
       {question && <RolloutDialog {...question} app={app} rollout={rollout} onClose={() => ask(undefined)} />}
       <div class="overview">
         <Details app={app} policy={policy} />
         <div class="stack">
           <RecentLogs id={id} failing={failing.map(({ metadata }) => metadata?.id?.name)} />
-          <Replicas replicas={replicas} error={error} />
+          <Replicas replicas={replicas} error={error} mayDelete={mayWrite(id)} />
         </div>
       </div>
     </>

@@ -8,7 +8,13 @@ import { Card } from "../ui/layout.tsx";
 import { Loading, Problem } from "../ui/notices.tsx";
 import { Badge } from "../ui/values.tsx";
 
-export function Replicas({ replicas, error }: { replicas: Replica[] | undefined; error: unknown }) {
+interface Props {
+  replicas: Replica[] | undefined;
+  error: unknown;
+  mayDelete: boolean;
+}
+
+export function Replicas({ replicas, error, mayDelete }: Props) {
   const [doomed, setDoomed] = useState<ReplicaIdentifier>();
   const remove = () => api.admin.deleteReplica({ replicaId: doomed }).then(() => toast("Deleted the replica."));
   return (
@@ -23,12 +29,14 @@ export function Replicas({ replicas, error }: { replicas: Replica[] | undefined;
               <code>{metadata?.id?.name}</code>
               <small title={status?.reason}>{status?.reason}</small>
             </div>
-            <Button
-              icon="trash"
-              look="quiet"
-              aria-label={`Delete replica ${metadata?.id?.name}`}
-              onClick={() => setDoomed(metadata?.id)}
-            />
+            {mayDelete && (
+              <Button
+                icon="trash"
+                look="quiet"
+                aria-label={`Delete replica ${metadata?.id?.name}`}
+                onClick={() => setDoomed(metadata?.id)}
+              />
+            )}
           </li>
         ))}
       </ul>

@@ -51,6 +51,10 @@ export function appHref({ project, domain, name }: AppName, page?: string): stri
   return ["#/apps", project, domain, name, page].filter(Boolean).join("/");
 }
 
+export function quotasHref(project: string): string {
+  return `#/quotas/${project}`;
+}
+
 /** Moves on once a page's work is done, so it does not ask. */
 export function go(href: string): void {
   hasUnsavedWork = false;

@@ -1,5 +1,6 @@
 import { Checkbox, Field } from "../ui/field.tsx";
 import { Card } from "../ui/layout.tsx";
+import { UnlessWritable } from "../ui/unless-writable.tsx";
 import { EnvEditor } from "./env-editor.tsx";
 import type { Fields, TextField } from "./form-fields.ts";
 
@@ -15,6 +16,7 @@ interface Props {
 export function AppForm({ fields, isNew, isPod, showEnv, onShowEnv, onChange }: Props) {
   const bind = (name: TextField) => ({ value: fields[name], onChange: (value: string) => onChange({ [name]: value }) });
   const identity = { required: true, readOnly: !isNew };
+  const scope = { project: fields.project.trim(), domain: fields.domain.trim() };
   return (
     <>
       <Card title="App">
@@ -26,6 +28,7 @@ export function AppForm({ fields, isNew, isPod, showEnv, onShowEnv, onChange }: 
         <div class="fields">
           <Field label="Description" {...bind("description")} />
         </div>
+        {scope.project && scope.domain && <UnlessWritable scope={scope} />}
       </Card>
       <Card title="Container">
         {isPod ? (

@@ -1,6 +1,7 @@
 import { STATES } from "@flyte-apps/shared/api";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type Entry, feed } from "../data/app-feed.ts";
+import { mayWriteSomewhere } from "../data/rights.ts";
 import { route, setFilters } from "../data/route.ts";
 import { Button } from "../ui/button.tsx";
 import { Icon } from "../ui/icon.tsx";
@@ -43,9 +44,11 @@ export function ListPage() {
     return (
       <Empty icon="box" title="No apps yet">
         <p>Give an image, and get a URL that scales with its traffic.</p>
-        <a class="button" href="#/deploy">
-          Deploy your first app
-        </a>
+        {mayWriteSomewhere() && (
+          <a class="button" href="#/deploy">
+            Deploy your first app
+          </a>
+        )}
       </Empty>
     );
   }
@@ -58,9 +61,11 @@ export function ListPage() {
           {shown.length < entries.length && `${count(shown)} of ${count(entries)}`}
           {!loaded && entries.length > 0 && " Loading more…"}
         </span>
-        <a class="button primary" href="#/deploy">
-          <Icon name="plus" /> Deploy an app
-        </a>
+        {mayWriteSomewhere() && (
+          <a class="button primary" href="#/deploy">
+            <Icon name="plus" /> Deploy an app
+          </a>
+        )}
       </div>
       <search class="row">
         <SearchBox value={q} />

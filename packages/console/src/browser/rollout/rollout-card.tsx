@@ -14,10 +14,11 @@ import { OutsideLink } from "../ui/values.tsx";
 import { Chart } from "./chart.tsx";
 import { type Question, RolloutButtons } from "./rollout-actions.tsx";
 
-export function RolloutCard({ rollout, onAsk }: { rollout: Rollout; onAsk: (question: Question) => void }) {
+/** Without `onAsk` it offers no way to steer the rollout. */
+export function RolloutCard({ rollout, onAsk }: { rollout: Rollout; onAsk?: (question: Question) => void }) {
   const sides = sidesOf(rollout);
   return (
-    <Card title="Rollout" tools={<RolloutButtons rollout={rollout} onAsk={onAsk} />}>
+    <Card title="Rollout" tools={onAsk && <RolloutButtons rollout={rollout} onAsk={onAsk} />}>
       <div class="rollout">
         <div class="stack">
           <p>

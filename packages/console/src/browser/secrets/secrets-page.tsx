@@ -3,6 +3,7 @@ import { hasCode, type SecretName, scopeOf, WHEN_APPS_MISS_A_SECRET, WHEN_APPS_S
 import { type AppName, appKey } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
 import { api } from "../data/api.ts";
+import { mayWrite, mayWriteSomewhere } from "../data/rights.ts";
 import { appHref } from "../data/route.ts";
 import { toast } from "../data/toast.ts";
 import { useRead } from "../data/use-task.ts";
@@ -29,7 +30,7 @@ export function SecretsPage() {
       <div class="row">
         <PageTitle>Secrets</PageTitle>
         <span class="grow" />
-        {!hasCode(error, Code.FailedPrecondition) && (
+        {mayWriteSomewhere() && !hasCode(error, Code.FailedPrecondition) && (
           <Button icon="plus" look="primary" onClick={() => ask({ to: "set" })}>
             Set a secret
           </Button>
@@ -90,12 +91,18 @@ function SecretTable({ rows, onAsk }: { rows: Row[]; onAsk: (to: "set" | "delete
                 ))}
               </td>
               <td class="row">
-                <Button look="small" onClick={() => onAsk("set", row)}>
-                  Replace
-                </Button>
-                <Button look="small wary" onClick={() => onAsk("delete", row)}>
-                  Delete
-                </Button>
+                {mayWrite(row.id) ? (
+                  <>
+                    <Button look="small" onClick={() => onAsk("set", row)}>
+                      Replace
+                    </Button>
+                    <Button look="small wary" onClick={() => onAsk("delete", row)}>
+                      Delete
+                    </Button>
+                  </>
+                ) : (
+                  <span class="chip">Read only</span>
+                )}
               </td>
             </tr>
           ))}

@@ -2,10 +2,12 @@ import { type SecretName, scopeOf, setSecret, WHEN_APPS_SEE_A_SECRET } from "@fl
 import { appKey } from "@flyte-apps/shared/api";
 import { useState } from "preact/hooks";
 import { api } from "../data/api.ts";
+import { mayWrite } from "../data/rights.ts";
 import { toast } from "../data/toast.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Field } from "../ui/field.tsx";
 import { Notice } from "../ui/notices.tsx";
+import { UnlessWritable } from "../ui/unless-writable.tsx";
 
 /** The parts of an id that each scope needs. */
 const SCOPES: Record<string, ("project" | "domain")[]> = {
@@ -45,7 +47,7 @@ export function SetSecretDialog({ id: given, existing, onClose }: Props) {
     <Dialog
       title={given ? `Replace ${id.name} for ${scopeOf(id)}` : "Set a secret"}
       verb={replaces ? "Replace" : "Set"}
-      blocked={!isComplete}
+      blocked={!isComplete || !mayWrite(id)}
       onConfirm={save}
       onClose={onClose}
     >
@@ -62,7 +64,8 @@ export function SetSecretDialog({ id: given, existing, onClose }: Props) {
           {parts.map((part) => (
             <Field key={part} label={LABELS[part]} {...bind(part)} />
           ))}
-          {replaces && <Notice tone="warn">This secret exists, and its value will be replaced.</Notice>}
+          {isComplete && <UnlessWritable scope={id} />}
+          {replaces && mayWrite(id) && <Notice tone="warn">This secret exists, and its value will be replaced.</Notice>}
         </>
       )}
       <Field label="Value" kind="secret-lines" hint={WHEN_APPS_SEE_A_SECRET} {...bind("value")} />
