@@ -130,6 +130,10 @@ function addChanges(program: Command): void {
 }
 
 function addTenants(program: Command): void {
+  clientCommand(program, "project", async () => (await import("./project.ts")).project)
+    .description("show each domain's namespace, and its use against its quota")
+    .argument("[project]", "by default --project, or else all projects")
+    .addOption(outputOption());
   const timeout = new Option("--timeout <duration>", "how long an app's copy may take to serve; 0 is 24h");
   clientCommand(program, "move", async () => (await import("./move.ts")).move)
     .description("move apps into their tenants' namespaces, with their URLs, history and secrets")
