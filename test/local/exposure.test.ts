@@ -59,7 +59,7 @@ describe("when the settings change", () => {
   async function after(kind, before, now) {
     const web = await servingApp({ first: appOf("a", SPECS[kind]), env: before });
     await web.close();
-    return { ...web, ...(await dataPlaneInProcess({ store: web.store, env: now })) };
+    return { ...web, ...(await dataPlaneInProcess({ store: web.home, env: now })), store: web.store };
   }
 
   test.for([

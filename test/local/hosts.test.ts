@@ -1,8 +1,9 @@
 import { Code } from "@connectrpc/connect";
 import { Spec_DesiredState } from "@flyte-apps/shared/api";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
+import { inTenant, ONE_NAMESPACE } from "../support/tenants.ts";
 
 const GATE_OFF = {
   FLYTE_INTERNAL_APPS_BASE_DOMAIN: "apps.test",
@@ -35,12 +36,12 @@ test("an app's hosts show in its status, in Get by URL and in its route", async 
   for (const host of hosts) expect((await byUrl(host)).app.metadata.id.name).toBe("web");
   expect(await routeOf(plane, "web")).toMatchObject({
     hosts,
-    upstreamHost: "web-p-d.flyte.svc.cluster.local",
+    upstreamHost: `web-p-d.${inTenant(plane.store).namespace}.svc`,
     isOpen: false,
   });
-  expect((await plane.store.get("services", "web-p-d")).metadata.labels["networking.knative.dev/visibility"]).toBe(
-    "cluster-local",
-  );
+  expect(
+    (await inTenant(plane.store).get("services", "web-p-d")).metadata.labels["networking.knative.dev/visibility"],
+  ).toBe("cluster-local");
 
   await plane.apps.create(appAt("web"));
   await expect(byUrl("shop.apps.test")).rejects.toMatchObject({ code: Code.NotFound });
@@ -66,8 +67,17 @@ test.for([
   expect((await admin.plan(appAt("web", ingress))).refusal.message).toContain(words);
 });
 
-test("a new app cannot take a host by its name, neither another app's nor ours", async () => {
+test("a new app whose usual host is another app's, or ours, gets another", async () => {
   const { apps } = await dataPlaneInProcess({ env: GATE_ON });
+  await apps.create(appAt("first", { subdomain: "web-p-d" }));
+  for (const id of [idOf("web"), { name: "our", project: "own", domain: "host" }]) {
+    const { app } = await apps.create({ app: nodeApp(id) });
+    expect(app.status.ingress.publicUrl).toMatch(/^https:\/\/(web-p-d|our-own-host)-[0-9a-f]{8}\.apps\.test$/);
+  }
+});
+
+test("in one namespace such an app is refused", async () => {
+  const { apps } = await dataPlaneInProcess({ env: { ...GATE_ON, ...ONE_NAMESPACE } });
   await apps.create(appAt("first", { subdomain: "web-p-d" }));
   await expect(apps.create(appAt("web"))).rejects.toMatchObject(TAKEN);
   await expect(apps.create({ app: nodeApp({ name: "our", project: "own", domain: "host" }) })).rejects.toMatchObject(
@@ -75,14 +85,19 @@ test("a new app cannot take a host by its name, neither another app's nor ours",
   );
 });
 
-test("of deploys that race for a host through two data planes, one gets it", async () => {
-  const store = newStore();
-  const planes = [await dataPlaneInProcess({ store, env: GATE_ON }), await dataPlaneInProcess({ store, env: GATE_ON })];
-  const rivals = [appAt("web"), ...["a", "b", "c"].map((name) => appAt(name, { subdomain: "web-p-d" }))];
-  const results = await Promise.allSettled(rivals.map((request, at) => planes[at % 2].apps.create(request)));
-  expect(results.flatMap(({ reason }) => reason ?? [])).toMatchObject([TAKEN, TAKEN, TAKEN]);
-  expect((await store.list("controllerrevisions", {})).items).toHaveLength(1);
-});
+test.for([{}, ONE_NAMESPACE])(
+  "of deploys that race for a host through two data planes, one gets it (%j)",
+  async (mode) => {
+    const options = { store: newStore(), env: { ...GATE_ON, ...mode } };
+    const planes = [await dataPlaneInProcess(options), await dataPlaneInProcess(options)];
+    const rivals = [appAt("web"), ...["a", "b", "c"].map((name) => appAt(name, { subdomain: "web-p-d" }))];
+    const results = await Promise.allSettled(rivals.map((request, at) => planes[at % 2].apps.create(request)));
+    for (const { reason = TAKEN } of results) expect(reason).toMatchObject(TAKEN);
+    const urls = results.map(({ value }) => value?.app.status.ingress.publicUrl);
+    expect(urls.filter((url) => url === "https://web-p-d.apps.test")).toHaveLength(1);
+    expect((await options.store.list("leases", {})).items).toEqual([]);
+  },
+);
 
 test("the lock of a data plane that died expires", async () => {
   const store = newStore();
@@ -90,7 +105,8 @@ test("the lock of a data plane that died expires", async () => {
   await dying.apps.create(appAt("a", { subdomain: "shop" }));
   const { apps } = await dataPlaneInProcess({ store, env: GATE_ON });
   await apps.delete({ appId: idOf("a") });
-  using _ = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 122_000);
+  vi.setSystemTime(Date.now() + 122_000);
+  onTestFinished(() => void vi.useRealTimers());
   expect((await apps.create(appAt("b", { subdomain: "shop" }))).app.status.ingress.publicUrl).toBe(
     "https://shop.apps.test",
   );
@@ -99,9 +115,9 @@ test("the lock of a data plane that died expires", async () => {
 test("a stored app gets the host that its spec asks for only from a deploy, which checks that it is free", async () => {
   const on = await dataPlaneInProcess({ env: GATE_ON });
   const { app } = await on.apps.create(appAt("web", { subdomain: "shop" }));
-  const { labels } = (await on.store.get("services", "web-p-d")).metadata;
+  const { labels } = (await inTenant(on.store).get("services", "web-p-d")).metadata;
   const held = Object.keys(labels).find((key) => key.startsWith("host.flyte.org/"));
-  await on.store.patch("services", "web-p-d", { metadata: { labels: { [held]: null } } });
+  await inTenant(on.store).patch("services", "web-p-d", { metadata: { labels: { [held]: null } } });
   await expect
     .poll(async () => (await on.get(idOf("web"))).status.conditions[0].message)
     .toContain("deployed again: ingress.subdomain");

@@ -8,6 +8,7 @@ import { linesOf } from "../conformance/logs.ts";
 import { nodeApp } from "../support/apps.ts";
 import { collect } from "../support/client.ts";
 import { dataPlaneInProcess } from "../support/in-process.ts";
+import { inTenant } from "../support/tenants.ts";
 
 const ID = { project: "p", domain: "d", name: "web" };
 const REQUEST = { target: { case: "appId", value: ID } };
@@ -20,14 +21,14 @@ async function appWithPods(names, logs, env = {}) {
   await plane.apps.create({ app: nodeApp(ID) });
   for (const name of names) {
     const metadata = { name, labels: { "serving.knative.dev/service": "web-p-d" } };
-    const pod = await plane.store.create("pods", { metadata, spec: { containers: [{ name: "app" }] } });
+    const pod = await inTenant(plane.store).create("pods", { metadata, spec: { containers: [{ name: "app" }] } });
     const containerStatuses = ["queue-proxy", "app"].map((container) => ({
       name: container,
       ready: true,
       restartCount: 0,
       state: { running: {} },
     }));
-    await plane.store.updateStatus("pods", { ...pod, status: { containerStatuses } });
+    await inTenant(plane.store).updateStatus("pods", { ...pod, status: { containerStatuses } });
   }
   await waitFor(async () =>
     expect((await plane.admin.listReplicas({ appId: ID })).replicas).toHaveLength(names.length),

@@ -1,9 +1,11 @@
 import { Code } from "@connectrpc/connect";
+import { ALL_NAMESPACES, beside } from "@flyte-apps/kube";
 import { PlanResponse_Action as Action, Spec_DesiredState } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
 import { stoppedApp } from "../support/access.ts";
 import { nodeApp } from "../support/apps.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
+import { inTenant, ONE_NAMESPACE } from "../support/tenants.ts";
 
 const ID = { project: "p", domain: "d", name: "web" };
 const { ACTIVE, STOPPED } = Spec_DesiredState;
@@ -90,18 +92,20 @@ test("a create-only deploy replaces nothing, a guarded one creates nothing, and 
 /** A copy of these collections in a new cluster, as a restore makes it: with new uids and no owners. */
 async function restored(store, resources, change = (_) => {}) {
   const copy = newStore();
+  for (const namespace of (await store.list("namespaces", {})).items)
+    if (namespace.metadata.name !== copy.namespace) await copy.create("namespaces", namespace);
   for (const resource of resources) {
-    for (const object of (await store.list(resource, {})).items) {
+    for (const object of (await store.in(ALL_NAMESPACES).list(resource, {})).items) {
       delete object.metadata.ownerReferences;
       change(object);
-      await copy.create(resource, object);
+      await beside(copy, object).create(resource, object);
     }
   }
   return dataPlaneInProcess({ store: copy });
 }
 
-async function withThreeVersions() {
-  const { apps, store } = await dataPlaneInProcess();
+async function withThreeVersions(env = {}) {
+  const { apps, store } = await dataPlaneInProcess({ env });
   for (const version of ["1", "2", "3"]) await apps.create({ app: nodeApp(ID, { version }) });
   return store;
 }
@@ -110,10 +114,10 @@ const historyOf = async ({ admin }, appId = ID) =>
   (await admin.listVersions({ appId })).versions.map(({ app }) => versionOf(app));
 
 test.for([
-  ["as they are written now", undefined],
-  ["without the name label", ({ metadata }) => delete metadata.labels["serving.knative.dev/service"]],
-])("a restored backup keeps its history, with records %s", async ([, change]) => {
-  const plane = await restored(await withThreeVersions(), ["services", "controllerrevisions"], change);
+  ["as they are written now", {}, undefined],
+  ["without the name label", ONE_NAMESPACE, ({ metadata }) => delete metadata.labels["serving.knative.dev/service"]],
+])("a restored backup keeps its history, with records %s", async ([, env, change]) => {
+  const plane = await restored(await withThreeVersions(env), ["services", "controllerrevisions"], change);
   expect(await historyOf(plane)).toEqual(["3", "2", "1"]);
   await plane.admin.rollback({ appId: ID, revision: 1n });
   expect(await historyOf(plane)).toEqual(["1", "3", "2", "1"]);
@@ -129,7 +133,7 @@ test("an app whose KService was lost goes on with its history, and another app o
   await plane.apps.create({ app: nodeApp(ID, { version: "4" }) });
   expect(await historyOf(plane)).toEqual(["4", "3", "2", "1"]);
   await plane.apps.delete({ appId: ID });
-  expect((await plane.store.list("controllerrevisions", {})).items).toEqual([]);
+  expect((await inTenant(plane.store).list("controllerrevisions", {})).items).toEqual([]);
 });
 
 test("a version at the size limit can be rolled back to, with the longest reason", async () => {

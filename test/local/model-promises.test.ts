@@ -15,6 +15,7 @@ import {
 } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { inTenant } from "../support/tenants.ts";
 import { laggingReplica } from "./model/planes.ts";
 import { FATES, steppedKnative, variableOf } from "./model/stepped-knative.ts";
 
@@ -33,7 +34,7 @@ const ignoring =
 
 async function play(moves) {
   const cluster = new MemoryCluster({ namespace: "flyte" });
-  const knative = steppedKnative(cluster, "web-p-d", { gpus: Number.POSITIVE_INFINITY });
+  const knative = steppedKnative(inTenant(cluster), "web-p-d", { gpus: Number.POSITIVE_INFINITY });
   const replicas = [laggingReplica(cluster), laggingReplica(cluster)];
   await using _ = {
     [Symbol.asyncDispose]: async () => void (await Promise.all(replicas.map((replica) => replica.close()))),
@@ -112,7 +113,9 @@ async function play(moves) {
       if (response) expect([Boolean(current), envOf(response.app, "CODE")]).toEqual([true, envOf(app, "CODE")]);
       if (response || !current || !args.stopped) return response;
       // The stop has won all the same, so this one writes nothing.
-      expect((await cluster.get("services", "web-p-d")).metadata.labels["flyte.org/app-stopped"]).toBe("true");
+      expect((await inTenant(cluster).get("services", "web-p-d")).metadata.labels["flyte.org/app-stopped"]).toBe(
+        "true",
+      );
       return setState(0, STOPPED);
     },
     async askWebhook({ replica }) {

@@ -4,6 +4,7 @@ import { MemoryCluster } from "@flyte-apps/local-cluster";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { movableClock, NAME } from "../support/rollouts.ts";
+import { inTenant } from "../support/tenants.ts";
 import { laggingReplica } from "./model/planes.ts";
 import { figuresFrom, rolloutUsers, STEP_MS, sequences } from "./model/rollout-users.ts";
 import { steppedKnative } from "./model/stepped-knative.ts";
@@ -16,8 +17,8 @@ const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 2 }
 async function play([policy, moves]) {
   const cluster = new MemoryCluster({ namespace: "flyte" });
   using clock = movableClock();
-  const knative = steppedKnative(cluster, NAME);
-  const start = () => laggingReplica(cluster, { figures: figuresFrom(cluster) });
+  const knative = steppedKnative(inTenant(cluster), NAME);
+  const start = () => laggingReplica(cluster, { figures: figuresFrom(inTenant(cluster)) });
   const replicas = [start(), start()];
   await using _ = {
     [Symbol.asyncDispose]: async () => void (await Promise.all(replicas.map((replica) => replica.close()))),
@@ -44,7 +45,7 @@ async function play([policy, moves]) {
       users.oracle.waited();
       clock.skip(STEP_MS);
       // Timers do not move with the clock, so a change has the reconcilers look again.
-      await cluster.patch("services", NAME, { metadata: { annotations: { time: String(Date.now()) } } });
+      await inTenant(cluster).patch("services", NAME, { metadata: { annotations: { time: String(Date.now()) } } });
     },
     collect: () => knative.collectGarbage(),
     lag: ({ back }) => replicas[1].events.allow([0, 1, Number.POSITIVE_INFINITY][back - 1]),

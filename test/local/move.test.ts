@@ -6,10 +6,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { DRAIN_MS } from "../../packages/data-plane/src/move/next-step.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
 import { appOf, ID, movableClock, NAME } from "../support/rollouts.ts";
+import { ONE_NAMESPACE } from "../support/tenants.ts";
 import { steppedKnative, variableOf } from "./model/stepped-knative.ts";
 
-const ONE_NAMESPACE = { FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "false" };
-const TENANTS = { FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "true" };
 const WRITES = ["create", "update", "patch", "delete"];
 const withToken = { securityContext: { secrets: [{ key: "token", envVar: "TOKEN", mountRequirement: "ENV_VAR" }] } };
 
@@ -41,7 +40,7 @@ async function oldApp(versions = [appOf("a", withToken), appOf("b", withToken)])
   await before.close();
 
   async function plane(overrides = {}) {
-    const started = await dataPlaneInProcess({ store, env: TENANTS, overrides });
+    const started = await dataPlaneInProcess({ store, overrides });
     const tenants = createClient(TenantService, started.transport);
     const move = async () => (await tenants.getMove({ appId: ID })).move;
     const reaches = (...phases) => until(async () => expect(phases).toContain((await move()).phase));

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { PATIENCE, startDev } from "../support/local-plane.ts";
 import { ID as id } from "../support/rollouts.ts";
+import { inTenant } from "../support/tenants.ts";
 
 const answering = (status, text, port = "process.env.PORT") =>
   nodeApp(id, {
@@ -60,7 +61,7 @@ test.for(RESTARTS)(
     await before.admin.deploy({ app: nodeApp(id, { script: "process.exit(3)" }) });
     await expect.poll(before.told, PATIENCE).toMatch(/Version 1 still serves/);
     await expect
-      .poll(async () => (await before.cluster.get("services", "web-p-d")).spec.traffic, PATIENCE)
+      .poll(async () => (await inTenant(before.cluster).get("services", "web-p-d")).spec.traffic, PATIENCE)
       .toBeDefined();
     await before.close();
     damage(before.stateDir);

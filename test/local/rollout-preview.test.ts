@@ -92,7 +92,7 @@ test.for([
   const exposure = { true: "gated", open: "open" }[labels["flyte.org/app-gated"]] ?? "private";
   expect(exposure).toBe(expected);
   expect(hostname.replace(/^p\w{6}-web-p-d\./, "")).toBe(
-    expected === "private" ? "flyte.svc.cluster.local" : "apps.test",
+    expected === "private" ? `${web.store.namespace}.svc` : "apps.test",
   );
 });
 

@@ -104,8 +104,8 @@ test("a replace is refused, with nothing ended, if the old version could not be 
   await web.secrets.createSecret({ id, secretSpec: { value: { case: "stringValue", value: "x" } } });
   await web.deploy(appOf("b", { securityContext: { secrets: [{ key: "token", envVar: "TOKEN" }] } }));
   await web.says(/^ACTIVE/);
-  const [secret] = (await web.store.list("secrets", {})).items;
-  await web.store.delete("secrets", secret.metadata.name);
+  const [secret] = (await web.home.list("secrets", {})).items;
+  await web.home.delete("secrets", secret.metadata.name);
   await expect(web.deploy(appOf("c"), REPLACE)).rejects.toThrow(
     /needs version 2, which cannot be started again: .*token/,
   );

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { PATIENCE, startDev } from "../support/local-plane.ts";
 import { ID, NAME } from "../support/rollouts.ts";
+import { inTenant } from "../support/tenants.ts";
 
 const appId = ID;
 /** It is slow to start, and answers one request at a time with its version and process. */
@@ -34,7 +35,9 @@ test("a canary that would scale to zero between its requests keeps its process, 
   await expect.poll(() => callBoth().then(told), PATIENCE).toMatch(/^Running/);
   expect(processes.size).toBe(1);
   // The raised minimum belongs to the trial, so the next version does not inherit it.
-  expect((await cluster.get("services", NAME)).spec.template.metadata.annotations[KNATIVE.minScale]).toBe("0");
+  expect((await inTenant(cluster).get("services", NAME)).spec.template.metadata.annotations[KNATIVE.minScale]).toBe(
+    "0",
+  );
 });
 
 test("a held version that is promoted under load has the replicas for that before it gets a request", async () => {

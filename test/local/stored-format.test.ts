@@ -6,6 +6,7 @@ import { expect, test, vi } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { collect } from "../support/client.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
+import { ONE_NAMESPACE } from "../support/tenants.ts";
 
 const ID = { project: "p", domain: "d", name: "web" };
 const { ACTIVE, STOPPED } = Spec_DesiredState;
@@ -81,17 +82,22 @@ test.each(["not base64!", "/////w==", ""])(
 );
 
 test("a KService that is not ours is invisible and safe", async () => {
-  const { apps, get, writes } = await planeWith({ ...goService("web"), metadata: { name: "web-p-d" } });
-  await expect(apps.create({ app: nodeApp(ID) })).rejects.toMatchObject({ code: Code.FailedPrecondition });
+  const { apps, get, writes, store } = await planeWith({ ...goService("web"), metadata: { name: "web-p-d" } });
+  const theirs = await store.get("services", "web-p-d");
+  const shared = await dataPlaneInProcess({ store, env: ONE_NAMESPACE });
+  await expect(shared.apps.create({ app: nodeApp(ID) })).rejects.toMatchObject({ code: Code.FailedPrecondition });
   await expect(get(ID)).rejects.toMatchObject({ code: Code.NotFound });
+  for (const plane of [apps, shared.apps]) await plane.delete({ appId: ID });
+  expect([writes, shared.writes]).toEqual([[], []]);
+  await apps.create({ app: nodeApp(ID) });
   await apps.delete({ appId: ID });
-  expect(writes).toEqual([]);
+  expect(await store.get("services", "web-p-d")).toEqual(theirs);
 });
 
 test.each([true, false])(
   "each request makes the writes it needs and no more (zero initial scale: %s)",
   async (allowed) => {
-    const { apps, admin, writes } = await dataPlaneInProcess({ store: newStore(allowed) });
+    const { apps, admin, writes } = await dataPlaneInProcess({ store: newStore(allowed), env: ONE_NAMESPACE });
     const writesOf = async (call) => {
       await call.catch(() => {});
       return writes.splice(0);
@@ -113,10 +119,10 @@ test.each([true, false])(
 test("a version whose record was never written is still in the history", async () => {
   const store = newStore();
   let failing = true;
-  const create = (resource, ...rest) =>
-    failing && resource === "controllerrevisions"
-      ? Promise.reject(new ClusterError(0, "gone"))
-      : store.create(resource, ...rest);
+  function create(resource, ...rest) {
+    const fails = failing && resource === "controllerrevisions";
+    return fails ? Promise.reject(new ClusterError(0, "gone")) : this.create(resource, ...rest);
+  }
   const { apps, admin } = await dataPlaneInProcess({ store, overrides: { create } });
   await apps.update({ app: nodeApp(ID), reason: "first" });
   failing = false;

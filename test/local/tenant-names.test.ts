@@ -3,9 +3,9 @@ import { ALL_NAMESPACES, ClusterError, createNamespace } from "@flyte-apps/kube"
 import { describe, expect, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
+import { ONE_NAMESPACE } from "../support/tenants.ts";
 
 const env = {
-  FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "true",
   FLYTE_INTERNAL_APPS_BASE_DOMAIN: "apps.example.com",
   FLYTE_APPS_GATE_ENABLED: "true",
 };
@@ -83,7 +83,7 @@ test("a KService with our labels counts only in its own tenant's namespace", asy
 
 test("an app whose KService was lost in the home namespace goes on from its history in its tenant's", async () => {
   const store = newStore();
-  const old = await dataPlaneInProcess({ env: { FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "false" } });
+  const old = await dataPlaneInProcess({ env: ONE_NAMESPACE });
   for (const version of ["1", "2"]) await old.apps.create({ app: nodeApp(FIRST, { version }) });
   await old.close();
   for (const record of await everywhere(old.store, "controllerrevisions"))

@@ -4,6 +4,7 @@ import { Spec_DesiredState, SpecSchema, verdictOf } from "@flyte-apps/shared/api
 import { expect, test } from "vitest";
 import { appWith, ID } from "../../packages/data-plane/src/fixtures/apps.ts";
 import { dataPlaneInProcess } from "../support/in-process.ts";
+import { inTenant } from "../support/tenants.ts";
 
 const pod = (podSpec) => ({ pod: { podSpec: { containers: [{ image: "app:1" }], ...podSpec } } });
 const runAs = (identity) => ({ securityContext: { runAs: identity } });
@@ -41,7 +42,9 @@ test("an app that was stored with such a field names it, and can be stopped and 
   await apps.create({ app: appWith() });
   const { spec } = appWith({ clusterPool: "gpu" });
   const annotations = { "flyte.org/spec": Buffer.from(toBinary(SpecSchema, spec)).toString("base64") };
-  await store.patch("services", "web-team-dev", { metadata: { annotations } });
+  await inTenant(store, { project: "team", domain: "dev" }).patch("services", "web-team-dev", {
+    metadata: { annotations },
+  });
   for (const desiredState of [Spec_DesiredState.STOPPED, Spec_DesiredState.ACTIVE]) {
     const { app } = await apps.update({ app: { metadata: { id: ID }, spec: { ...spec, desiredState } } });
     expect([app.spec.desiredState, verdictOf(app).message]).toEqual([

@@ -4,24 +4,28 @@ import { ListVersionsResponseSchema } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
+import { inTenant, ONE_NAMESPACE } from "../support/tenants.ts";
 
 const ID = { project: "p", domain: "d", name: "web" };
 const MIB = 1024 * 1024;
 
 /** A data plane whose writes to the history wait for `release`, so a call that returns has not waited for them. */
-async function countingPlane(store = newStore()) {
+async function countingPlane(env) {
   const requests: string[] = [];
   let held = Promise.withResolvers<void>();
-  const counted =
-    (verb) =>
-    async (resource, ...rest) => {
+  const counted = (verb) =>
+    async function (resource, ...rest) {
       if (resource === "controllerrevisions" && verb !== "list") await held.promise;
       requests.push(`${verb} ${resource}`);
-      return store[verb](resource, ...rest);
+      return this[verb](resource, ...rest);
     };
   const verbs = ["get", "list", "create", "update", "patch", "delete"];
   const overrides = Object.fromEntries(verbs.map((verb) => [verb, counted(verb)]));
-  const { apps, get } = await dataPlaneInProcess({ store, overrides });
+  const { apps, get } = await dataPlaneInProcess({ env, overrides });
+  // The tenant's first app makes its namespace.
+  held.resolve();
+  await apps.create({ app: nodeApp({ ...ID, name: "first" }) });
+  await get({ ...ID, name: "first" });
   return async (version) => {
     held = Promise.withResolvers();
     requests.length = 0;
@@ -33,10 +37,16 @@ async function countingPlane(store = newStore()) {
   };
 }
 
-test("a deploy waits for two requests, and an unchanged one for one", async () => {
-  const deploy = await countingPlane();
+const SEARCH = ["list controllerrevisions", "list controllerrevisions"];
+const CLAIM = ["create leases", "list leases", "list services", "list services"];
+
+test.for([
+  ["one namespace", ONE_NAMESPACE, ["list controllerrevisions", "create services"]],
+  ["tenants", {}, [...SEARCH, ...CLAIM, "create services", "delete leases"]],
+])("with %s an update waits for two requests, and an unchanged deploy for one", async ([, env, create]) => {
+  const deploy = await countingPlane(env);
   const update = { awaited: ["get services", "update services"], later: ["create controllerrevisions"] };
-  expect(await deploy(1)).toEqual({ ...update, awaited: ["list controllerrevisions", "create services"] });
+  expect(await deploy(1)).toEqual({ ...update, awaited: create });
   expect(await deploy(1)).toEqual({ awaited: ["get services"], later: [] });
   for (let version = 2; version <= 20; version++) expect(await deploy(version)).toEqual(update);
   expect(await deploy(21)).toEqual({ ...update, later: [...update.later, "delete controllerrevisions"] });
@@ -52,7 +62,7 @@ test("a create asks only the API server's memory for a lost history, and checks 
     asked.push(options.mayLag ?? false);
     return options.mayLag ? { items: lagging, resourceVersion: "1" } : store.list(resource, selector, options);
   }
-  const { apps, get } = await dataPlaneInProcess({ store, overrides: { list } });
+  const { apps, get } = await dataPlaneInProcess({ store, env: ONE_NAMESPACE, overrides: { list } });
   await apps.create({ app: nodeApp(ID) });
   expect(asked).toEqual([true]);
 
@@ -69,8 +79,11 @@ test("another data plane saves the version that a dead one acknowledged, and dro
   const careless = await dataPlaneInProcess({ store, overrides });
   for (let version = 1; version < 40; version++)
     await careless.apps.create({ app: nodeApp(ID, { version: `${version}` }) });
-  const recorded = async () => (await store.list("controllerrevisions", {})).items;
-  await store.delete("controllerrevisions", (await recorded()).find(({ revision }) => revision === 39).metadata.name);
+  const recorded = async () => (await inTenant(store).list("controllerrevisions", {})).items;
+  await inTenant(store).delete(
+    "controllerrevisions",
+    (await recorded()).find(({ revision }) => revision === 39).metadata.name,
+  );
 
   const { apps } = await dataPlaneInProcess({ store });
   await apps.create({ app: nodeApp(ID, { version: "40" }) });

@@ -4,6 +4,7 @@ import { AppSchema, phaseOf, Status_DeploymentStatusSchema, verdictOf } from "@f
 import { expect, onTestFinished, vi } from "vitest";
 import { steppedKnative, variableOf } from "../local/model/stepped-knative.ts";
 import { dataPlaneInProcess } from "./in-process.ts";
+import { inTenant } from "./tenants.ts";
 
 export const ID = { project: "p", domain: "d", name: "web" };
 export const NAME = "web-p-d";
@@ -37,7 +38,8 @@ export function movableClock() {
 /** A data plane on which `first` serves as version 1, with a Knative that moves while the test waits. */
 export async function servingApp({ first = appOf("a"), ...options } = {}) {
   const plane = await dataPlaneInProcess(options);
-  const { store, admin } = plane;
+  const { admin } = plane;
+  const store = inTenant(plane.store);
   const knative = steppedKnative(store, NAME);
   const clock = movableClock();
   onTestFinished(() => clock[Symbol.dispose]());
@@ -73,6 +75,9 @@ export async function servingApp({ first = appOf("a"), ...options } = {}) {
   await says(/^ACTIVE/);
   return {
     ...plane,
+    /** In the app's namespace. */
+    store,
+    home: plane.store,
     api,
     knative,
     until,

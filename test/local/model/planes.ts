@@ -12,6 +12,7 @@ import { AppReader } from "../../../packages/control-plane/src/cache/app-reader.
 import { publicRoutes } from "../../../packages/control-plane/src/services/public-routes.ts";
 import { Feed } from "../../../packages/control-plane/src/upstream/feed.ts";
 import { Upstream } from "../../../packages/control-plane/src/upstream/upstream.ts";
+import { wrapCluster } from "../../support/wrap-cluster.ts";
 import { Gate } from "./gate.ts";
 
 const TOKEN = "token-between-the-planes";
@@ -26,7 +27,7 @@ const config = loadConfig(undefined, {
 export function laggingReplica(cluster: MemoryCluster, local = {}) {
   const faults = { events: new Gate(), expireWatch: false };
   async function* watch(resource, selector, version, signal) {
-    for await (const event of cluster.watch(resource, selector, version, signal)) {
+    for await (const event of this.watch(resource, selector, version, signal)) {
       if (resource === "services") await faults.events.pass(signal);
       if (resource === "services" && faults.expireWatch) {
         faults.expireWatch = false;
@@ -35,9 +36,7 @@ export function laggingReplica(cluster: MemoryCluster, local = {}) {
       yield event;
     }
   }
-  const lagging = new Proxy(cluster, {
-    get: (_, key) => (key === "watch" ? watch : (cluster[key].bind?.(cluster) ?? cluster[key])),
-  });
+  const lagging = wrapCluster(cluster, (method, view) => (method === "watch" ? watch.bind(view) : undefined));
   return Object.assign(faults, startDataPlane(createServerContext(config), lagging, TOKEN, local));
 }
 

@@ -15,12 +15,14 @@ import { adminService } from "../../../packages/data-plane/src/rpc/admin-service
 import { appService } from "../../../packages/data-plane/src/rpc/app-service.ts";
 import { secretService } from "../../../packages/data-plane/src/rpc/secret-service.ts";
 import { SecretStore } from "../../../packages/data-plane/src/secrets/secret-store.ts";
-import { Uploads } from "../../../packages/data-plane/src/uploads/uploads.ts";
+import { AppFinder } from "../../../packages/data-plane/src/write/app-finder.ts";
 import { AppWriter } from "../../../packages/data-plane/src/write/app-writer.ts";
 import { History } from "../../../packages/data-plane/src/write/history.ts";
 import { ID, NAME } from "../../support/rollouts.ts";
+import { ONE_NAMESPACE } from "../../support/tenants.ts";
 
-const settings = settingsOf(loadConfig(undefined, { FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all" }));
+const settings = settingsOf(loadConfig(undefined, { ...ONE_NAMESPACE, FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all" }));
+const NO_COPIES = { async spread() {} };
 const logger = createLogger("silent");
 const context = { signal: new AbortController().signal, requestHeader: new Headers() };
 
@@ -34,6 +36,7 @@ export function steppedPlane(cluster: MemoryCluster, source) {
   const workload = (service) => ({ service, revisions: known.revisions, pods: known.pods, warnings: [] });
   const view = {
     service: () => known.service,
+    serviceFor: () => known.service,
     workload,
     noteWritten: (service) => Object.assign(known, { service }),
     catchUp() {},
@@ -43,8 +46,9 @@ export function steppedPlane(cluster: MemoryCluster, source) {
     view,
     settings,
     history: new History(cluster, logger),
-    secrets: new SecretStore(cluster),
-    uploads: new Uploads(settings.uploads, logger),
+    secrets: new SecretStore(cluster, NO_COPIES),
+    finder: new AppFinder(cluster, view, settings),
+    async prepare() {},
   };
   const writer = new AppWriter({ ...parts, hasFigures: true });
   const backend = { ...parts, writer, figures: [], index: { view, workload: () => workload(known.service) } };
@@ -73,7 +77,7 @@ export function steppedPlane(cluster: MemoryCluster, source) {
       const { write, ask } = nextOutcome(workload(known.service), { settings, now: Date.now(), reading }) ?? {};
       if (ask) reading = await compare([source], ask);
       if (write)
-        await carryOut(write, parts, context.signal).catch(
+        await carryOut(write, cluster.namespace, parts, context.signal).catch(
           (error) => hasStatus(error, 404, 409) || Promise.reject(error),
         );
       return Boolean(write ?? ask);
