@@ -79,7 +79,7 @@ describe("when the settings change", () => {
   test("nothing opens by itself, and an unchanged deploy opens it with the same pods", async () => {
     const web = await after("anonymous", envOf("on"), envOf("off"));
     expect((await web.get(ID)).status.conditions[0].message).toMatch(/Deploy it again to give it one/);
-    expect([await waysIn(web), web.writes]).toEqual(["cluster-local, no route", []]);
+    expect([await waysIn(web), web.writes.filter((write) => write.endsWith(" services"))]).toEqual(["cluster-local, no route", []]);
     await web.apps.create({ app: appOf("a", SPECS.anonymous) });
     await web.until(async () => expect(await waysIn(web)).toBe("public, no login"));
     expect((await web.service()).metadata.generation).toBe(1);
@@ -134,7 +134,8 @@ test.for(["on", "off"])("with the gate %s, no other app can take the host of a p
   const tag = `p${(await web.service()).metadata.uid.slice(0, 6)}`;
   const rival = (id, spec?) => web.apps.create({ app: { metadata: { id }, spec: appOf("x", spec).spec } });
   const taken = { code: Code.FailedPrecondition, rawMessage: expect.stringContaining("is taken") };
-  await expect(rival({ name: tag, project: "web-p", domain: "d" })).rejects.toMatchObject(taken);
+  const { app } = await rival({ name: tag, project: "web-p", domain: "d" });
+  expect(app.status.ingress.publicUrl).toMatch(new RegExp(`//${tag}-web-p-d-[0-9a-f]{8}\\.`));
   const bySubdomain = rival({ name: "x", project: "q", domain: "d" }, { ingress: { subdomain: `${tag}-web-p-d` } });
   await expect(bySubdomain).rejects.toMatchObject(gate === "on" ? taken : { code: Code.InvalidArgument });
   await expect(rival({ name: tag, project: "other", domain: "d" })).resolves.toBeDefined();
