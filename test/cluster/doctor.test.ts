@@ -243,7 +243,7 @@ test("with the gate on, it checks the way in, the gateway and that no protected 
   let page = "404 page not found";
   using gateway = await serveOnLoopback((_, response) => response.writeHead(404).end(page));
   const flags = ["--gateway", `127.0.0.1:${gateway.port}`, "--service-account", "gated:flyte-apps-data-plane"];
-  const SUBJECTS = ["gate", "gateway", "protected apps"];
+  const SUBJECTS = ["gate", "gateway", "public routes"];
 
   const dataPlane = await launchDataPlane(kube.kubeconfig, { env: { FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: "all" } });
   const apps = connect(`${dataPlane.url}/internal`, { token: INTERNAL_TOKEN }).apps;

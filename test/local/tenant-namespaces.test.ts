@@ -124,6 +124,23 @@ test("drift is mended, and what others have added stays", async () => {
   });
 });
 
+test("a part that is refused holds up no other, and is tried again", async () => {
+  let isRefused = false;
+  const create = function (resource, ...rest) {
+    if (isRefused && resource === "rolebindings") throw new ClusterError(403, "a webhook denied the request");
+    return this.create(resource, ...rest);
+  };
+  const { deploy, logLines } = await start({}, { overrides: { create } });
+  const tenant = await deploy();
+  isRefused = true;
+  await tenant.delete("rolebindings", "apps-tenant");
+  await tenant.delete("networkpolicies", "flyte-apps");
+  await soon(async () => expect(await contentsOf(tenant)).toContain("NetworkPolicy flyte-apps"));
+  await soon(() => expect(logLines.join()).toContain("a webhook denied"));
+  isRefused = false;
+  await soon(async () => expect(await contentsOf(tenant)).toContain("RoleBinding apps-tenant"));
+});
+
 test("changed settings reach every namespace, and a replica with the old ones does not undo them", async () => {
   const old = await start({ quota_cpu: "2", labels: { cost: "ml", tier: "a" }, annotations: { owner: "x" } });
   const tenant = await old.deploy();

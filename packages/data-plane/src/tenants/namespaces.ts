@@ -1,6 +1,6 @@
-import { type Cluster, listAll, type NetworkPolicy, WorkQueue } from "@flyte-apps/kube";
+import { type Cluster, hasStatus, listAll, type NetworkPolicy, WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
-import { messageOf, SetupError } from "@flyte-apps/shared";
+import { Backoff, messageOf, SetupError } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
 import type { AppIndex } from "../index/app-index.ts";
 import { namespaceOf, type Tenant } from "../model/tenancy.ts";
@@ -19,6 +19,8 @@ const CONCURRENCY = 4;
 const DELAY_MS = 500;
 /** During an upgrade, replicas with the old settings leave this long to those with the new, and are gone by then. */
 const TRUCE_MS = 120_000;
+/** A policy of the cluster may refuse the same write in every namespace, and for good. */
+const RETRY = { firstMs: 200, maxMs: 60_000, jitter: true };
 
 export interface NamespacesOptions {
   cluster: Cluster;
@@ -40,6 +42,7 @@ export class TenantNamespaces {
   readonly #waiting = new Set<string>();
   /** By namespace, until when we leave alone what a replica with other settings wrote. */
   readonly #truces = new Map<string, number>();
+  readonly #backoffs = new Map<string, Backoff>();
   #wallsHome = false;
 
   constructor(options: NamespacesOptions, logger: Logger) {
@@ -160,7 +163,17 @@ export class TenantNamespaces {
         failures.push(error);
       }
     }
-    if (failures.length > 0) throw failures[0];
+    if (failures.length === 0) this.#backoffs.delete(name);
+    else if (!signal.aborted) this.#tryAgain(name, failures);
+  }
+
+  #tryAgain(namespace: string, failures: unknown[]): void {
+    // These two only mean that we saw an outdated object.
+    const failure = failures.find((error) => !hasStatus(error, 404, 409));
+    if (failure) this.#logger.warn({ namespace, error: messageOf(failure) }, "cannot keep a namespace in shape");
+    const backoff = this.#backoffs.get(namespace) ?? new Backoff(RETRY);
+    this.#backoffs.set(namespace, backoff);
+    this.#queue.addAfter(namespace, backoff.next());
   }
 
   /** Policies only ever add to what is allowed, so ours would open what the operator's has closed. */
