@@ -17,11 +17,13 @@ export async function leftBehind(
   settings: Settings,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const lacks = async (resource: "secrets" | "serviceaccounts", name: string) =>
-    !(await target.get(resource, name, { signal }).catch((error) => {
+  const lacks = async (resource: "secrets" | "serviceaccounts", name: string) => {
+    const page = await target.list(resource, { fields: { "metadata.name": name } }, { signal }).catch((error) => {
       // We have no rights in a tenant's namespace until it is made.
       if (!hasStatus(error, 403)) throw error;
-    }));
+    });
+    return !page?.items.length;
+  };
   const { secrets, configMaps, volumeClaims, serviceAccount } = namedBy(template);
   const missing: string[] = [];
   for (const { name } of secrets) if (await lacks("secrets", name)) missing.push(`the Secret ${name}`);
