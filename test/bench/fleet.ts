@@ -150,6 +150,7 @@ export async function openFleet(kubeconfig: string, count: number, api) {
       { metadata: { name: `${revision}-pod`, labels }, spec: { containers } },
       {
         phase: "Running",
+        podIPs: [{ ip: `10.${[16, 8, 0].map((bits) => (index >> bits) & 255).join(".")}` }],
         conditions: conditions("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"),
         containerStatuses: containers.map(({ name, image }) => ({ name, image, ...running })),
       },

@@ -23,7 +23,8 @@ const SETTINGS = {
 /** The two planes in split mode, from the bundles that the images hold, started after `count` apps exist. */
 export async function install(kubeconfig: string, count: number) {
   const namespace = newNamespace();
-  console.error(`Writing ${count} apps to the API server.`);
+  const tenants = Math.ceil(count / APPS_PER_TENANT);
+  console.error(`Opening ${tenants} tenants.`);
   const start = async () => {
     const config = { internalApps: { namespace, ...SETTINGS } };
     const dataPlane = await launchDataPlane(kubeconfig, { config, env: HEAP_PROBE, entry: bundle("data-plane") });
@@ -41,11 +42,12 @@ export async function install(kubeconfig: string, count: number) {
   const empty = await start();
   const fleet = await openFleet(kubeconfig, count, empty.controlPlane);
   await empty.stop();
+  console.error(`Writing ${count} apps to the API server.`);
   await fleet.fill();
   const otherWatches = await openWatches(kubeconfig);
   const running = await start();
   await untilQuiet(running.dataPlane);
-  return { ...running, kubeconfig, fleet, count, tenants: Math.ceil(count / APPS_PER_TENANT), otherWatches };
+  return { ...running, kubeconfig, fleet, count, tenants, otherWatches };
 }
 
 /** The data plane first gives each app that it finds an alias, which no measure should overlap. */
