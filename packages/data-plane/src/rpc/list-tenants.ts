@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { ServiceImpl } from "@connectrpc/connect";
 import type { KService } from "@flyte-apps/kube";
 import { checkIdPart } from "@flyte-apps/shared";
@@ -6,6 +7,9 @@ import { storedId } from "../model/stored/stored-app.ts";
 import { namespaceOf, type Tenant, tenantKey } from "../model/tenancy.ts";
 import { indexedServices, usageOf } from "../quotas/tenant-use.ts";
 import { type Backend, catchUp, readableBy } from "./call-context.ts";
+
+/** Adding up a whole installation takes long enough that other calls must get in between. */
+const TENANTS_PER_TURN = 20;
 
 /** Tenants are not stored. Those are listed that have an app, and those that the request, the settings or the token name. */
 export function listTenantsHandler(backend: Backend): Pick<ServiceImpl<typeof TenantService>, "listTenants"> {
@@ -38,13 +42,12 @@ export function listTenantsHandler(backend: Backend): Pick<ServiceImpl<typeof Te
         const id = storedId(service);
         if (id) add(id, service);
       }
-      const tenants = [...found]
-        .sort(([a], [b]) => (a < b ? -1 : 1))
-        .map(([, { tenant, services }]) => ({
-          ...tenant,
-          namespace: namespaceOf(tenant, settings),
-          usage: usageOf(tenant, services, view, settings),
-        }));
+      const tenants = [];
+      for (const [, { tenant, services }] of [...found].sort(([a], [b]) => (a < b ? -1 : 1))) {
+        const usage = usageOf(tenant, services, view, settings);
+        tenants.push({ ...tenant, namespace: namespaceOf(tenant, settings), usage });
+        if (tenants.length % TENANTS_PER_TURN === 0) await setImmediate();
+      }
       return { tenants };
     },
   };
