@@ -45,12 +45,6 @@ test("Quotas shows each domain's use against its limits, and fits a phone", asyn
   await textOf(meter(page, "shop/prod", "CPU")).toMatch(/0\.25 of 0\.26.*0\.01 left.*0\.125 reserved/);
   await textOf(meter(page, "shop/prod", "Memory")).toMatch(/512Mi of 4Gi.*3\.5Gi left/);
   await textOf(meter(page, "shop/prod", "GPUs")).toContain("no limit");
-  if (process.env.SHOT) {
-    await page.screenshot({ path: "/tmp/w/a-phone.png", fullPage: true });
-    await page.setViewportSize({ width: 1200, height: 760 });
-    await page.screenshot({ path: "/tmp/w/a-wide.png" });
-    await page.setViewportSize({ width: 360, height: 740 });
-  }
   const overflow = () => {
     const cut = [document.documentElement, ...document.querySelectorAll(".top .button, .brand")];
     return cut.filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth).length;
