@@ -1,4 +1,4 @@
-import { KNATIVE, listAll, type ObjectMeta } from "@flyte-apps/kube";
+import { listAll, type ObjectMeta } from "@flyte-apps/kube";
 import { messageOf } from "@flyte-apps/shared";
 import { prometheusSource } from "../figures/prometheus.ts";
 import { ourServices, whereAppsLie } from "./apps.ts";
@@ -42,10 +42,11 @@ async function checkQueries(installation: Installation): Promise<Finding> {
 }
 
 async function runningRevisions(installation: Installation): Promise<ObjectMeta[]> {
-  const apps = new Set(await Array.fromAsync(ourServices(installation), ({ metadata }) => metadata.uid));
+  const withApps = await Array.fromAsync(ourServices(installation), ({ metadata }) => metadata.namespace);
+  const namespaces = new Set([installation.settings.namespace, ...withApps]);
   const running: ObjectMeta[] = [];
   for await (const { metadata, status } of listAll(whereAppsLie(installation), "revisions", {})) {
-    if (status?.desiredReplicas && apps.has(metadata.labels?.[KNATIVE.serviceUid])) running.push(metadata);
+    if (status?.desiredReplicas && namespaces.has(metadata.namespace)) running.push(metadata);
     if (running.length === MAX_REVISIONS) break;
   }
   return running;
