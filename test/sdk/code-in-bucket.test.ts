@@ -12,7 +12,9 @@ import {
 import { Code } from "@connectrpc/connect";
 import { freePort } from "@flyte-apps/local-cluster";
 import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
+import { callApp } from "../support/apps.ts";
 import { READER, startBucket, WRITER } from "../support/bucket.ts";
+import { spawnCli } from "../support/cli.ts";
 import { connect } from "../support/client.ts";
 import { startKnativeStandIn } from "../support/knative-stand-in.ts";
 import { startKubeApi } from "../support/kube-api.ts";
@@ -59,7 +61,7 @@ test("an app writes to its raw data path, and a later pod gets its code and that
 test("that app reads its own tenant's uploads, and gets nothing of another's", async () => {
   const attempt = async (Key) => {
     await bucket.client.send(new PutObjectCommand({ Bucket: "code", Key, Body: "as stored" }));
-    const outcomes = await call("ledger", `/try?url=s3://code/${Key}`);
+    const outcomes = await call("ledger", `/try/code/${Key}`);
     expect(await contentAt(Key)).toBe("as stored");
     return outcomes;
   };
@@ -106,16 +108,49 @@ async function bucketBehind(isLost) {
 }
 
 /** Another replica of both planes, with changes to the settings of uploads. */
-async function replica(changes = {}) {
-  const internalApps = { ...config.internalApps, uploads: { ...uploads, proxy: undefined, ...changes } };
+async function replica(changes = {}, tenants = {}) {
+  const internalApps = { ...config.internalApps, tenants, uploads: { ...uploads, proxy: undefined, ...changes } };
   const data = await launchDataPlane(kube.kubeconfig, { config: { internalApps }, env: WRITER });
   const control = await launchControlPlane(data.url);
-  onTestFinished(async () => void (await control.stop().then(() => data.stop())));
-  return control.url;
+  let stopping: Promise<unknown> | undefined;
+  const stop = async () => {
+    stopping ??= control.stop().then(() => data.stop());
+    await stopping;
+  };
+  onTestFinished(stop);
+  return { url: control.url, stop };
 }
 
+test("an app that got its code with the shared key gets it with its tenant's after a move", async () => {
+  const oneNamespace = await replica({}, { enabled: false });
+  const before = await startSdk(oneNamespace.url);
+  onTestFinished(before.close);
+  const scope = `--project older --domain ${SCOPE.domain}`;
+  await before.flyteUnscoped(`serve ${scope} --root-dir ledger ledger/app.py env`);
+  await oneNamespace.stop();
+  const keysByNamespace = async () => {
+    const { items } = await kube.request(
+      "GET",
+      "/apis/serving.knative.dev/v1/services?labelSelector=flyte.org/project=older",
+    );
+    const keyOf = ({ env }) => env.find(({ name }) => name === "FLYTE_AWS_ACCESS_KEY_ID").valueFrom.secretKeyRef.name;
+    return Object.fromEntries(
+      items.map(({ metadata, spec }) => [keyOf(spec.template.spec.containers[0]), metadata.namespace]),
+    );
+  };
+  expect(await keysByNamespace()).toEqual({ reader: "flyte" });
+
+  // What it leaves behind is its route at the stand-in's public gateway.
+  const moved = await spawnCli(controlPlane.url, ["move", "ledger", "--leave-behind", ...scope.split(" ")]).done;
+  expect(moved.code, moved.stdout + moved.stderr).toBe(0);
+  expect(await keysByNamespace()).toMatchObject({ "flyte-apps-bucket-key": expect.stringMatching(/^flyte-older-/) });
+  const { publicUrl } = (await api.get({ ...SCOPE, project: "older", name: "ledger" })).status.ingress;
+  const dataPath = async () => (await callApp(`${publicUrl}/write`)).body.path;
+  await expect.poll(dataPath, { timeout: 60_000 }).toBe(`s3://code/uploads/_data/older/${SCOPE.domain}/ledger`);
+});
+
 test("two replicas never sign one name for different content, and a stored file is not written again", async () => {
-  const replicas = [api, connect(await replica())];
+  const replicas = [api, connect((await replica()).url)];
   const locate = ({ dataProxy }, filename, content) =>
     dataProxy.createUploadLocation({
       ...SCOPE,
@@ -147,7 +182,7 @@ test("two replicas never sign one name for different content, and a stored file 
 test("the SDK's retry of a PUT whose answer was lost succeeds, and so does its second upload", async () => {
   let puts = 0;
   const publicEndpoint = await bucketBehind(() => ++puts === 1);
-  const flaky = await startSdk(await replica({ publicEndpoint }));
+  const flaky = await startSdk((await replica({ publicEndpoint })).url);
   onTestFinished(flaky.close);
   const script = flaky.python([
     "import pathlib, flyte.remote",

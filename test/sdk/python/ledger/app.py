@@ -42,8 +42,9 @@ async def read():
     }
 
 
-@api.get("/try")
-async def attempt(url: str):
+@api.get("/try/{path:path}")
+async def attempt(path: str):
+    url = f"s3://{path}"
     folder = url.rsplit("/", 1)[0]
     attempts = {
         "get": lambda: storage.get(url),
