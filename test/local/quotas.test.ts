@@ -3,7 +3,7 @@ import { createClient } from "@connectrpc/connect";
 import { ALL_NAMESPACES, ClusterError } from "@flyte-apps/kube";
 import { knativeAdmission, MemoryCluster, startLocalCluster } from "@flyte-apps/local-cluster";
 import { createLogger } from "@flyte-apps/server";
-import { AppSchema, Spec_DesiredState, stateOf, TenantService, verdictOf } from "@flyte-apps/shared/api";
+import { AppSchema, Move_Phase, Spec_DesiredState, stateOf, TenantService, verdictOf } from "@flyte-apps/shared/api";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { PATIENCE } from "../support/access.ts";
 import { nodeApp } from "../support/apps.ts";
@@ -12,6 +12,7 @@ import { scratchFolder } from "../support/servers.ts";
 
 const idOf = (name, domain = "dev") => ({ project: "team", domain, name });
 const REPLACE = { replace: true };
+const ONE_NAMESPACE = { FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "false" };
 
 /** Knative's sidecar adds 25m to the `cpu` of each replica. */
 function appOf(name, { cpu = "975m", gpus = 0, min = 1, max = 0, domain = "dev", ...spec } = {}) {
@@ -123,8 +124,6 @@ test("over its quota, a tenant can still shrink, edit, stop and delete, but not 
 });
 
 describe("apps in the home namespace", () => {
-  const ONE_NAMESPACE = { FLYTE_INTERNAL_APPS_TENANTS_ENABLED: "false" };
-
   test("count for their tenant, and can be updated at the same size whatever it uses", async () => {
     const store = newStore();
     const earlier = await planeWith({}, { store, env: ONE_NAMESPACE });
@@ -237,11 +236,11 @@ test("ListTenants asks Kubernetes nothing, and has the tenants that only the set
 });
 
 describe("with running pods", () => {
-  async function devWith(quota) {
+  async function devWith(quota, env = {}) {
     const options = { stateDir: scratchFolder(), namespace: "flyte", gatewayPort: 0, logger: createLogger("error") };
     const local = await startLocalCluster(options);
     onTestFinished(local.close);
-    return planeWith(quota, { store: local.cluster });
+    return planeWith(quota, { store: local.cluster, env });
   }
 
   test("an update with no room beside the old pods is pointed to --replace, which works", async () => {
@@ -274,6 +273,19 @@ describe("with running pods", () => {
     await says("web", /is held/);
     expect(await usage("cpu")).toEqual({ used: 2, reserved: 2, limit: 2 });
     await expect(deploy("other")).rejects.toThrow("2 of 2 used");
+  });
+
+  test("apps move while the namespace has room, whatever the tenant uses outside it, and count once", async () => {
+    const earlier = await devWith({}, ONE_NAMESPACE);
+    for (const name of ["one", "two"]) await earlier.deploy(name);
+    for (const name of ["one", "two"]) await earlier.says(name, /^Active/);
+    await earlier.close();
+    const { tenants, usage } = await planeWith({ cpu: "1500m", apps: 1 }, { store: earlier.store });
+    const moveOf = async (name) => (await tenants.getMove({ appId: idOf(name) })).move;
+    await tenants.moveApp({ appId: idOf("one") });
+    await expect.poll(() => moveOf("one"), PATIENCE).toMatchObject({ phase: Move_Phase.DRAINING });
+    expect([await usage("cpu"), (await usage("apps")).used]).toEqual([{ used: 3, reserved: 2, limit: 1.5 }, 2]);
+    await expect(tenants.moveApp({ appId: idOf("two") })).rejects.toThrow("1 of 1.5 used");
   });
 
   test("an app that Kubernetes has no quota for says so, and starts when there is room", async () => {
