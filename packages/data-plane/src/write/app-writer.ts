@@ -1,13 +1,6 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import {
-  beside,
-  type ControllerRevision,
-  createNamespace,
-  hasStatus,
-  type KService,
-  type WriteOptions,
-} from "@flyte-apps/kube";
-import { type AppName, appKey, Backoff } from "@flyte-apps/shared";
+import { beside, type ControllerRevision, hasStatus, type KService, type WriteOptions } from "@flyte-apps/kube";
+import type { AppName } from "@flyte-apps/shared";
 import type { ClusterView } from "../index/cluster-view.ts";
 import { notFound } from "../model/app-errors.ts";
 import { decide, isOutdated, outdated, specToBuild } from "../model/decide/decide.ts";
@@ -25,6 +18,8 @@ import type { AppFinder } from "./app-finder.ts";
 import { AppLimit } from "./app-limit.ts";
 import { HostClaims, hostTaken, NameTaken } from "./host-claims.ts";
 import { type RunOptions, requireStartable } from "./run-version.ts";
+import { sendDecision } from "./send-decision.ts";
+import { WriteQueue } from "./write-queue.ts";
 
 export interface WriterOptions extends RunOptions {
   view: ClusterView;
@@ -45,16 +40,12 @@ export interface Applied {
   service: KService;
 }
 
-const MAX_TRIES = 15;
-const RETRY = { firstMs: 5, maxMs: 100, jitter: true };
-
 /** Carries decisions out. A change starts from the API server's copy, never the index's, which may be behind. */
 export class AppWriter {
   readonly #options: WriterOptions;
   readonly #hosts: HostClaims;
   readonly #appLimit: AppLimit;
-  /** By app, the end of this process's queue of writes to it. */
-  readonly #lastInLine = new Map<string, Promise<unknown>>();
+  readonly #queue = new WriteQueue();
 
   constructor(options: WriterOptions) {
     this.#options = options;
@@ -65,7 +56,7 @@ export class AppWriter {
   apply(intent: Intent, options: ApplyOptions): Promise<Applied> {
     const { finder, view } = this.#options;
     let seemsNew = intent.mayCreate && !options.dryRun;
-    return this.#retrying(intent.id, options.signal, async () => {
+    return this.#queue.run(intent.id, options.signal, async () => {
       const created = seemsNew && !view.serviceFor(intent.id) && (await this.#tryCreate(intent, options));
       if (created) return created;
       seemsNew = false;
@@ -84,7 +75,7 @@ export class AppWriter {
   /** Sends the merge patch that `patchFor` makes of the app as it is stored, if it makes one. */
   patch(id: AppName, patchFor: (workload: Workload) => object | undefined, signal: AbortSignal): Promise<KService> {
     const { cluster, finder, view } = this.#options;
-    return this.#retrying(id, signal, async () => {
+    return this.#queue.run(id, signal, async () => {
       const current = asApp(await finder.find(id, signal), id);
       if (!current) throw notFound(id);
       view.noteWritten(current);
@@ -98,7 +89,7 @@ export class AppWriter {
 
   async delete(id: AppName, signal: AbortSignal): Promise<void> {
     const { cluster, finder, view, history } = this.#options;
-    const doomed = await this.#retrying(id, signal, async () => {
+    const doomed = await this.#queue.run(id, signal, async () => {
       const seen = view.serviceFor(id);
       const current = await finder.find(id, signal);
       if (!current || !stores(current, id)) return seen;
@@ -220,70 +211,17 @@ export class AppWriter {
       await beside(cluster, eventual).update("services", eventual, { signal, dryRun: true }).catch(unlessOnlyForQuota);
     if (options.dryRun) {
       await this.#hosts.requireFree(id, decision, signal);
-      return (await this.#write(decision, options).catch(unlessOnlyForQuota)) ?? result;
+      return (await sendDecision(cluster, decision, options).catch(unlessOnlyForQuota)) ?? result;
     }
     if (isNewVersion && current) await history.ensureSaved(current, signal);
-    const write = () => this.#hosts.taking(id, decision, signal, () => this.#write(decision, options));
+    const write = () => this.#hosts.taking(id, decision, signal, () => sendDecision(cluster, decision, options));
     const written = await (current ? write() : this.#appLimit.takingPlace(id, signal, write));
     view.noteWritten(written);
     if (isNewVersion) history.save(written);
     return written;
   }
-
-  async #write({ action, result, patch }: Decision, options: WriteOptions): Promise<KService> {
-    const home = this.#options.cluster;
-    const cluster = beside(home, result);
-    if (patch) return cluster.patch("services", result.metadata.name, patch, options);
-    if (action !== "create") return cluster.update("services", result, options);
-    return cluster.create("services", result, options).catch(async (error) => {
-      const isHome = cluster.namespace === home.namespace;
-      if (options.dryRun && !isHome && lacksNamespace(error)) {
-        // A dry run makes no namespace for a new tenant. Knative's checks are the same in every one.
-        const inHome = await home.create("services", inNamespace(result, home.namespace), options);
-        return inNamespace(inHome, cluster.namespace);
-      }
-      if (options.dryRun || !isHome || !hasStatus(error, 404) || !lacksNamespace(error)) throw error;
-      await createNamespace(home).catch(() => Promise.reject(error));
-      return home.create("services", result, options);
-    });
-  }
-
-  /** One app's writes are queued within this process, which leaves only conflicts with others to retry. */
-  #retrying<T>(id: AppName, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    const key = appKey(id);
-    const isGone = (error: unknown) =>
-      hasStatus(error, 404) && kserviceNames(id).some((name) => error.message.includes(`"${name}"`));
-    const run = async () => {
-      for (const backoff = new Backoff(RETRY); ; await backoff.wait(signal)) {
-        signal.throwIfAborted();
-        try {
-          return await work();
-        } catch (error) {
-          const raced = hasStatus(error, 409) || isGone(error);
-          if (!raced || backoff.failures + 1 === MAX_TRIES) throw explainClusterError(error);
-        }
-      }
-    };
-    const result = (this.#lastInLine.get(key) ?? Promise.resolve()).then(run);
-    const done = result
-      .catch(() => {})
-      .then(() => {
-        if (this.#lastInLine.get(key) === done) this.#lastInLine.delete(key);
-      });
-    this.#lastInLine.set(key, done);
-    return result;
-  }
 }
 
 function newestAmong(records: ControllerRevision[]): bigint {
   return BigInt(Math.max(0, ...records.map(({ revision }) => revision)));
-}
-
-/** Kubernetes checks rights first, and we have none in a tenant's namespace before it is made. */
-function lacksNamespace(error: unknown): boolean {
-  return hasStatus(error, 403, 404) && /^namespaces |cannot create resource/.test(error.message);
-}
-
-function inNamespace(service: KService, namespace: string): KService {
-  return { ...service, metadata: { ...service.metadata, namespace } };
 }
