@@ -16,7 +16,7 @@ export class Notifier {
         clearTimeout(timer);
         resolve();
       };
-      const timer = timeoutMs === undefined ? undefined : setTimeout(wake, timeoutMs);
+      const timer = timeoutMs === undefined ? undefined : setTimeout(wake, Math.max(timeoutMs, 0));
       this.#waiters.add(wake);
       signal?.addEventListener("abort", wake);
     });

@@ -200,7 +200,10 @@ const swapMessages: Interceptor = (next) => async (request) => {
 
 function endAtDeadline(end: AbortController, leftMs: number | undefined): void {
   if (leftMs === undefined || leftMs > MAX_TIMER_MS) return;
-  const timer = setTimeout(() => end.abort(new ConnectError("the operation timed out", Code.DeadlineExceeded)), leftMs);
+  const timer = setTimeout(
+    () => end.abort(new ConnectError("the operation timed out", Code.DeadlineExceeded)),
+    Math.max(leftMs, 0),
+  );
   end.signal.addEventListener("abort", () => clearTimeout(timer));
 }
 
