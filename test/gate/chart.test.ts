@@ -88,28 +88,37 @@ test.each([
 test.each([
   ["split", "data-plane"],
   ["unified", "unified"],
-])("in %s mode its reports go to the %s pods, which admit only it and alone share its key", async (mode, component) => {
-  const objects = parseObjects(await helm(["template", "flyte-apps", CHART, "-n", "system"], { values: { mode } }));
-  const find = (kind, name) => objects.find((object) => object.kind === kind && object.metadata.name === name);
-  const [gateway, receiver] = ["gateway", component].map((it) => find("Deployment", `flyte-apps-${it}`).spec.template);
-  const { gatewayReports } = parse(find("ConfigMap", "flyte-apps").data["config.yaml"]).internalApps;
-  const { port } = gatewayReports;
-  const address = { name: "REPORT_ADDRESS", value: `flyte-apps-reports.system.svc:${port}` };
-  expect(gateway.spec.containers[0].env).toContainEqual(address);
-  expect(find("Service", "flyte-apps-reports").spec).toMatchObject({
-    selector: receiver.metadata.labels,
-    ports: [{ port, protocol: "UDP" }],
-  });
-  expect(find("NetworkPolicy", `flyte-apps-${component}`).spec.ingress).toContainEqual({
-    ports: [{ port, protocol: "UDP" }],
-    from: [{ podSelector: { matchLabels: gateway.metadata.labels } }],
-  });
-  const hasKey = ({ spec }) =>
-    spec?.template?.spec.volumes.some((it) => it.secret?.secretName === "flyte-apps-reports");
-  expect(objects.filter(hasKey).map(({ spec }) => spec.template)).toEqual([receiver, gateway]);
-  const mount = receiver.spec.containers[0].volumeMounts.find(({ name }) => name === "report-key");
-  expect(`${mount.mountPath}/key`).toBe(gatewayReports.keyFile);
-});
+])(
+  "in %s mode its reports go to the %s pods, which admit only it, and only our planes share its key",
+  async (mode, component) => {
+    const objects = parseObjects(await helm(["template", "flyte-apps", CHART, "-n", "system"], { values: { mode } }));
+    const find = (kind, name) => objects.find((object) => object.kind === kind && object.metadata.name === name);
+    const [gateway, receiver] = ["gateway", component].map(
+      (it) => find("Deployment", `flyte-apps-${it}`).spec.template,
+    );
+    const { apps, internalApps } = parse(find("ConfigMap", "flyte-apps").data["config.yaml"]);
+    const { gatewayReports } = internalApps;
+    const { port } = gatewayReports;
+    const address = { name: "REPORT_ADDRESS", value: `flyte-apps-reports.system.svc:${port}` };
+    expect(gateway.spec.containers[0].env).toContainEqual(address);
+    expect(find("Service", "flyte-apps-reports").spec).toMatchObject({
+      selector: receiver.metadata.labels,
+      ports: [{ port, protocol: "UDP" }],
+    });
+    expect(find("NetworkPolicy", `flyte-apps-${component}`).spec.ingress).toContainEqual({
+      ports: [{ port, protocol: "UDP" }],
+      from: [{ podSelector: { matchLabels: gateway.metadata.labels } }],
+    });
+    const hasKey = ({ spec }) =>
+      spec?.template?.spec.volumes?.some((it) => it.secret?.secretName === "flyte-apps-reports");
+    const checker = mode === "split" ? find("Deployment", "flyte-apps-control-plane").spec.template : receiver;
+    expect(objects.filter(hasKey).map(({ spec }) => spec.template)).toEqual([...new Set([checker, receiver, gateway])]);
+    const keyFileIn = ({ spec }) =>
+      `${spec.containers[0].volumeMounts.find(({ name }) => name === "report-key").mountPath}/key`;
+    expect([keyFileIn(receiver), keyFileIn(checker)]).toEqual([gatewayReports.keyFile, apps.gate.keyFile]);
+    expect(internalApps.callGateway).toBe(`${find("Service", "flyte-apps-calls").metadata.name}.system.svc`);
+  },
+);
 
 test.each([
   [{}, {}, "flyte-apps.system.svc.cluster.local"],
