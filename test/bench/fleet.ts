@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
-import { ALL_NAMESPACES } from "@flyte-apps/kube";
+import { ALL_NAMESPACES, hasStatus } from "@flyte-apps/kube";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { AppSchema, phaseOf, Spec_DesiredState, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 
@@ -60,10 +60,17 @@ function readyStatus(name: string, observedGeneration = 1) {
   };
 }
 
+/** Filling takes long, and one timeout on a busy machine should not undo it all. */
+async function patiently(work: () => Promise<unknown>, tries = 5): Promise<unknown> {
+  return work().catch((error) =>
+    tries > 1 ? sleep(2000).then(() => patiently(work, tries - 1)) : Promise.reject(error),
+  );
+}
+
 async function inParallel(indexes: number[], workers: number, work: (index: number) => Promise<unknown>) {
   const queue = indexes.values();
   const worker = async () => {
-    for (const index of queue) await work(index);
+    for (const index of queue) await patiently(() => work(index));
   };
   await Promise.all(Array.from({ length: workers }, worker));
 }
@@ -109,14 +116,18 @@ export async function openFleet(kubeconfig: string, count: number, api) {
 
   async function add(index: number) {
     const there = clusterOf(index);
-    const put = async (resource, object, status) =>
-      there.updateStatus(resource, { ...(await there.create(resource, object)), status });
+    async function put(resource, object, status) {
+      const stored = await there.create(resource, object).catch((error) => {
+        // A tenant's first app was deployed, and any object may be left from an earlier try.
+        if (!hasStatus(error, 409)) throw error;
+        return there.get(resource, object.metadata.name);
+      });
+      return there.updateStatus(resource, { ...stored, status });
+    }
     const name = nameOf(index);
     const revision = `${name}-00001`;
     const kservice = manifestOf(index);
-    const isDeployed = index < count && index % APPS_PER_TENANT === 0;
-    const stored = await (isDeployed ? there.get("services", name) : there.create("services", kservice));
-    const service = await there.updateStatus("services", { ...stored, status: readyStatus(name) });
+    const service = await put("services", kservice, readyStatus(name));
     const owners = {
       service: name,
       configuration: name,

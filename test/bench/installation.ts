@@ -27,7 +27,13 @@ export async function install(kubeconfig: string, count: number) {
   console.error(`Opening ${tenants} tenants.`);
   const start = async () => {
     const config = { internalApps: { namespace, ...SETTINGS } };
-    const dataPlane = await launchDataPlane(kubeconfig, { config, env: HEAP_PROBE, entry: bundle("data-plane") });
+    const dataPlane = await launchDataPlane(kubeconfig, {
+      config,
+      env: HEAP_PROBE,
+      entry: bundle("data-plane"),
+      ready: false,
+    });
+    await untilSettled(dataPlane);
     const addControlPlane = async (apps = {}) => {
       const plane = await launchControlPlane(dataPlane.url, {
         config: { apps },
@@ -45,13 +51,12 @@ export async function install(kubeconfig: string, count: number) {
   console.error(`Writing ${count} apps to the API server.`);
   await fleet.fill();
   const otherWatches = await openWatches(kubeconfig);
-  const running = await start();
-  await untilQuiet(running.dataPlane);
-  return { ...running, kubeconfig, fleet, count, tenants, otherWatches };
+  return { ...(await start()), kubeconfig, fleet, count, tenants, otherWatches };
 }
 
 /** The data plane first gives each app that it finds an alias, which no measure should overlap. */
-async function untilQuiet({ url }): Promise<void> {
+async function untilSettled({ url }): Promise<void> {
+  while (!(await fetch(`${url}/readyz`)).ok) await sleep(500);
   const requests = async () =>
     sumOf(await (await fetch(`${url}/metrics`)).text(), /kubernetes_request_duration_seconds_count.*verb="(?!watch)/);
   for (let before = -1, now = await requests(); now !== before; now = await requests()) {
