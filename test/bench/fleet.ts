@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
-import { ALL_NAMESPACES, hasStatus } from "@flyte-apps/kube";
+import { hasStatus } from "@flyte-apps/kube";
 import { connectKubernetes } from "@flyte-apps/kube/rest";
 import { AppSchema, phaseOf, Spec_DesiredState, Status_DeploymentStatus } from "@flyte-apps/shared/api";
+import { namespaceOf } from "../../packages/data-plane/src/model/tenancy.ts";
 
 const TIME = "2026-01-01T00:00:00Z";
-const PATTERN = "app-xxxxx";
+const PATTERN = { project: "team-xxxx", domain: "dev", name: "app-xxxxx" };
 export const APPS_PER_TENANT = 10;
 /** Added to an app's index, it gives a new name in the same tenant. */
 export const NEXT_GENERATION = 1_000_000;
@@ -94,31 +95,38 @@ export async function untilReady(api, id, cluster?): Promise<void> {
 
 /**
  * Writes running apps straight to the API server: a KService, a Revision and a Pod each, as Knative would leave them.
- * Each tenant is first opened by a real deploy, so that its namespace holds all that ours do.
+ * Tenants' Namespaces are copies of one that a real deploy made. The next data plane to start fills them.
  */
-export async function openFleet(kubeconfig: string, count: number, api) {
-  const cluster = connectKubernetes({ namespace: ALL_NAMESPACES, kubeconfig });
+export async function openFleet(kubeconfig: string, home: string, count: number, api) {
+  const cluster = connectKubernetes({ namespace: home, kubeconfig });
   const indexes = [...Array(count).keys()];
-  const manifests = new Map<number, string>();
-  await inParallel(
-    indexes.filter((index) => index % APPS_PER_TENANT === 0),
-    4,
-    async (index) => {
-      const appId = { ...idOf(index), name: PATTERN };
-      manifests.set(tenantOf(index), JSON.stringify((await api.admin.plan({ app: benchApp(appId) })).kservice));
-      await api.apps.create({ app: benchApp(idOf(index)) });
-    },
-  );
-  const manifestOf = (index: number) =>
-    JSON.parse(manifests.get(tenantOf(index)).replaceAll(PATTERN, idOf(index).name));
-  const namespaces = new Map([...manifests].map(([tenant, text]) => [tenant, JSON.parse(text).metadata.namespace]));
-  const clusterOf = (index: number) => cluster.in(namespaces.get(tenantOf(index)));
+  const namespaceFor = (id) => namespaceOf(id, { namespace: home, tenants: { enabled: true, overrides: {} } });
+  const clusterOf = (index: number) => cluster.in(namespaceFor(idOf(index)));
+  const { kservice: manifest } = await api.admin.plan({ app: benchApp(PATTERN) });
+  await api.apps.create({ app: benchApp(PATTERN) });
+  await api.apps.delete({ appId: PATTERN });
+  const { name, labels, annotations } = (await cluster.get("namespaces", namespaceFor(PATTERN))).metadata;
+  const copyFor = (id, object) =>
+    JSON.parse(
+      JSON.stringify(object)
+        .replaceAll(name, namespaceFor(id))
+        .replaceAll(PATTERN.project, id.project)
+        .replaceAll(PATTERN.name, id.name),
+    );
+
+  async function addTenantOf(index: number) {
+    await cluster
+      .create("namespaces", copyFor(idOf(index), { metadata: { name, labels, annotations } }))
+      .catch((error) => {
+        if (!hasStatus(error, 409)) throw error;
+      });
+  }
 
   async function add(index: number) {
     const there = clusterOf(index);
     async function put(resource, object, status) {
       const stored = await there.create(resource, object).catch((error) => {
-        // A tenant's first app was deployed, and any object may be left from an earlier try.
+        // It may be left from an earlier try.
         if (!hasStatus(error, 409)) throw error;
         return there.get(resource, object.metadata.name);
       });
@@ -126,7 +134,7 @@ export async function openFleet(kubeconfig: string, count: number, api) {
     }
     const name = nameOf(index);
     const revision = `${name}-00001`;
-    const kservice = manifestOf(index);
+    const kservice = copyFor(idOf(index), manifest);
     const service = await put("services", kservice, readyStatus(name));
     const owners = {
       service: name,
@@ -177,6 +185,11 @@ export async function openFleet(kubeconfig: string, count: number, api) {
       await clusterOf(index).delete("pods", `${nameOf(index)}-00001-pod`);
     },
     async fill() {
+      await inParallel(
+        indexes.filter((index) => index % APPS_PER_TENANT === 0),
+        16,
+        addTenantOf,
+      );
       await inParallel(indexes, 16, add);
       await sleep(1000);
     },

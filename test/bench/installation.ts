@@ -24,7 +24,7 @@ const SETTINGS = {
 export async function install(kubeconfig: string, count: number) {
   const namespace = newNamespace();
   const tenants = Math.ceil(count / APPS_PER_TENANT);
-  console.error(`Opening ${tenants} tenants.`);
+  console.error(`Writing ${count} apps in ${tenants} tenants to the API server.`);
   const start = async () => {
     const config = { internalApps: { namespace, ...SETTINGS } };
     const dataPlane = await launchDataPlane(kubeconfig, {
@@ -46,15 +46,14 @@ export async function install(kubeconfig: string, count: number) {
     return { dataPlane, controlPlane, addControlPlane, stop: () => controlPlane.stop().then(() => dataPlane.stop()) };
   };
   const empty = await start();
-  const fleet = await openFleet(kubeconfig, count, empty.controlPlane);
+  const fleet = await openFleet(kubeconfig, namespace, count, empty.controlPlane);
   await empty.stop();
-  console.error(`Writing ${count} apps to the API server.`);
   await fleet.fill();
   const otherWatches = await openWatches(kubeconfig);
   return { ...(await start()), kubeconfig, fleet, count, tenants, otherWatches };
 }
 
-/** The data plane first gives each app that it finds an alias, which no measure should overlap. */
+/** The data plane first fills the tenants' namespaces and gives each app an alias, which no measure should overlap. */
 async function untilSettled({ url }): Promise<void> {
   while (!(await fetch(`${url}/readyz`)).ok) await sleep(500);
   const requests = async () =>

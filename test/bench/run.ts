@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
 import { cachedGet, ordinaryCall } from "./cached-get.ts";
+import { etcdVersion } from "./etcd-version.ts";
 import { freshness, scale } from "./freshness.ts";
 import { gate } from "./gate.ts";
 import { greedyCaller } from "./greedy-caller.ts";
@@ -54,7 +55,7 @@ const small = once(async () => install(await newKubeconfig(), Math.ceil(options.
 const large = once(async () => install(await newKubeconfig(), options.apps));
 
 execFileSync(process.execPath, ["scripts/bundle.ts"], { stdio: "inherit" });
-console.log(`${cpus().length} cores of ${cpus()[0].model}, Node.js ${process.version}\n`);
+console.log(`${cpus().length} cores of ${cpus()[0].model}, Node.js ${process.version}, etcd ${await etcdVersion()}\n`);
 console.log("| Measure | Figure | Target |\n|---|---|---|");
 try {
   for (const name of chosen) await PARTS[name]({ kubeconfig, small, large });

@@ -1,4 +1,5 @@
 import { openWatches } from "./api-server-metrics.ts";
+import { allowsListsFromCache, etcdVersion } from "./etcd-version.ts";
 import { benchApp } from "./fleet.ts";
 import { median, report } from "./stats.ts";
 
@@ -19,6 +20,14 @@ export async function watches(setting): Promise<void> {
 
 /** The first deploy makes the tenant's namespace. The second is another new app, so it differs only in that. */
 export async function firstDeploy({ large }): Promise<void> {
+  if (!allowsListsFromCache(await etcdVersion())) {
+    return report(
+      "A tenant's first deploy",
+      "not measured: put etcd 3.5.13 or later on PATH",
+      "at most 2 s longer",
+      false,
+    );
+  }
   const { controlPlane, count, tenants } = await large();
   async function timeDeploy(project: string, name: string) {
     const started = performance.now();
