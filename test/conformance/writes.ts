@@ -53,11 +53,14 @@ export function writeScenarios(scenario: Scenario): void {
     const id = api.id("svc", { domain: "x-dev" });
     const first = await api.deploy(id);
     for (const rival of [api.id("svc", { project: `${api.project}-x` }), { ...id, name: "SVC" }]) {
-      await expect(api.deploy(rival)).rejects.toMatchObject(
-        refusal(Code.FailedPrecondition, `${api.project}/x-dev/svc`),
-      );
       await expect(api.get(rival)).rejects.toMatchObject({ code: Code.NotFound });
       await expect(api.setState(rival, Spec_DesiredState.STOPPED)).rejects.toMatchObject({ code: Code.NotFound });
+      await api.apps.delete({ appId: rival });
+      // With tenants it gets a name of its own. In one namespace it is refused.
+      await api.deploy(rival, { version: "rival" }).then(
+        ({ status }) => expect(status.ingress.vpcUrl).not.toBe(first.status.ingress.vpcUrl),
+        (error) => expect(error).toMatchObject(refusal(Code.FailedPrecondition, `${api.project}/x-dev/svc`)),
+      );
       await api.apps.delete({ appId: rival });
     }
     expect((await api.get(id)).spec).toEqual(first.spec);

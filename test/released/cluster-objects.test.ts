@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { fromJson } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
-import { KNATIVE } from "@flyte-apps/kube";
+import { ClusterError, KNATIVE } from "@flyte-apps/kube";
 import { knativeAdmission, MemoryCluster } from "@flyte-apps/local-cluster";
 import { AppSchema, Status_DeploymentStatus as Phase, phaseOf } from "@flyte-apps/shared/api";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -20,17 +20,17 @@ describe.each(CLUSTERS)(
   "the objects in $name",
   ({ allowZeroInitialScale, recordedAt, env, objects, apps, secrets = [] }) => {
     /** The clock goes back to the time of the recording, as a canary's step would be long over otherwise. */
-    async function open(local = {}) {
+    async function open({ local = {}, overrides = {} } = {}) {
       const clock = movableClock();
       onTestFinished(() => clock[Symbol.dispose]());
       if (recordedAt) clock.skip(Date.parse(recordedAt) - Date.now());
       const stored = Object.entries(objects).flatMap(([resource, items]) => items.map((item) => [resource, item]));
       const storage = { load: () => structuredClone(stored), save() {}, remove() {} };
       const admit = knativeAdmission({ allowZeroInitialScale });
-      return {
-        ...(await dataPlaneInProcess({ store: new MemoryCluster({ namespace: "flyte", admit, storage }), env, local })),
-        clock,
-      };
+      const store = new MemoryCluster({ namespace: "flyte", admit, storage });
+      // As the changelog's steps say. The reconciler would otherwise begin to close the apps.
+      const upgrading = { FLYTE_INTERNAL_APPS_PUBLIC_ROUTES: env?.FLYTE_APPS_GATE_ENABLED ? "anonymous" : "all" };
+      return { ...(await dataPlaneInProcess({ store, env: { ...upgrading, ...env }, local, overrides })), clock };
     }
 
     /** Has Knative move one app until `check` passes. The stepped Knative takes every Revision that it sees for its own. */
@@ -56,7 +56,9 @@ describe.each(CLUSTERS)(
     }
 
     test("are listed, and give the same apps and history", async () => {
-      const plane = await open();
+      // No Knative answers the reconciler's first step here, so that would leave an app half way.
+      const conflict = () => Promise.reject(new ClusterError(409, "held up by the test"));
+      const plane = await open({ overrides: { patch: conflict, update: conflict } });
       expect(await listedNames(plane)).toEqual(apps.map((recorded) => idOf(recorded).name));
       for (const recorded of apps) {
         await expectSameAnswers(plane, recorded);
@@ -113,7 +115,7 @@ describe.each(CLUSTERS)(
 
     test.each(inRollout("PHASE_CANARY"))("let $app.metadata.id.name go on to its next step", async (recorded) => {
       const figures = async (_, { end }) => new Map([[end, { requests: 100, errors: 0, latencyMs: 10 }]]);
-      const plane = await open({ figures });
+      const plane = await open({ local: { figures } });
       const { policy } = recorded.getRollout.rollout;
       const stepEnd = async () => (await rolloutAnswer(plane, recorded)).rollout.stepEndsAt;
       await until(plane, recorded, async () => expect(await stepEnd()).toBeDefined());

@@ -1,7 +1,7 @@
 import { DNS_LABEL, DNS_SUBDOMAIN, isLabelKey, LABEL_VALUE } from "@flyte-apps/kube/names";
+import { sizeOf } from "@flyte-apps/kube/quantity";
 import { flag, integer, listOf, matching, neverEmpty, oneOf, section, text } from "@flyte-apps/server/config";
 import { z } from "zod";
-import { sizeOf } from "./model/translate/quantity.ts";
 import { networkKeys, ownNetworkKeys, releaseKeys } from "./tenant-network-config.ts";
 
 const key = text.refine(isLabelKey, "must be a Kubernetes label key");

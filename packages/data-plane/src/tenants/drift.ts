@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import type { KubeObject, StringMap } from "@flyte-apps/kube";
+import { sizeOf } from "@flyte-apps/kube/quantity";
 import { isRecord } from "@flyte-apps/shared";
 import { z } from "zod";
 import { readJson } from "../model/stored/annotations.ts";
-import { sizeOf } from "../model/translate/quantity.ts";
 
 /** What we last wrote to an object: a digest of it, and the keys to remove once the settings no longer have them. */
 const APPLIED = "flyte.org/apps-applied";

@@ -1,7 +1,7 @@
 import type { StringMap } from "@flyte-apps/kube";
+import { sizeOf } from "@flyte-apps/kube/quantity";
 import type { Settings } from "../../config.ts";
 import { settingsOfTenant, type Tenant } from "../tenancy.ts";
-import { sizeOf } from "../translate/quantity.ts";
 import { GPU_RESOURCES, type Size } from "./size.ts";
 
 /** Kubernetes refuses a pod if one of its containers requests none of a resource that has a quota. */

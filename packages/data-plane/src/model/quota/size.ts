@@ -1,5 +1,5 @@
 import { type PodContainer, type PodSpec, QUEUE_PROXY, type RevisionTemplate, type StringMap } from "@flyte-apps/kube";
-import { sizeOf } from "../translate/quantity.ts";
+import { sizeOf } from "@flyte-apps/kube/quantity";
 
 /** Whole numbers, so that sums are exact. Memory is in bytes. */
 export interface Size {

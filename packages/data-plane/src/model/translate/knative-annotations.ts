@@ -1,7 +1,7 @@
 // Knative's fixed rules for the annotations that a pod payload may set. Limits that its settings give are left to it.
 import { KNATIVE, type StringMap } from "@flyte-apps/kube";
+import { sizeOf } from "@flyte-apps/kube/quantity";
 import { parseDuration } from "@flyte-apps/shared";
-import { sizeOf } from "./quantity.ts";
 import { MAX_INT32, MIN_WINDOW_SECONDS } from "./scaling.ts";
 
 const AUTOSCALING = "autoscaling.knative.dev/";

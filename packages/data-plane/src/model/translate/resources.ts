@@ -1,9 +1,10 @@
 import type { StringMap } from "@flyte-apps/kube";
 import { isLabelKey } from "@flyte-apps/kube";
+import { sizeOf } from "@flyte-apps/kube/quantity";
 import { GPUAccelerator_DeviceClass as DeviceClass, type Spec } from "@flyte-apps/shared/api";
 import type { Mistakes } from "./mistakes.ts";
 import { allContainers, type Draft } from "./payload.ts";
-import { checkQuantity, sizeOf } from "./quantity.ts";
+import { checkQuantity } from "./quantity.ts";
 
 const DEVICE_RESOURCES: Record<number, string> = {
   [DeviceClass.NVIDIA_GPU]: "nvidia.com/gpu",
