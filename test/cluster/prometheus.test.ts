@@ -133,7 +133,10 @@ test("a refusals query must give a series for each status", async () => {
 test("doctor tells a Prometheus that has apps' requests from one that has none or is down", async () => {
   async function findings(revision, env?) {
     const cluster = {
-      list: async () => ({ items: [{ metadata: { name: revision }, status: { desiredReplicas: 1 } }] }),
+      in: () => cluster,
+      list: async () => ({
+        items: [{ metadata: { name: revision, namespace: "flyte" }, status: { desiredReplicas: 1 } }],
+      }),
       request: async () => ({ data: {} }),
     };
     return checkPrometheus({ cluster, settings: settingsWith(env), knativeNamespace: "knative-serving" });
