@@ -57,8 +57,11 @@ describe.each(CLUSTERS)(
 
     test("are listed, and give the same apps and history", async () => {
       // No Knative answers the reconciler's first step here, so that would leave an app half way.
-      const conflict = () => Promise.reject(new ClusterError(409, "held up by the test"));
-      const plane = await open({ overrides: { patch: conflict, update: conflict } });
+      const heldUp = (verb) =>
+        function (resource, ...rest) {
+          return resource === "services" ? Promise.reject(new ClusterError(409, "")) : this[verb](resource, ...rest);
+        };
+      const plane = await open({ overrides: { patch: heldUp("patch"), update: heldUp("update") } });
       expect(await listedNames(plane)).toEqual(apps.map((recorded) => idOf(recorded).name));
       for (const recorded of apps) {
         await expectSameAnswers(plane, recorded);
