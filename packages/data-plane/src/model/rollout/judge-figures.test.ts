@@ -26,6 +26,8 @@ test.for([
   ["no errors, and no old figures to hold latency against", undefined, had(100, 0, 9000), WAIT, HEALTHY],
   ["latency at the limit", had(900), had(100, 0, 200), HEALTHY, HEALTHY],
   ["latency over it", had(900), had(100, 0, 201), HEALTHY, FAULT],
+  ["latency over it in a few requests, which may be chance", had(200, 0, 64), had(22, 0, 168), HEALTHY, WAIT],
+  ["latency far over it in a few requests", had(200, 0, 80), had(21, 0, 2346), HEALTHY, FAULT],
   ["ten times a latency of 3 ms", had(900, 0, 3), had(100, 0, 30), HEALTHY, HEALTHY],
   ["no figure for latency", had(900), { requests: 100, errors: 0 }, "noLatency", "noLatency"],
   ["a 404 that both give", failed(900, { "http 404": 270 }), failed(100, { "http 404": 33 }), HEALTHY, HEALTHY],

@@ -6,6 +6,8 @@ import { differSurely, percentOf, type Rate } from "./rates.ts";
 
 /** Twice 3 ms is noise, and no reason to abort. */
 const MIN_LATENCY_RISE_MS = 50;
+/** The 95th percentile of fewer requests rests on less than five of them, so it counts only far past the limit. */
+const SURE_LATENCY = { requests: 100, timesLimit: 3 };
 
 /** Both versions' figures over one window. A version that had no requests has none. */
 export interface Pair {
@@ -87,12 +89,14 @@ function judgePair(pair: Pair, canary: Canary, share: number, isOver: boolean): 
   }
 
   const [ownMs = 0, oldMs = Number.POSITIVE_INFINITY] = [own.latencyMs, old?.latencyMs];
-  if (isOver && ownMs > Math.max(oldMs * canary.maxLatencyRatio, oldMs + MIN_LATENCY_RISE_MS)) {
+  const limitMs = Math.max(oldMs * canary.maxLatencyRatio, oldMs + MIN_LATENCY_RISE_MS);
+  const isSlow = isOver && ownMs > limitMs;
+  if (isSlow && (own.requests >= SURE_LATENCY.requests || ownMs > limitMs * SURE_LATENCY.timesLimit)) {
     const figures = `${rounded(ownMs)} ms, against the old version's ${rounded(oldMs)} ms`;
     return { fault: `${evidence} its latency was ${figures}. The limit is ${canary.maxLatencyRatio} times that.` };
   }
   // More requests will show whether an excess is chance, and more time whether the open requests hang.
-  if (excesses.length > 0 || isOverLimit(openRate)) return { lacks: "fewRequests" };
+  if (isSlow || excesses.length > 0 || isOverLimit(openRate)) return { lacks: "fewRequests" };
   return own.latencyMs === undefined ? { lacks: "noLatency" } : { isHealthy: true };
 }
 
