@@ -33,6 +33,15 @@ describe.each(CLUSTERS)(
       return { ...(await dataPlaneInProcess({ store, env: { ...upgrading, ...env }, local, overrides })), clock };
     }
 
+    /** With no Knative to answer it, the reconciler's first step would leave an app half way. */
+    function openAsStored() {
+      const heldUp = (verb) =>
+        function (resource, ...rest) {
+          return resource === "services" ? Promise.reject(new ClusterError(409, "")) : this[verb](resource, ...rest);
+        };
+      return open({ overrides: { patch: heldUp("patch"), update: heldUp("update") } });
+    }
+
     /** Has Knative move one app until `check` passes. The stepped Knative takes every Revision that it sees for its own. */
     function until({ store }, recorded, check) {
       const { name } = objects.services.find(
@@ -56,12 +65,7 @@ describe.each(CLUSTERS)(
     }
 
     test("are listed, and give the same apps and history", async () => {
-      // No Knative answers the reconciler's first step here, so that would leave an app half way.
-      const heldUp = (verb) =>
-        function (resource, ...rest) {
-          return resource === "services" ? Promise.reject(new ClusterError(409, "")) : this[verb](resource, ...rest);
-        };
-      const plane = await open({ overrides: { patch: heldUp("patch"), update: heldUp("update") } });
+      const plane = await openAsStored();
       expect(await listedNames(plane)).toEqual(apps.map((recorded) => idOf(recorded).name));
       for (const recorded of apps) {
         await expectSameAnswers(plane, recorded);
@@ -87,11 +91,14 @@ describe.each(CLUSTERS)(
     test.each(apps.filter(({ phase }) => phase))(
       "leave $app.metadata.id.name $phase, with the same rollout",
       async (recorded) => {
-        const plane = await open();
+        const stored = await openAsStored();
         // A canary's step begins again.
         const { notes, stepEndsAt, ...rollout } = recorded.getRollout.rollout ?? {};
-        expect(phaseOf(await plane.get(idOf(recorded)))).toBe(Phase[recorded.phase]);
-        if (!recorded.getRollout.rollout) return expect((await rolloutAnswer(plane, recorded)).rollout).toBeUndefined();
+        expect(phaseOf(await stored.get(idOf(recorded)))).toBe(Phase[recorded.phase]);
+        if (!recorded.getRollout.rollout)
+          return expect((await rolloutAnswer(stored, recorded)).rollout).toBeUndefined();
+        await stored.close();
+        const plane = await open();
         await until(plane, recorded, async () =>
           expect((await rolloutAnswer(plane, recorded)).rollout).toMatchObject(rollout),
         );
