@@ -8,7 +8,7 @@ import { launchControlPlane, scratchFolder } from "../support/servers.ts";
 const folder = scratchFolder();
 // Each process checks the whole configuration, so the data plane's keys and their rules are in both images.
 const KUBERNETES =
-  /@kubernetes\/client-node|packages\/(data-plane|local-cluster|kube)\/(?!src\/((prometheus-)?config\.ts|names\.ts|pod-schema\/))/;
+  /@kubernetes\/client-node|packages\/(data-plane|local-cluster|kube)\/(?!src\/(([a-z-]+-)?config\.ts|names\.ts|quantity\.ts|pod-schema\/))/;
 let sources: Record<string, string[]>;
 
 beforeAll(async () => {
