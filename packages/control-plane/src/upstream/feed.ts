@@ -4,6 +4,7 @@ import { type FeedEntry, FeedService } from "@flyte-apps/shared/gen/flyteapps/in
 import type { ControlPlaneContext } from "../config.ts";
 import { HostIndex } from "./host-index.ts";
 import { PeerIndex } from "./peer-index.ts";
+import { StringPool } from "./string-pool.ts";
 import type { Upstream } from "./upstream.ts";
 
 export interface FeedListener {
@@ -97,6 +98,7 @@ export class Feed {
     // older state from another replica.
     const staged = new Map<string, AppRecord | undefined>();
     const stagedAddresses = new Map<string, string>();
+    const pool = new StringPool();
     let lastProgress = { text: "", time: 0 };
     try {
       for await (const { entries, addresses, addressesAgeMs, position: text } of this.#upstream.stream(
@@ -105,8 +107,8 @@ export class Feed {
         link.signal,
       )) {
         watchdog.refresh();
-        for (const entry of entries) staged.set(appKey(entry), toRecord(entry));
-        for (const { address, app } of addresses) stagedAddresses.set(address, app);
+        for (const entry of entries) staged.set(pool.share(appKey(entry)), toRecord(entry, pool));
+        for (const { address, app } of addresses) stagedAddresses.set(address, pool.share(app));
         if (!text) continue;
         const position = parsePosition(text);
         if (covers(position, this.#promised)) {
@@ -114,6 +116,7 @@ export class Feed {
           this.#commit(staged, position, listener);
           staged.clear();
           stagedAddresses.clear();
+          pool.clear();
         }
         // Only a feed that stands still is given up: one that is merely slow would lose more by starting over.
         if (text !== lastProgress.text || covers(position, this.#upstream.floor))
@@ -147,10 +150,15 @@ export class Feed {
   }
 }
 
-function toRecord(entry: FeedEntry): AppRecord | undefined {
+/** The mirror keeps these for every app, so they are made as small as they can be. */
+function toRecord(entry: FeedEntry, pool: StringPool): AppRecord | undefined {
   const { project, domain, name, uid, app, route, peering } = entry;
+  if (app.length === 0) return undefined;
+  // A decoded list has spare room for 16 more items, and a copy has none.
+  if (route) route.hosts = route.hosts.slice();
+  if (peering) peering.namespaces = peering.namespaces.map((namespace) => pool.share(namespace));
   // Copied, because a view would keep its whole message alive.
-  return app.length > 0
-    ? { project, domain, name, uid, route, peering, key: appKey(entry), bytes: new Uint8Array(app) }
-    : undefined;
+  const bytes = new Uint8Array(app);
+  const key = pool.share(appKey(entry));
+  return { project: pool.share(project), domain: pool.share(domain), name, uid, route, peering, key, bytes };
 }
