@@ -14,6 +14,8 @@ const COPIES_AT_ONCE = 4;
 
 /** Takes every move to its end. Like the reconciler it acts on what the index shows, so every replica runs it. */
 export async function runMover(options: RunOptions & { index: AppIndex }, logger: Logger, signal: AbortSignal) {
+  // A replica that sees one namespace sees half of a move, and would take the wrong step.
+  if (!options.settings.tenants.enabled) return;
   const { view, changes } = options.index;
   /** By KService name. */
   const tenantsLeaving = new Map<string, string>();
