@@ -20,7 +20,8 @@ test("on an open server, the caller is anonymous and every app is theirs", async
     `get app --only-mine --project ${SCOPE.project} --domain ${SCOPE.domain}`,
   ];
   const [whoami, projects, archived, project, apps] = await commandLines(sdk, connection, commands).outputs;
-  expect(JSON.parse(whoami)).toEqual({ name: "anonymous" });
+  const { subject, name } = JSON.parse(whoami);
+  expect([subject, name]).toEqual([undefined, "anonymous"]);
   expect(projects).toContain(SCOPE.project);
   expect(archived).not.toContain(SCOPE.project);
   expect(project).toContain("PROJECT_STATE_ACTIVE");

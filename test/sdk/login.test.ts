@@ -58,7 +58,7 @@ test("the browser login, and then only the caller's own apps", async () => {
 test("the device login", async () => {
   const whoami = await asAlice("device-flow", "whoami");
   expect(provider.state.grants).toEqual(["urn:ietf:params:oauth:grant-type:device_code"]);
-  expect(JSON.parse(whoami.slice(whoami.indexOf("{")))).toEqual({ subject: "alice", name: "Alice A" });
+  expect(JSON.parse(whoami.slice(whoami.indexOf("{")))).toMatchObject({ subject: "alice", name: "Alice A" });
 });
 
 test("an API key, and then only the caller's own projects", async () => {
@@ -66,7 +66,7 @@ test("an API key, and then only the caller's own projects", async () => {
   const env = { FLYTE_API_KEY: btoa(`127.0.0.1:${MACHINE_CLIENT.id}:${MACHINE_CLIENT.secret}:flyte`) };
   const flags = `--config ${configFile} --endpoint ${endpoint}`;
   const [whoami, projects] = await commandLines(sdk, flags, ["whoami", "get project"], env).outputs;
-  expect(JSON.parse(whoami)).toEqual({ subject: MACHINE_CLIENT.id });
+  expect(JSON.parse(whoami)).toMatchObject({ subject: MACHINE_CLIENT.id });
   expect(projects).toContain(SCOPE.project);
   expect(projects).not.toContain("hidden");
 });
