@@ -59,7 +59,7 @@ export function writeScenarios(scenario: Scenario): void {
       // With tenants it gets a name of its own. In one namespace it is refused.
       await api.deploy(rival, { version: "rival" }).then(
         ({ status }) => expect(status.ingress.vpcUrl).not.toBe(first.status.ingress.vpcUrl),
-        (error) => expect(error).toMatchObject(refusal(Code.FailedPrecondition, `${api.project}/x-dev/svc`)),
+        (error) => expect(error).toMatchObject(refusal(Code.FailedPrecondition, "clashes with another app")),
       );
       await api.apps.delete({ appId: rival });
     }
