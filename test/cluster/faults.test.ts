@@ -4,7 +4,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { nodeApp } from "../support/apps.ts";
 import { collect } from "../support/client.ts";
 import { type Load, startLoad } from "./faults/load.ts";
-import { eventually, KNATIVE_PATH, type Rig, startRig } from "./faults/rig.ts";
+import { eventually, knativePathOf, type Rig, startRig } from "./faults/rig.ts";
 
 let rig: Rig;
 beforeAll(async () => {
@@ -13,6 +13,7 @@ beforeAll(async () => {
 afterEach(() => rig.mend());
 afterAll(() => rig?.close());
 
+const KNATIVE_PATH = knativePathOf("aside");
 const UNAVAILABLE = { code: Code.Unavailable };
 const idOf = (name: string) => ({ project: "aside", domain: "dev", name });
 const stoppedApp = (name: string) => nodeApp(idOf(name), { desiredState: Spec_DesiredState.STOPPED });

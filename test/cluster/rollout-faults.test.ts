@@ -5,6 +5,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { CRASH, nodeApp } from "../support/apps.ts";
 import { collect } from "../support/client.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
+import { tenantNamespace } from "../support/tenants.ts";
 import { eventually, type Rig, startRig } from "./faults/rig.ts";
 
 /** A Prometheus by whose figures every Revision is healthy. Each query is just its own name. */
@@ -58,7 +59,7 @@ test.for([
   const id = { project: "rollouts", domain: "dev", name };
   const kservice = `${name}-rollouts-dev`;
   const { admin, get } = rig.apis[0];
-  const cluster = connectKubernetes({ namespace: "flyte", kubeconfig: rig.kube.kubeconfig });
+  const cluster = connectKubernetes({ namespace: tenantNamespace(id), kubeconfig: rig.kube.kubeconfig });
   await eventually(() => admin.deploy({ app: nodeApp(id) }));
   await eventually(async () => expect(phaseOf(await get(id))).toBe(Phase.ACTIVE));
 

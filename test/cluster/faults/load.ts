@@ -6,7 +6,7 @@ import { SpecSchema } from "@flyte-apps/shared/api";
 import { expect } from "vitest";
 import { CheckedClient, type WriteKind } from "./checked-client.ts";
 import { Ledger, stepOf } from "./ledger.ts";
-import { eventually, KNATIVE_PATH, type Rig } from "./rig.ts";
+import { eventually, knativePathOf, type Rig } from "./rig.ts";
 
 /** Each app's writes, repeated. Mostly stopped apps, which are cached at once and cost no process. */
 const SCRIPTS: Record<string, WriteKind[]> = {
@@ -91,7 +91,7 @@ export function startLoad(rig: Rig) {
   async function storedSteps() {
     const { items } = await rig.kube.request(
       "GET",
-      `${KNATIVE_PATH}/services?labelSelector=flyte.org/project=${project}`,
+      `${knativePathOf(project)}/services?labelSelector=flyte.org/project=${project}`,
     );
     const specOf = ({ annotations }) => fromBinary(SpecSchema, Buffer.from(annotations["flyte.org/spec"], "base64"));
     return Object.fromEntries(
@@ -137,7 +137,7 @@ export function startLoad(rig: Rig) {
       finishing = true;
       closed.abort();
       await Promise.all([...workers, ...watchers]);
-      await rig.kube.request("DELETE", `${KNATIVE_PATH}/services?labelSelector=flyte.org/project=${project}`);
+      await rig.kube.request("DELETE", `${knativePathOf(project)}/services?labelSelector=flyte.org/project=${project}`);
     },
   };
 }

@@ -3,12 +3,14 @@ import { connect } from "../../support/client.ts";
 import { startKnativeStandIn } from "../../support/knative-stand-in.ts";
 import { startKubeApi } from "../../support/kube-api.ts";
 import { type Launched, type LaunchOptions, launchControlPlane, launchDataPlane } from "../../support/servers.ts";
+import { tenantNamespace } from "../../support/tenants.ts";
 import { startApiProxy } from "./api-proxy.ts";
 import { startLink } from "./link.ts";
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
-export const KNATIVE_PATH = "/apis/serving.knative.dev/v1/namespaces/flyte";
+export const knativePathOf = (project: string) =>
+  `/apis/serving.knative.dev/v1/namespaces/${tenantNamespace({ project, domain: "dev" })}`;
 
 export const eventually = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 75_000, interval: 100 });
 
