@@ -119,7 +119,7 @@ ingress:
   tlsSecret: ""
   annotations: {}
 
-# The policies of the release's own pods. They have an effect only if the cluster's network plugin enforces them.
+# These have an effect only if the cluster's network plugin enforces them.
 networkPolicy:
   # Admits only the control plane to the data plane's API, and only the gateway to its ports for reports and the bucket.
   enabled: true
@@ -127,6 +127,21 @@ networkPolicy:
   apiFrom: []
   # NetworkPolicyPeers that may reach /metrics. Empty admits all.
   metricsFrom: []
+  # Has Knative's cluster-local gateway and activator refuse tenants' pods; see docs/network.md.
+  knative:
+    # auto does so in each namespace that exists and has no ingress policy of yours. Tools that use `helm template`
+    # cannot see that, and need true.
+    enabled: auto
+    pods:
+      gateway:
+        namespace: kourier-system
+        podLabels: { app: 3scale-kourier-gateway }
+        # Stay open to all. Other ports admit only pods, and none of a tenant's.
+        publicPorts: [8080, 8443, 8090, 9443, 9000]
+      activator:
+        namespace: knative-serving
+        podLabels: { app: activator }
+        publicPorts: [9090]
 
 # For the Prometheus Operator. Pods serve /metrics on port 9090 either way.
 serviceMonitor:

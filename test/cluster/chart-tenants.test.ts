@@ -7,7 +7,7 @@ import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { nodeApp } from "../support/apps.ts";
 import { connect } from "../support/client.ts";
-import { newRelease } from "../support/helm.ts";
+import { newRelease, type Release } from "../support/helm.ts";
 import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
 import { runToEnd } from "../support/run-to-end.ts";
 import { INTERNAL_TOKEN, launchDataPlane } from "../support/servers.ts";
@@ -25,9 +25,11 @@ const TENANTS = {
     "named/prod": { namespace: "named", podSecurity: "restricted" },
   },
 };
+const VALUES = { config: { internalApps: { tenants: TENANTS } } };
 const soon = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
 
 let kube: KubeApi;
+let release: Release;
 let kubeconfig: string;
 let internalApps: { tenants: object };
 let asDataPlane: ReturnType<typeof connectKubernetes>;
@@ -43,8 +45,8 @@ const bind = (namespace, changes?) =>
 
 beforeAll(async () => {
   kube = await startKubeApi();
-  const release = await newRelease(kube, "system");
-  await release.apply({ config: { internalApps: { tenants: TENANTS } } });
+  release = await newRelease(kube, "system");
+  await release.apply(VALUES);
   await kube.request("POST", "/api/v1/namespaces", { metadata: { name: "theirs" } });
   internalApps = { ...parse(await release.config()).internalApps, gatewayReports: undefined };
   kubeconfig = await release.kubeconfigOf("flyte-apps-data-plane");
@@ -116,6 +118,28 @@ test("the fence keeps it from giving itself rights anywhere else", async () => {
   const privileged = { ...OURS, "pod-security.kubernetes.io/enforce": "privileged" };
   await expect(make("flyte-x", privileged)).rejects.toThrow("Pod Security level");
   await expect(asDataPlane.in("").list("secrets", {})).rejects.toThrow("forbidden");
+});
+
+test("Knative's pods are guarded where their namespace exists and has no ingress policy of the operator's", async () => {
+  for (const name of ["kourier-system", "knative-serving"])
+    await kube.request("POST", "/api/v1/namespaces", { metadata: { name } });
+  const theirs = { metadata: { name: "theirs" }, spec: { podSelector: {}, policyTypes: ["Ingress"] } };
+  await kube.request("POST", policies("knative-serving"), theirs);
+  const guards = async () =>
+    (await kube.request("GET", "/apis/networking.k8s.io/v1/networkpolicies?labelSelector=flyte.org/guards")).items;
+  expect(await guards()).toEqual([]);
+  // The second upgrade finds the policy that the first has made.
+  for (const _ of [1, 2]) await release.apply(VALUES);
+  const [{ metadata, spec }, ...others] = await guards();
+  expect([metadata.namespace, others]).toEqual(["kourier-system", []]);
+  const noTenants = { key: "flyte.org/apps-home", operator: "DoesNotExist" };
+  const notMapped = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: ["theirs", "named"] };
+  const noApps = { matchExpressions: [{ key: "serving.knative.dev/service", operator: "DoesNotExist" }] };
+  expect(spec.ingress[0].from).toEqual([
+    { namespaceSelector: { matchExpressions: [noTenants, notMapped] } },
+    { namespaceSelector: { matchExpressions: [noTenants] }, podSelector: noApps },
+  ]);
+  expect(spec.ingress[1].ports.map(({ port }) => port)).not.toContain(8081);
 });
 
 test("the probe of `helm test` passes only if each connection goes as expected", async () => {

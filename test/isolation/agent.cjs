@@ -23,18 +23,29 @@ function send({ host, port, body, ...options }) {
   });
 }
 
-function describe(request) {
+// Some network plugins leave a new pod unwalled for a moment.
+const atStart = Promise.all(JSON.parse(process.env.TRY_AT_START ?? "[]").map(send));
+
+async function describe(request) {
   const addresses = Object.values(networkInterfaces()).flatMap((list) =>
     list.filter(({ internal, address }) => !internal && !address.startsWith("fe80:")).map(({ address }) => address),
   );
   const hasToken = existsSync("/var/run/secrets/kubernetes.io/serviceaccount/token");
-  return { env: process.env, args: process.argv, headers: request.headers, addresses, hasToken };
+  return {
+    env: process.env,
+    args: process.argv,
+    headers: request.headers,
+    addresses,
+    hasToken,
+    atStart: await atStart,
+  };
 }
 
 http
   .createServer(async (request, response) => {
     const [, action, order] = request.url.split("/");
-    const answer = action === "send" ? await send(JSON.parse(Buffer.from(order, "base64url"))) : describe(request);
+    const answer =
+      action === "send" ? await send(JSON.parse(Buffer.from(order, "base64url"))) : await describe(request);
     response.setHeader("content-type", "application/json").end(JSON.stringify(answer));
   })
   .listen(process.env.PORT);

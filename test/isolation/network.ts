@@ -42,6 +42,15 @@ export function networkTests(scene: () => Scene): void {
     await Promise.all(agents.flatMap((agent) => addresses.map((address) => expectClosed(agent, address, headers))));
   });
 
+  test("no app reaches Knative's gateway or activator in its first moment either", () => {
+    const { victim, sibling, intruders } = scene();
+    const answers = [victim, sibling, ...intruders].flatMap(({ atStart }) => atStart);
+    expect(
+      answers.map(({ isConnected }) => isConnected),
+      "see networkPolicy.knative in the chart",
+    ).toEqual(Array(8).fill(false));
+  });
+
   test("an app reaches neither the data plane nor the addresses given with --closed, and has no token", async () => {
     const { target, intruders } = scene();
     for (const address of [target.dataPlane ?? [], target.closed ?? []].flat())

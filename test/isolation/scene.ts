@@ -74,6 +74,11 @@ export async function setScene(target: Target, parts: Part[], leftovers: AsyncDi
     };
     const id = { project: tenant.project, domain: tenant.domain, name };
     const app = nodeApp(id, { script: AGENT, image: target.image, securityContext });
+    if (parts.includes("network")) {
+      const { env } = app.spec.appPayload.value;
+      const value = JSON.stringify([target.knativeGateway, target.activator].map(hostAndPort));
+      env.push({ ...env[0], key: "TRY_AT_START", value });
+    }
     // An app that names an upload gets its tenant's way to the bucket.
     if (parts.includes("code")) app.spec.appPayload.value.args = ["--", ...args];
     leftovers.defer(async () => void (await api.apps.delete({ appId: id }).catch(() => {})));
@@ -93,10 +98,10 @@ export async function setScene(target: Target, parts: Part[], leftovers: AsyncDi
       expect(status, `${publicUrl} answered ${body}`).toBe(200);
       return body;
     }
-    const { env, args, addresses, hasToken } = await eventually(() => ask("/"));
+    const { env, args, addresses, hasToken, atStart } = await eventually(() => ask("/"));
     /** Has the app make a request from its pod. */
     const send = (order) => ask(`/send/${Buffer.from(JSON.stringify(order)).toString("base64url")}`);
-    return { ...tenant, id, env, rawDataPath: args.at(-1), addresses, hasToken, send };
+    return { ...tenant, id, env, rawDataPath: args.at(-1), addresses, hasToken, atStart, send };
   }
 
   const own = await furnish(project, "prod");

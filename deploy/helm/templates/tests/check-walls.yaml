@@ -40,6 +40,8 @@ containers:
 {{- $home := .Values.appsNamespace.name }}
 {{- $walled := printf "%s-probe-%s" (trunc 48 $home) (include "flyte-apps.uniqueName" . | sha256sum | trunc 8) }}
 {{- $knative := (.Values.gateway).knativeLocalGateway }}
+{{- /* Nothing but the caller's own egress policy closes this one. */}}
+{{- $webhook := printf "webhook.%s.svc:443" (dig "knative" "pods" "activator" "namespace" "knative-serving" .Values.networkPolicy) }}
 {{- /* Walls admit Prometheus to port 9091, so that port shows the listener to be up. */}}
 {{- $figures := printf "listener.%s.svc:9091" $walled }}
 {{- $app := printf "listener.%s.svc:8012" $walled }}
@@ -102,7 +104,7 @@ metadata:
   {{- include "flyte-apps.probeMetadata" (dict "name" (printf "%s-test-outside" $name) "namespace" .Release.Namespace "weight" 4) | nindent 2 }}
 spec:
   restartPolicy: Never
-  {{- include "flyte-apps.probePod" (list . (list "--open" $knative $figures "--closed" $app)) | nindent 2 }}
+  {{- include "flyte-apps.probePod" (list . (list "--open" $knative $webhook $figures "--closed" $app)) | nindent 2 }}
 ---
 apiVersion: v1
 kind: Pod
@@ -111,5 +113,5 @@ metadata:
 spec:
   restartPolicy: Never
   serviceAccountName: probe
-  {{- include "flyte-apps.probePod" (list . (list "--open" $calls "--closed" $knative $figures)) | nindent 2 }}
+  {{- include "flyte-apps.probePod" (list . (list "--open" $calls "--closed" $knative $webhook $figures)) | nindent 2 }}
 {{- end }}

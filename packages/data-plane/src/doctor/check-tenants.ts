@@ -1,4 +1,4 @@
-import { hasStatus } from "@flyte-apps/kube";
+import { ALL_NAMESPACES, hasStatus } from "@flyte-apps/kube";
 import { appKey } from "@flyte-apps/shared";
 import { storedId } from "../model/stored/stored-app.ts";
 import { namespaceOf } from "../model/tenancy.ts";
@@ -8,6 +8,9 @@ import { otherEgressPolicies } from "../tenants/namespaces.ts";
 import { HOME_WALL_NAME, POD_SECURITY_LABEL } from "../tenants/shape.ts";
 import { ourServices } from "./apps.ts";
 import { type Finding, type Installation, someOf, unlessForbidden } from "./check.ts";
+
+/** On the chart's policies for Knative's pods. */
+const GUARD_LABEL = "flyte.org/guards";
 
 type Verdict = Omit<Finding, "subject">;
 
@@ -22,6 +25,8 @@ export async function checkTenants(installation: Installation): Promise<Finding[
   findings.push(await unlessForbidden("home namespace", () => checkHome(installation)));
   const role = settings.tenants.release?.clusterRole;
   if (role) findings.push(await unlessForbidden("fence", () => checkFence(installation, role)));
+  if (role && settings.tenants.network.enabled)
+    findings.push(await unlessForbidden("Knative's walls", () => checkKnativeGuards(installation)));
   for (const name of mappedTenants(settings).keys())
     findings.push(await unlessForbidden(`namespace ${name}`, () => checkMapped(installation, name)));
   return [...findings, await unlessForbidden("apps to move", () => checkMoves(installation))];
@@ -45,6 +50,23 @@ async function checkFence({ cluster }: Installation, name: string): Promise<Verd
     const message = "nothing confines the data plane's RoleBindings, so whoever takes it over can read any Secret";
     return { level: "warn", message, fix: "upgrade the release on Kubernetes 1.30 or later" };
   }
+}
+
+async function checkKnativeGuards({ cluster }: Installation): Promise<Verdict> {
+  const { items } = await cluster.in(ALL_NAMESPACES).list("networkpolicies", { labels: { [GUARD_LABEL]: true } });
+  const guarded = new Set<string | undefined>();
+  for (const { metadata, spec } of items) {
+    const pods = await cluster.in(metadata.namespace ?? "").list("pods", { labels: spec.podSelector.matchLabels });
+    if (pods.items.length > 0) guarded.add(metadata.labels?.[GUARD_LABEL]);
+  }
+  const open = ["gateway", "activator"].filter((part) => !guarded.has(part));
+  if (open.length === 0) return { level: "ok", message: "its gateway and activator refuse tenants' pods" };
+  const message = `no policy of ours guards its ${open.join(" or ")}, so a new pod may reach every app until its own walls are up`;
+  return {
+    level: "warn",
+    message,
+    fix: "set networkPolicy.knative in the chart's values, as docs/network.md describes",
+  };
 }
 
 async function checkMapped({ cluster, settings }: Installation, name: string): Promise<Verdict> {

@@ -14,7 +14,7 @@ interface Targets {
   app: string;
   /** A port of the same pod that admits Prometheus. */
   figures: string;
-  /** Knative's cluster-local gateway and its activator, which lead to every app. */
+  /** Knative's gateway and activator, which lead to every app, and its webhook, which only an egress policy closes. */
   knative: string[];
   /** What apps need. */
   gateway: string;
@@ -50,7 +50,7 @@ export async function checkWalls(installation: Installation, sample: Sample): Pr
       const targets = {
         app: `${listener}:${APP_PORT}`,
         figures: `${listener}:${FIGURES_PORT}`,
-        knative: [localGateway, `activator-service.${knativeNamespace}.svc:80`],
+        knative: [localGateway, `activator-service.${knativeNamespace}.svc:80`, `webhook.${knativeNamespace}.svc:443`],
         gateway: `${settings.callGateway}:80`,
         api: settings.apiUrl && hostAndPort(settings.apiUrl),
       };
@@ -76,7 +76,7 @@ function judgeWalls({ app, figures, knative }: Targets, outside: States, inside:
     return { level: "fail", subject, message, fix };
   }
   if (leaks.length > 0) {
-    const message = `a walled pod reached ${leaks.join(" and ")}, which lead to every tenant's apps`;
+    const message = `a walled pod reached ${leaks.join(" and ")}, so its way into the cluster is not closed`;
     const fix =
       "add the cluster's pod and Service ranges to internalApps.tenants.network.closedRanges, and see that no entry of `allow` covers them";
     return { level: "fail", subject, message, fix };
