@@ -14,7 +14,7 @@ export async function cachedGet({ small }): Promise<void> {
   const { addControlPlane, fleet } = await small();
   const open = await addControlPlane();
   const guarded = await addControlPlane({
-    auth: { tokens: [{ subject: "bench", token: TOKEN, projects: ["bench"] }] },
+    auth: { tokens: [{ subject: "bench", token: TOKEN, projects: [idOf(0).project] }] },
   });
   const largeIds = [];
   for (const kib of [8, 64]) {
