@@ -168,11 +168,11 @@ export class TenantNamespaces {
   }
 
   #tryAgain(namespace: string, failures: unknown[]): void {
-    // These two only mean that we saw an outdated object.
-    const failure = failures.find((error) => !hasStatus(error, 404, 409));
-    if (failure) this.#logger.warn({ namespace, error: messageOf(failure) }, "cannot keep a namespace in shape");
     const backoff = this.#backoffs.get(namespace) ?? new Backoff(RETRY);
     this.#backoffs.set(namespace, backoff);
+    // 404 and 409 only mean that we saw an outdated object, and a first 403 that our RoleBinding is new.
+    const failure = backoff.failures > 0 && failures.find((error) => !hasStatus(error, 404, 409));
+    if (failure) this.#logger.warn({ namespace, error: messageOf(failure) }, "cannot keep a namespace in shape");
     this.#queue.addAfter(namespace, backoff.next());
   }
 
