@@ -161,7 +161,10 @@ test.for([
   const web = await servingApp({ env: { FLYTE_INTERNAL_APPS_PROMETHEUS_URL: url } });
   using _load = setInterval(async () => {
     for (const { revisionName, percent } of (await web.service()).status.traffic)
-      answer(revisionName, percent / 10, (await web.codeOf(revisionName)) === "b" ? behaviour : {});
+      answer(revisionName, percent / 10, {
+        namespace: web.store.namespace,
+        ...((await web.codeOf(revisionName)) === "b" && behaviour),
+      });
   }, 50);
   await web.deploy(appOf("b"), { canary: { steps: [10, 50], stepTime: { seconds: 4n } } });
   await web.says(verdict);
