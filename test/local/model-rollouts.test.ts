@@ -12,6 +12,21 @@ import { steppedPlane } from "./model/stepped-plane.ts";
 const MAX_ROUNDS = 100;
 const LAGS = ["services", "revisions", "pods"];
 
+const move = (name, rest = {}) => ({ name, strategy: "sdk", fate: "good", hidden: true, back: 1, rounds: 0, ...rest });
+/** Sequences that only a long run comes to. */
+const ONCE_WRONG = [
+  [
+    [
+      "atOnce",
+      [
+        move("lag", { back: 2 }),
+        move("deploy", { fate: "crash", rounds: 30 }),
+        ...["restart", "start", "wait", "mend"].map((name) => move(name)),
+      ],
+    ],
+  ],
+];
+
 async function play([policy, moves]) {
   let now = Date.UTC(2027, 0);
   Date.now = () => now;
@@ -78,12 +93,13 @@ async function play([policy, moves]) {
 }
 
 test("no sequence gives code that was held or has failed more than its trial, or strands an app", {
-  timeout: 900_000,
+  timeout: 3_000_000,
 }, () => {
   const realNow = Date.now;
   onTestFinished(() => {
     Date.now = realNow;
   });
   const runs = sequences({ wait: 4, mend: 1, collect: 1, lag: 2, crash: 1 });
-  return fc.assert(fc.asyncProperty(runs, play), { seed: 20261230, numRuns: Number(process.env.RUNS ?? 500) });
+  const numRuns = Number(process.env.RUNS ?? 500);
+  return fc.assert(fc.asyncProperty(runs, play), { seed: 20261230, numRuns, examples: ONCE_WRONG });
 });

@@ -19,7 +19,8 @@ export const anyPodFailure: Finder = ({ live, warnings }) =>
     .find(Boolean);
 
 const podsFail: Finder = (newest) => {
-  if (newest.ready > 0) return undefined;
+  // A rollout judges no pods until it has seen their Revision, and a failure that was told must be one that it knows.
+  if (newest.ready > 0 || !newest.revision) return undefined;
   return anyPodFailure(newest);
 };
 
