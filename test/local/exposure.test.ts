@@ -79,7 +79,10 @@ describe("when the settings change", () => {
   test("nothing opens by itself, and an unchanged deploy opens it with the same pods", async () => {
     const web = await after("anonymous", envOf("on"), envOf("off"));
     expect((await web.get(ID)).status.conditions[0].message).toMatch(/Deploy it again to give it one/);
-    expect([await waysIn(web), web.writes.filter((write) => write.endsWith(" services"))]).toEqual(["cluster-local, no route", []]);
+    expect([await waysIn(web), web.writes.filter((write) => write.endsWith(" services"))]).toEqual([
+      "cluster-local, no route",
+      [],
+    ]);
     await web.apps.create({ app: appOf("a", SPECS.anonymous) });
     await web.until(async () => expect(await waysIn(web)).toBe("public, no login"));
     expect((await web.service()).metadata.generation).toBe(1);
