@@ -15,7 +15,11 @@ function kservice(id: string, namespace = "tenant", uid = "uid") {
 
 function pod({ namespace = "tenant", uid = "uid", deletionTimestamp = undefined, spec = {}, ...status } = {}) {
   const metadata = { name: "pod", namespace, deletionTimestamp, labels: { [KNATIVE.serviceUid]: uid } };
-  return trimPod({ metadata, spec, status: { phase: "Running", podIPs: [{ ip: IP }], ...status } });
+  return trimPod({
+    metadata,
+    spec: { containers: [], ...spec },
+    status: { phase: "Running", podIPs: [{ ip: IP }], ...status },
+  });
 }
 
 const inAMinute = () => new Date(Date.now() + 60_000).toISOString();
