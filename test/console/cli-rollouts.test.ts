@@ -26,7 +26,9 @@ test("a healthy canary shows each step's split and figures, and ends with all th
   expect(plan.stdout).toMatch(/would take these steps:\n {2}1\. .*20%.*60%/s);
 
   await using _ = steadyLoad(url);
-  const { code, stdout, stderr } = await deploy("healthy", { version: "2" }, `--canary 20,60 ${QUICK}`);
+  // The gateway's counts take up to 4 s to reach the command, so a quicker step could end before it shows any.
+  const flags = `--canary 20,60 ${QUICK.replace("2s", "7s")}`;
+  const { code, stdout, stderr } = await deploy("healthy", { version: "2" }, flags);
   expect([code, stdout]).toEqual([0, `${url}\n`]);
   expect(stderr).toMatch(/Canary at 20%, step 1 of 2\n.*Canary at 60%, step 2 of 2\n.*is ready/s);
   expect(stderr).toMatch(
