@@ -147,6 +147,17 @@ export function beside(cluster: Cluster, { metadata }: KubeObject): Cluster {
   return cluster.in(metadata.namespace ?? cluster.namespace);
 }
 
+/** Fails with 409 if the object is no longer as it was seen. */
+export function deleteUnchanged(
+  cluster: Cluster,
+  resource: Resource,
+  { metadata }: KubeObject,
+  signal: AbortSignal,
+): Promise<void> {
+  const { name, uid, resourceVersion } = metadata;
+  return cluster.delete(resource, name, { uid, resourceVersion, signal });
+}
+
 /** The objects of every page. */
 export async function* listAll<R extends Resource>(
   cluster: Cluster,

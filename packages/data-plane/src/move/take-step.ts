@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { beside, ClusterError, type KService } from "@flyte-apps/kube";
+import { beside, ClusterError, deleteUnchanged, type KService } from "@flyte-apps/kube";
 import type { ClusterView } from "../index/cluster-view.ts";
 import { cutAt } from "../model/stored/annotations.ts";
 import { audienceOf } from "../model/stored/audience.ts";
@@ -32,10 +32,8 @@ export async function takeStep(step: Exclude<MoveStep, { do: "wait" }>, options:
       return fail(step.old, step.cause, options);
     case "settle":
       return mark(step.copy, undefined, options);
-    case "delete": {
-      const { name, uid, resourceVersion } = step.service.metadata;
-      return beside(cluster, step.service).delete("services", name, { uid, resourceVersion, signal });
-    }
+    case "delete":
+      return deleteUnchanged(beside(cluster, step.service), "services", step.service, signal);
   }
 }
 

@@ -1,5 +1,5 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { type Cluster, hasStatus, type KubeSecret } from "@flyte-apps/kube";
+import { type Cluster, deleteUnchanged, hasStatus, type KubeSecret } from "@flyte-apps/kube";
 import { unavailable } from "@flyte-apps/shared";
 import {
   contentDigest,
@@ -50,7 +50,7 @@ export async function provide(home: Cluster, namespace: string, provision: Provi
   async function write(current: KubeSecret | undefined, content: SecretContent | undefined) {
     // Kubernetes does not let a Secret's type change.
     if (current && (!content || (content.type ?? "Opaque") !== (current.type ?? "Opaque"))) {
-      await removeUnchanged(cluster, current, signal);
+      await deleteUnchanged(cluster, "secrets", current, signal);
       return undefined;
     }
     const { resourceVersion } = current?.metadata ?? {};
@@ -58,11 +58,6 @@ export async function provide(home: Cluster, namespace: string, provision: Provi
     const secret = { metadata: { name: provision.name, resourceVersion, ...keys }, ...content };
     return current ? cluster.update("secrets", secret, { signal }) : cluster.create("secrets", secret, { signal });
   }
-}
-
-export function removeUnchanged(cluster: Cluster, { metadata }: KubeSecret, signal: AbortSignal): Promise<void> {
-  const { name, uid, resourceVersion } = metadata;
-  return cluster.delete("secrets", name, { uid, resourceVersion, signal });
 }
 
 function nameTaken(name: string, namespace: string): ConnectError {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type Cluster, hasStatus, type KubeSecret, listAll, WorkQueue } from "@flyte-apps/kube";
+import { type Cluster, deleteUnchanged, hasStatus, type KubeSecret, listAll, WorkQueue } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { Backoff, messageOf } from "@flyte-apps/shared";
 import type { Settings } from "../config.ts";
@@ -8,7 +8,7 @@ import { usesBucketProxy } from "../model/bucket-folders.ts";
 import { contentDigest, providedSelector, sourceOf, wantedAt } from "../model/stored/provided-secret.ts";
 import { isInScope } from "../model/stored/stored-secret.ts";
 import type { Tenant } from "../model/tenancy.ts";
-import { provide, removeUnchanged } from "./provide.ts";
+import { provide } from "./provide.ts";
 import { bucketKey, type Provision, pullSecretCopy, storedSecretCopy } from "./provisions.ts";
 import { SecretSources } from "./secret-sources.ts";
 import { SecretUses } from "./secret-uses.ts";
@@ -180,7 +180,7 @@ export class SecretKeeper {
     for (const secret of found.values()) {
       const keptUntil = this.#mayBeInUse(secret, namespace) ? Infinity : wantedAt(secret) + GRACE_MS;
       const copy = this.#asCopy(secret);
-      if (keptUntil <= Date.now()) await removeUnchanged(cluster, secret, signal);
+      if (keptUntil <= Date.now()) await deleteUnchanged(cluster, "secrets", secret, signal);
       else {
         if (copy && this.#isOutdated(secret)) await provide(this.#home, namespace, copy, { signal, onlyIfThere: true });
         dueAt = Math.min(dueAt, keptUntil);

@@ -5,8 +5,7 @@ import type { Settings } from "../config.ts";
 import { tooManyApps } from "../model/quota/fit.ts";
 import { limitsOf } from "../model/quota/limits.ts";
 import { ownerAmong } from "../model/stored/move-state.ts";
-import { FLYTE_KEYS } from "../model/stored/names.ts";
-import { storedId } from "../model/stored/stored-app.ts";
+import { storedId, tenantLabels } from "../model/stored/stored-app.ts";
 import { type Tenant, tenantKey } from "../model/tenancy.ts";
 import type { AppFinder } from "./app-finder.ts";
 import { inLeaseQueue } from "./lease-queue.ts";
@@ -56,12 +55,7 @@ export class AppLimit {
 
 /** As the API server has them now, in whichever namespace they lie. */
 export function servicesOfTenant(finder: AppFinder, tenant: Tenant, signal: AbortSignal): Promise<KService[]> {
-  const labels = {
-    [FLYTE_KEYS.managed]: "true",
-    [FLYTE_KEYS.project]: tenant.project,
-    [FLYTE_KEYS.domain]: tenant.domain,
-  };
-  return finder.matching({ labels }, signal);
+  return finder.matching({ labels: tenantLabels(tenant) }, signal);
 }
 
 /** One KService for each app, leaving out the second one of a move and those that are being deleted. */

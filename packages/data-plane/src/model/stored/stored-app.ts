@@ -123,13 +123,13 @@ export function sameContent(a: Content, b: Content): boolean {
   return isSameSpec && encodeDescription(a.metadata) === encodeDescription(b.metadata);
 }
 
+/** Selects all of a tenant's KServices. */
+export function tenantLabels({ project, domain }: Omit<AppName, "name">): StringMap {
+  return { [FLYTE_KEYS.managed]: "true", [FLYTE_KEYS.project]: project, [FLYTE_KEYS.domain]: domain };
+}
+
 export function identityLabels(id: AppName): StringMap {
-  return {
-    [FLYTE_KEYS.managed]: "true",
-    [FLYTE_KEYS.project]: id.project,
-    [FLYTE_KEYS.domain]: id.domain,
-    [FLYTE_KEYS.name]: id.name,
-  };
+  return { ...tenantLabels(id), [FLYTE_KEYS.name]: id.name };
 }
 
 export function specAnnotations(spec: Spec): StringMap {
