@@ -288,7 +288,7 @@ describe("callers of other tenants", () => {
     for (const app of others) await planes.deploy(app);
     const [db, other] = [await planes.deploy(DB), await planes.deploy(OTHER)];
     await eventually(planes, DB, db).toBe(`${DB} > db-red-dev`);
-    expect(await outcome(planes, OTHER, db)).toBe(404);
+    await eventually(planes, OTHER, db).toBe(404);
 
     expect((await change(planes, { add: [OTHER] })).url).toBe(`http://${db}`);
     await eventually(planes, OTHER, db).toBe(`${OTHER} > db-red-dev`);

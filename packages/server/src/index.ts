@@ -14,6 +14,7 @@ export * from "./request-report.ts";
 export * from "./rpc/decode-request.ts";
 export * from "./rpc/framing.ts";
 export * from "./rpc/http-call.ts";
+export { inProcessTransport } from "./rpc/in-process.ts";
 export { callerNameKey, codeName, rpcName } from "./rpc/observe.ts";
 export * from "./rpc/pre-encoded.ts";
 export * from "./rpc/rpc-handler.ts";

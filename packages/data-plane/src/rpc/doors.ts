@@ -1,15 +1,15 @@
-import { Code, ConnectError, type ConnectRouter, createRouterTransport, type Interceptor } from "@connectrpc/connect";
+import { Code, ConnectError, type ConnectRouter, type Interceptor } from "@connectrpc/connect";
 import {
   bearerToken,
   createRpcHandler,
   formatPosition,
   INTERNAL_HEADER,
   INTERNAL_PREFIX,
+  inProcessTransport,
   type RpcOptions,
-  routerOptions,
   tokenDigest,
 } from "@flyte-apps/server";
-import { DECODE_OPTIONS, SetupError } from "@flyte-apps/shared";
+import { SetupError } from "@flyte-apps/shared";
 import type { DataPlaneContext } from "../config.ts";
 import type { ClusterView } from "../index/cluster-view.ts";
 
@@ -35,10 +35,7 @@ export function openDoors(serverContext: DataPlaneContext, view: ClusterView, to
   };
   return {
     handle: createRpcHandler(serverContext, own),
-    transport: createRouterTransport(own.routes, {
-      router: routerOptions(serverContext, own),
-      transport: { binaryOptions: DECODE_OPTIONS },
-    }),
+    transport: inProcessTransport(serverContext, own),
     link: link && {
       port: link.port,
       tls: { certFile: link.certFile, keyFile: link.keyFile, setting: "internalApps.link" },
