@@ -20,6 +20,7 @@ export interface ObjectMeta {
   labels?: StringMap;
   annotations?: StringMap;
   ownerReferences?: OwnerReference[];
+  managedFields?: { operation?: string }[];
 }
 
 export interface KubeObject {

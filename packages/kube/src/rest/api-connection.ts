@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConnectionOptions } from "node:tls";
+import { createSecureContext } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import { injectTrace } from "@flyte-apps/server";
 import { isRecord, messageOf } from "@flyte-apps/shared";
@@ -34,6 +35,8 @@ const CREDENTIALS_TTL_MS = 10_000;
 const MAX_THROTTLE_WAIT_MS = 2000;
 const MAX_RETRY_AFTER_MS = 30_000;
 const TRIES_WHEN_THROTTLED = 3;
+/** A handshake costs more than a write. Load balancers commonly drop a connection that is idle for a minute. */
+const KEEP_ALIVE_MS = 30_000;
 
 /**
  * Sends requests to the API server. The Kubernetes client supplies only the credentials: its own requests
@@ -130,8 +133,9 @@ export class ApiConnection {
   /** HTTP/1.1, so that a log reader who falls behind holds up no other request. */
   #newDispatcher(tls: ConnectionOptions): Dispatcher {
     const uri = this.#login.proxyUrl;
-    const connect = { ...tls, timeout: 3000, allowH2: false };
-    return uri ? new ProxyAgent({ uri, requestTls: connect, allowH2: false }) : new Agent({ connect, allowH2: false });
+    const connect = { ...tls, secureContext: createSecureContext(tls), timeout: 3000, allowH2: false };
+    const pool = { allowH2: false, keepAliveTimeout: KEEP_ALIVE_MS };
+    return uri ? new ProxyAgent({ ...pool, uri, requestTls: connect }) : new Agent({ ...pool, connect });
   }
 }
 

@@ -15,6 +15,7 @@ import {
   type WriteOptions,
 } from "../cluster.ts";
 import { KINDS } from "../kinds.ts";
+import type { ObjectMeta } from "../objects.ts";
 import { type ApiConnection, type ApiRequest, asClusterError, ObjectNotFound } from "./api-connection.ts";
 
 const PAGE_SIZE = 250;
@@ -96,7 +97,8 @@ export class KubernetesCluster implements Cluster {
 
   update<R extends Resource>(resource: R, object: Resources[R], options?: WriteOptions) {
     const path = this.#path(resource, object.metadata.name);
-    return this.#write("update", resource, "PUT", path, { ...KINDS[resource], ...object }, options);
+    const body = { ...KINDS[resource], ...object, metadata: untracked(object.metadata) };
+    return this.#write("update", resource, "PUT", path, body, options);
   }
 
   patch<R extends Resource>(resource: R, name: string, patch: object, options?: WriteOptions) {
@@ -180,6 +182,16 @@ export class KubernetesCluster implements Cluster {
       endSpan(span, failure);
     }
   }
+}
+
+/**
+ * Tracking who set each field is half of what the API server spends on an update, and only server-side apply needs it.
+ * One empty entry ends it for the object, until someone applies.
+ */
+function untracked(metadata: ObjectMeta): ObjectMeta {
+  const { managedFields } = metadata;
+  const isNeedless = managedFields?.every(({ operation }) => operation !== "Apply");
+  return isNeedless ? { ...metadata, managedFields: [{}] } : metadata;
 }
 
 function ignoreMissing(error: unknown): undefined {
