@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { toBinary } from "@bufbuild/protobuf";
 import { Code } from "@connectrpc/connect";
+import { ClusterError } from "@flyte-apps/kube";
 import { ListVersionsResponseSchema } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { nodeApp } from "../support/apps.ts";
@@ -46,18 +47,18 @@ const CLAIM = ["create leases", "list leases", "list services", "list services"]
 test.for([
   ["one namespace", ONE_NAMESPACE, ["list controllerrevisions", "create services"]],
   ["tenants", {}, [...SEARCH, ...CLAIM, "create services", "delete leases"]],
-])("with %s an update waits for two requests, and an unchanged deploy for one", async ([, env, create]) => {
+])("with %s an update and an unchanged deploy each wait for one request", async ([, env, create]) => {
   const deploy = await countingPlane(env);
-  const update = { awaited: ["get services", "update services"], later: ["create controllerrevisions"] };
+  const update = { awaited: ["update services"], later: ["create controllerrevisions"] };
   expect(await deploy(1)).toEqual({ awaited: create, later: [] });
   expect(await deploy(1)).toEqual({ awaited: ["get services"], later: [] });
   // The first update saves the version that the create left on the KService alone.
-  expect(await deploy(2)).toEqual({ ...update, awaited: update.awaited.toSpliced(1, 0, "create controllerrevisions") });
-  for (let version = 3; version <= 22; version++) {
-    const { awaited, later } = await deploy(version);
-    // Every tenth version puts the timeline into its archive.
-    if (version % 10 !== 1) expect({ awaited, later }).toEqual(update);
-  }
+  expect(await deploy(2)).toEqual({
+    ...update,
+    awaited: ["get services", "create controllerrevisions", "update services"],
+  });
+  for (let version = 3; version <= 22; version++) expect(await deploy(version)).toEqual(update);
+  expect(await deploy(22)).toEqual({ awaited: ["get services"], later: [] });
 });
 
 test("a create asks only the API server's memory for a lost history, and checks what it finds there", async () => {
@@ -117,6 +118,55 @@ test("a data plane that has not yet heard of an app judges a deploy by what is s
   expect(updated.app.metadata.revision).toBe(2n);
 });
 
+/** A data plane that has made versions 1 to 3 and then hears of nothing, beside one that does. */
+async function deafAndHearing() {
+  const store = newStore();
+  let isDeaf = false;
+  async function* watch(...call) {
+    for await (const event of this.watch(...call)) if (!isDeaf) yield event;
+  }
+  const deaf = await dataPlaneInProcess({ store, overrides: { watch } });
+  for (const version of ["1", "2", "3"]) await deaf.apps.create({ app: nodeApp(ID, { version }) });
+  await deaf.get(ID);
+  isDeaf = true;
+  const hearing = await dataPlaneInProcess({ store });
+  const history = async () =>
+    (await hearing.admin.listVersions({ appId: ID })).versions.map(({ app }) => app.spec.appPayload.value.env[0].value);
+  return { deaf, hearing, history };
+}
+
+test.for(["3", "4", "5"])("a deploy of %s from an outdated copy is judged by what is stored", async (version) => {
+  const { deaf, hearing, history } = await deafAndHearing();
+  await hearing.apps.create({ app: nodeApp(ID, { version: "4" }) });
+  await deaf.apps.create({ app: nodeApp(ID, { version }) });
+  expect(await history()).toEqual([...(version === "4" ? [] : [version]), "4", "3", "2", "1"]);
+});
+
+test("a precondition that only an outdated copy fails holds", async () => {
+  const { deaf, hearing, history } = await deafAndHearing();
+  const { app } = await hearing.apps.create({ app: nodeApp(ID, { version: "4" }) });
+  const state = { case: "lastUpdatedAt", value: app.status.lastUpdatedAt };
+  await deaf.admin.deploy({ app: nodeApp(ID, { version: "5" }), precondition: { state } });
+  expect(await history()).toEqual(["5", "4", "3", "2", "1"]);
+});
+
+test.for([
+  ["its own", async () => {}],
+  [
+    "another's",
+    async ({ deaf, hearing }) => {
+      await hearing.apps.create({ app: nodeApp(ID, { version: "4" }) });
+      await deaf.apps.create({ app: nodeApp(ID, { version: "4" }) });
+    },
+  ],
+])("a deploy from the copy of a deleted app, at %s version, brings none of it back", async ([, meanwhile]) => {
+  const planes = await deafAndHearing();
+  await meanwhile(planes);
+  await planes.hearing.apps.delete({ appId: ID });
+  const { app } = await planes.deaf.apps.create({ app: nodeApp(ID, { version: "new" }) });
+  expect([app.metadata.revision, await planes.history()]).toEqual([1n, ["new"]]);
+});
+
 test("a plan of very many changes says how many it leaves out", async () => {
   const { admin } = await dataPlaneInProcess();
   const env = Array.from({ length: 1500 }, (_, at) => ({ key: `K${at}`, value: "v" }));
@@ -154,4 +204,35 @@ test("old records go a minute later, and none of a new app that has the name by 
   await expect.poll(records).toBe(25 + 3);
   await vi.advanceTimersByTimeAsync(60_000);
   await expect.poll(records).toBe(20 + 3);
+});
+
+test("a version's record goes only once the timeline's archive has its entry, which then covers later ones", async () => {
+  const store = newStore();
+  let isArchiveDown = true;
+  const archived = [];
+  async function create(resource, object, options) {
+    if (!object.metadata.name.startsWith("timeline.")) return this.create(resource, object, options);
+    if (isArchiveDown) throw new ClusterError(0, "no answer");
+    archived.push(object.metadata.name);
+    return this.create(resource, object, options);
+  }
+  async function patch(resource, name, ...rest) {
+    if (name.startsWith("timeline.")) archived.push(name);
+    return this.patch(resource, name, ...rest);
+  }
+  let version = 0;
+  /** Returns how many records and entries there are, once the data plane has ended and so has pruned. */
+  async function deployMore(count) {
+    const plane = await dataPlaneInProcess({ store, overrides: { create, patch } });
+    for (let left = count; left > 0; left--) await plane.apps.create({ app: nodeApp(ID, { version: `${++version}` }) });
+    await plane.close();
+    const { items } = await inTenant(store).list("controllerrevisions", { labels: { "flyte.org/app-uid": true } });
+    const { entries } = await (await dataPlaneInProcess({ store })).admin.getTimeline({ appId: ID });
+    return [items.length, entries.length, archived.length];
+  }
+  expect(await deployMore(25)).toEqual([25, 25, 0]);
+  isArchiveDown = false;
+  expect(await deployMore(1)).toEqual([20, 26, 1]);
+  expect(await deployMore(20)).toEqual([20, 46, 1]);
+  expect(await deployMore(1)).toEqual([20, 47, 2]);
 });

@@ -75,6 +75,7 @@ import { AppWriter } from "./write/app-writer.ts";
 import { CrashHistory } from "./write/crash-history.ts";
 import { History } from "./write/history.ts";
 import { inTurn } from "./write/preparation.ts";
+import { Pruner } from "./write/pruner.ts";
 import { Timeline } from "./write/timeline.ts";
 
 export interface DataPlane extends Plane {
@@ -111,6 +112,7 @@ export function startDataPlane(
   const peopleStore = new PeopleStore(cluster, people);
   const history = new History(cluster, logger);
   const timeline = new Timeline(cluster, history, logger);
+  const pruner = new Pruner({ cluster, history, timeline }, logger);
   const crashHistory = new CrashHistory(cluster, index, logger);
   exportTroubles(index, metrics);
   const uploads = new Uploads(settings, logger, uploadStore);
@@ -143,6 +145,7 @@ export function startDataPlane(
   const parts = { cluster, finder, history, timeline, crashHistory, secrets, prepare, settings };
   const writer = new AppWriter({
     ...parts,
+    pruner,
     prepareVersion: (write) => uploads.keepNamed(write),
     view: index.view,
     hasFigures,
@@ -208,7 +211,7 @@ export function startDataPlane(
     unreadyReason: () => index.view.problem && messageOf(index.view.problem),
     async close() {
       stop.abort();
-      await Promise.all([background, history.close(), timeline.close()]);
+      await Promise.all([background, history.close(), pruner.close()]);
     },
   };
 }

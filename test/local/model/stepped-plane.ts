@@ -18,6 +18,7 @@ import { SecretStore } from "../../../packages/data-plane/src/secrets/secret-sto
 import { AppFinder } from "../../../packages/data-plane/src/write/app-finder.ts";
 import { AppWriter } from "../../../packages/data-plane/src/write/app-writer.ts";
 import { History } from "../../../packages/data-plane/src/write/history.ts";
+import { Pruner } from "../../../packages/data-plane/src/write/pruner.ts";
 import { Timeline } from "../../../packages/data-plane/src/write/timeline.ts";
 import { ID, NAME } from "../../support/rollouts.ts";
 import { ONE_NAMESPACE } from "../../support/tenants.ts";
@@ -38,17 +39,20 @@ export function steppedPlane(cluster: MemoryCluster, source) {
   const view = {
     service: () => known.service,
     serviceFor: () => known.service,
+    whole: (service) => service,
     workload,
     noteWritten: (service) => Object.assign(known, { service }),
     catchUp() {},
   };
   const history = new History(cluster, logger);
+  const timeline = new Timeline(cluster, history, logger);
   const parts = {
     cluster,
     view,
     settings,
     history,
-    timeline: new Timeline(cluster, history, logger),
+    timeline,
+    pruner: new Pruner({ cluster, history, timeline }, logger),
     secrets: new SecretStore(cluster, NO_COPIES),
     finder: new AppFinder(cluster, view, settings),
     async prepare() {},

@@ -21,6 +21,7 @@ import { FLYTE_KEYS, kserviceNames } from "../model/stored/names.ts";
 import { stores } from "../model/stored/stored-app.ts";
 import { isOurs } from "../model/tenancy.ts";
 import { Groups } from "./groups.ts";
+import { RecentServices } from "./recent-services.ts";
 import { trimEvent, trimPod, trimRevision, trimService } from "./trim.ts";
 
 export interface ViewListener {
@@ -55,6 +56,7 @@ export class ClusterView {
   readonly #pods = new Groups<Pod>(ownerOf);
   readonly #revisionsByDeployment = new Groups<Revision>(({ metadata }) => deploymentName(metadata.name));
   readonly #warnings = new Groups<KubeEvent>(subjectOf);
+  readonly #recent = new RecentServices();
   #changed = new Set<string>();
   #written: Position = [];
   #lastReconnect = 0;
@@ -103,7 +105,10 @@ export class ClusterView {
       services: inform(
         "services",
         { labels: { [FLYTE_KEYS.managed]: "true" } },
-        trimService,
+        (service) => {
+          this.#recent.note(service);
+          return trimService(service);
+        },
         ({ metadata }) => metadata.name,
         this.#services,
       ),
@@ -131,6 +136,11 @@ export class ClusterView {
     return kserviceNames(id)
       .map((name) => this.service(name))
       .find((service) => service && stores(service, id));
+  }
+
+  /** The whole of a KService that the view shows, if it has changed lately. It too may be outdated. */
+  whole(seen: KService): KService | undefined {
+    return this.#recent.noOlderThan(seen);
   }
 
   /** Every app's KService. */
@@ -186,8 +196,9 @@ export class ClusterView {
     return later(this.position, this.#written);
   }
 
-  noteWritten({ metadata }: KService): void {
-    const version = BigInt(metadata.resourceVersion ?? 0);
+  noteWritten(service: KService): void {
+    this.#recent.note(service);
+    const version = BigInt(service.metadata.resourceVersion ?? 0);
     this.#written = later(this.#written, [{ version, newest: version, count: -1 }]);
   }
 

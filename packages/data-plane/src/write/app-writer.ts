@@ -12,7 +12,7 @@ import { explainClusterError } from "../model/explain-cluster-error.ts";
 import { unlessOnlyForQuota } from "../model/quota-refusal.ts";
 import type { Workload } from "../model/status/workload.ts";
 import { type KeyPatch, patchWith, withKeys } from "../model/stored/key-patch.ts";
-import { moveOf } from "../model/stored/move-state.ts";
+import { moveOf, standsAlone } from "../model/stored/move-state.ts";
 import { defaultHost, kserviceName, kserviceNames } from "../model/stored/names.ts";
 import { appUid, asApp, isStopped, storedRevision, stores, tryReadContent } from "../model/stored/stored-app.ts";
 import { requireOwner, transferKeys, transferOf } from "../model/stored/transfer-state.ts";
@@ -23,6 +23,7 @@ import type { AppFinder } from "./app-finder.ts";
 import { AppLimit } from "./app-limit.ts";
 import { HostClaims, hostTaken, NameTaken } from "./host-claims.ts";
 import type { Preparation } from "./preparation.ts";
+import type { Pruner } from "./pruner.ts";
 import { type RunOptions, requireStartable } from "./run-version.ts";
 import { sendDecision } from "./send-decision.ts";
 import { WriteQueue } from "./write-queue.ts";
@@ -30,6 +31,7 @@ import { WriteQueue } from "./write-queue.ts";
 export interface WriterOptions extends RunOptions {
   view: ClusterView;
   finder: AppFinder;
+  pruner: Pruner;
   hasFigures: boolean;
   /** Comes before every other preparation of a write that stores a new version, even one that is not to run. */
   prepareVersion?: Preparation;
@@ -43,6 +45,12 @@ export interface ApplyOptions extends WriteOptions {
   onDecided?: (decision: Decision, current: KService | undefined) => void;
 }
 
+/** The app as this process last saw it, and what the caller's content would change in that. */
+interface Guess {
+  current?: KService;
+  edit: Edit;
+}
+
 export interface Applied {
   action: Decision["action"];
   decision: Decision;
@@ -50,7 +58,10 @@ export interface Applied {
   service: KService;
 }
 
-/** Carries decisions out. A change starts from the API server's copy, never the index's, which may be behind. */
+/**
+ * Carries decisions out. A copy that may be behind can only lead to a write that the API server refuses if it is.
+ * Every other answer, be it a refusal or that nothing changes, comes from the API server's own copy.
+ */
 export class AppWriter {
   readonly #options: WriterOptions;
   readonly #hosts: HostClaims;
@@ -65,18 +76,19 @@ export class AppWriter {
 
   apply(intent: Intent, options: ApplyOptions): Promise<Applied> {
     const { finder, view } = this.#options;
-    let seemsNew = intent.mayCreate && !options.dryRun;
+    let mayGuess = !options.dryRun;
     return this.#queue.run(intent.id, options.signal, async () => {
-      const created = seemsNew && !view.serviceFor(intent.id) && (await this.#tryCreate(intent, options));
-      if (created) return created;
-      seemsNew = false;
+      const guess = mayGuess ? this.#guess(intent) : undefined;
+      const guessed = guess?.edit.changed && (await this.#tryUnread(guess, intent, options));
+      if (guessed) return guessed;
+      mayGuess = false;
       const current = await finder.find(intent.id, options.signal);
-      if (!current) return this.#create(intent, options);
+      if (!current) return this.#create(intent, editOf(undefined, intent), options);
       // Even a refusal tells the caller something of this state, so later reads must not predate it.
       if (stores(current, intent.id)) view.noteWritten(current);
-      const edit = editOf(current, intent);
-      const context = await this.#contextFor(current, intent, edit, options.signal);
-      const applied = await this.#attempt(current, intent, edit, context, options);
+      const isAsGuessed = guess?.current?.metadata.resourceVersion === current.metadata.resourceVersion;
+      const edit = guess && isAsGuessed ? guess.edit : editOf(current, intent);
+      const applied = await this.#change(current, intent, edit, options);
       if (edit.changed) await this.#refuseLostEdit(applied.service, current, intent, options.signal);
       return applied;
     });
@@ -150,21 +162,37 @@ export class AppWriter {
     });
   }
 
-  /** Creates an app without asking whether it is there. A refusal may stem from that guess, so it is not passed on. */
-  async #tryCreate(intent: Intent, options: ApplyOptions): Promise<Applied | undefined> {
+  #guess(intent: Intent): Guess | undefined {
+    const { view } = this.#options;
+    const seen = view.serviceFor(intent.id);
+    if (!seen) return intent.mayCreate ? { edit: editOf(undefined, intent) } : undefined;
+    const current = asApp(view.whole(seen), intent.id);
+    if (!current || !standsAlone(current) || isOutdated(current, intent) || intent.arrival) return undefined;
+    return { current, edit: editOf(current, intent) };
+  }
+
+  /** Stores a new version without reading first. A refusal may stem from the guess, so it is not passed on. */
+  async #tryUnread({ current, edit }: Guess, intent: Intent, options: ApplyOptions): Promise<Applied | undefined> {
+    // Saving its version could leave a record of an app that has been deleted.
+    if (current && !(await this.#options.history.isKnownSaved(current))) return undefined;
     try {
-      return await this.#create(intent, options);
+      return await (current ? this.#change(current, intent, edit, options) : this.#create(intent, edit, options));
     } catch (error) {
-      if (hasStatus(error, 409) || (error instanceof ConnectError && error.code !== Code.Unavailable)) return undefined;
+      const isRefusal = error instanceof ConnectError && error.code !== Code.Unavailable;
+      if (isRefusal || hasStatus(error, 404, 409)) return undefined;
       throw error;
     }
   }
 
+  async #change(current: KService, intent: Intent, edit: Edit, options: ApplyOptions): Promise<Applied> {
+    const context = await this.#contextFor(current, intent, edit, options.signal);
+    return this.#attempt(current, intent, edit, context, options);
+  }
+
   /** Among tenants, a name that another app has is no reason to refuse, which would also tell of that app. */
-  async #create(intent: Intent, options: ApplyOptions): Promise<Applied> {
+  async #create(intent: Intent, edit: Edit, options: ApplyOptions): Promise<Applied> {
     const { history, settings } = this.#options;
     const { id, mayCreate } = intent;
-    const edit = editOf(undefined, intent);
     const known = await this.#contextFor(undefined, intent, edit, options.signal);
     for (const newName of settings.tenants.enabled ? kserviceNames(id) : [kserviceName(id)]) {
       const orphans = mayCreate ? await history.orphans(id, newName, namespacesOf(id, settings), options.signal) : [];
@@ -244,7 +272,7 @@ export class AppWriter {
   }
 
   async #carryOut(intent: Intent, decision: Decision, current: KService | undefined, options: ApplyOptions) {
-    const { cluster, view, history, timeline } = this.#options;
+    const { cluster, view, history, timeline, pruner } = this.#options;
     const { action, result, isNewVersion } = decision;
     const { id } = intent;
     const { signal } = options;
@@ -269,7 +297,7 @@ export class AppWriter {
     view.noteWritten(written);
     if (isNewVersion && current) {
       history.save(written);
-      timeline.afterNewVersion(written);
+      pruner.afterNewVersion(written);
     }
     return written;
   }

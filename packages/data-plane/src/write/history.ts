@@ -10,13 +10,14 @@ import {
   type StringMap,
 } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
-import { type AppName, appKey, messageOf } from "@flyte-apps/shared";
+import { type AppName, appKey } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
-import { keptAmong, lastRealVersion, VERSIONS_KEPT } from "../model/stored/drafts.ts";
+import { keptAmong } from "../model/stored/drafts.ts";
 import { patched } from "../model/stored/key-patch.ts";
 import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
 import { servingOf, stateOf } from "../model/stored/rollout-state.ts";
 import { storedRevision, versionOf } from "../model/stored/stored-app.ts";
+import { Background } from "./background.ts";
 
 const VERSION_KEYS = [
   FLYTE_KEYS.id,
@@ -28,10 +29,16 @@ const VERSION_KEYS = [
   FLYTE_APPS_KEYS.fates,
 ];
 
-/** Versions that are no longer kept are hidden at once. Their records go this much later, and together. */
-const PRUNE_AFTER_MS = 60_000;
-/** So that a deploy in a loop cannot fill etcd meanwhile. */
-const PRUNE_AT_ONCE_EVERY = 100;
+/** Each request in flight takes a connection of its own, and a new one costs more than several requests. */
+const DELETES_AT_ONCE = 4;
+
+/** All that the history holds of an app. */
+export interface Stock {
+  /** The annotations of each kept version, newest first. */
+  kept: StringMap[];
+  /** The records of versions that are no longer kept. */
+  spent: ControllerRevision[];
+}
 
 /**
  * An app's versions, one ControllerRevision each, owned by its KService. The KService holds the current
@@ -40,22 +47,28 @@ const PRUNE_AT_ONCE_EVERY = 100;
  */
 export class History {
   readonly #cluster: Cluster;
-  readonly #logger: Logger;
   /** By KService name, the last record that this process has sent, and whether it arrived. */
   readonly #lastSent = new LRUCache<string, { record: string; isSaved: Promise<boolean> }>({ max: 10_000 });
-  readonly #background = new Set<Promise<unknown>>();
-  /** By name, the KServices that may have records to drop. */
-  readonly #overfull = new Map<string, KService>();
-  #pruneTimer: NodeJS.Timeout | undefined;
+  readonly #background: Background;
 
   constructor(cluster: Cluster, logger: Logger) {
     this.#cluster = cluster;
-    this.#logger = logger;
+    this.#background = new Background(logger);
   }
 
   /** The annotations of each kept version, newest first. */
   async versions(service: KService, signal: AbortSignal): Promise<StringMap[]> {
-    return keptVersions(service, await this.#records(service, signal));
+    return (await this.stock(service, signal)).kept;
+  }
+
+  async stock(service: KService, signal?: AbortSignal): Promise<Stock> {
+    const records = await this.#records(service, signal);
+    const kept = keptVersions(service, records);
+    const numbers = kept.map((annotations) => Number(storedRevision({ annotations })));
+    return {
+      kept,
+      spent: records.filter(({ revision }) => revision < versionOf(service) && !numbers.includes(revision)),
+    };
   }
 
   /** The records that an app left in these namespaces when its KService of this name was lost. */
@@ -84,74 +97,46 @@ export class History {
       await beside(this.#cluster, record).delete("controllerrevisions", record.metadata.name, { signal });
     };
     const elsewhere = orphans.filter(({ metadata }) => metadata.namespace !== service.metadata.namespace);
-    await Promise.all(elsewhere.map((record) => this.#tidy(service, bringOver(record))));
+    await Promise.all(elsewhere.map((record) => this.#background.add(service, bringOver(record))));
   }
 
   /** Makes sure that the KService's current version is saved. That takes no request if this process wrote it. */
   async ensureSaved(service: KService, signal: AbortSignal): Promise<void> {
+    if (!(await this.isKnownSaved(service))) await this.#create(recordOf(service), signal);
+  }
+
+  async isKnownSaved(service: KService): Promise<boolean> {
     const sent = this.#lastSent.get(service.metadata.name);
-    if (sent?.record === recordName(service, versionOf(service)) && (await sent.isSaved)) return;
-    await this.#create(recordOf(service), signal);
+    return sent?.record === recordName(service, versionOf(service)) && sent.isSaved;
   }
 
   /** In the background, saves a version that an update has just written, so that the next need not wait for that. */
   save(service: KService): void {
     const record = recordOf(service);
-    const isSaved = this.#tidy(service, this.#create(record));
+    const isSaved = this.#background.add(service, this.#create(record));
     this.#lastSent.set(service.metadata.name, { record: record.metadata.name, isSaved });
-    if (record.revision <= VERSIONS_KEPT && !hasHadDrafts(service)) return;
-    const { name, namespace } = service.metadata;
-    this.#overfull.set(name, { metadata: { name, namespace } });
-    if (record.revision % PRUNE_AT_ONCE_EVERY === 0) void this.#tidy(service, this.#prune(service));
-    this.#pruneTimer ??= setTimeout(() => void this.#pruneOverfull(), PRUNE_AFTER_MS).unref();
   }
 
   /** Kubernetes' garbage collector does this too, in its own time. Later versions are a new app's, and stay. */
   async remove(service: KService): Promise<void> {
     await this.#lastSent.get(service.metadata.name)?.isSaved;
     this.#lastSent.delete(service.metadata.name);
-    await this.#tidy(service, this.#drop(service, versionOf(service)));
+    const dropAll = async () =>
+      this.drop((await this.#records(service)).filter(({ revision }) => revision <= versionOf(service)));
+    await this.#background.add(service, dropAll());
   }
 
-  async close(): Promise<void> {
-    await this.#pruneOverfull();
-    await Promise.all(this.#background);
+  async drop(records: ControllerRevision[]): Promise<void> {
+    const left = records.values();
+    const dropInTurn = async () => {
+      for (const record of left)
+        await beside(this.#cluster, record).delete("controllerrevisions", record.metadata.name);
+    };
+    await Promise.all(Array.from({ length: DELETES_AT_ONCE }, dropInTurn));
   }
 
-  /** The write that the caller asked for has happened, so a failure here is only logged. */
-  #tidy({ metadata }: KService, work: Promise<void>): Promise<boolean> {
-    const succeeded = work
-      .then(() => true)
-      .catch((error) => {
-        this.#logger.warn({ kservice: metadata.name, error: messageOf(error) }, "cannot update an app's history");
-        return false;
-      })
-      .finally(() => this.#background.delete(succeeded));
-    this.#background.add(succeeded);
-    return succeeded;
-  }
-
-  async #pruneOverfull(): Promise<void> {
-    clearTimeout(this.#pruneTimer);
-    this.#pruneTimer = undefined;
-    const due = [...this.#overfull.values()];
-    this.#overfull.clear();
-    for (const service of due) await this.#tidy(service, this.#prune(service));
-  }
-
-  /** The name may be a new app's by now, so this goes by what is stored. */
-  async #prune(seen: KService): Promise<void> {
-    const service = await beside(this.#cluster, seen).get("services", seen.metadata.name);
-    if (service) await this.#drop(service, versionOf(service), keptVersions);
-  }
-
-  async #drop(service: KService, upTo: number, keep?: typeof keptVersions): Promise<void> {
-    const records = await this.#records(service);
-    const kept = keep?.(service, records).map((annotations) => Number(storedRevision({ annotations })));
-    const old = records.filter(({ revision }) => revision <= upTo && !kept?.includes(revision));
-    await Promise.all(
-      old.map(({ metadata }) => beside(this.#cluster, service).delete("controllerrevisions", metadata.name)),
-    );
+  close(): Promise<void> {
+    return this.#background.settled();
   }
 
   async #create(record: ControllerRevision, signal?: AbortSignal): Promise<void> {
@@ -183,10 +168,6 @@ function keptVersions(service: KService, records: ControllerRevision[]): StringM
   const distinct = new Map(earlier.map((record) => [record.revision, record]));
   const newestFirst = [...distinct.values()].sort((a, b) => b.revision - a.revision).map(({ data }) => data);
   return keptAmong([service.metadata, ...newestFirst], neededBy(service)).map(({ annotations = {} }) => annotations);
-}
-
-function hasHadDrafts({ metadata }: KService): boolean {
-  return lastRealVersion(metadata) !== undefined;
 }
 
 /** The version that a rollout would go back to stays, however many have failed since. */

@@ -1,9 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { beside, type Cluster, hasStatus, type KService } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
 import { messageOf } from "@flyte-apps/shared";
-import { VERSIONS_KEPT } from "../model/stored/drafts.ts";
+import { isDraft } from "../model/stored/drafts.ts";
 import { type KeyPatch, patchWith, type ServicePatch, withKeys } from "../model/stored/key-patch.ts";
-import { versionOf } from "../model/stored/stored-app.ts";
 import {
   type Action,
   type Entry,
@@ -15,13 +15,11 @@ import {
   recentKeys,
   timelineOf,
 } from "../model/timeline/entries.ts";
-import type { History } from "./history.ts";
+import type { History, Stock } from "./history.ts";
 import { SideRecord } from "./side-record.ts";
 
 /** Knative copies a KService's annotations to other objects, so past this size its entries go to the archive. */
 const MAX_RECENT_LENGTH = 2048;
-/** Each version is thus archived twice while the history has it, and once is enough. */
-const ARCHIVE_EVERY = VERSIONS_KEPT / 2;
 const MAX_TRIES = 5;
 
 /** A write to a KService that is about to be sent. */
@@ -42,7 +40,6 @@ export class Timeline {
   readonly #history: History;
   readonly #archive: SideRecord<Entry[]>;
   readonly #logger: Logger;
-  readonly #background = new Set<Promise<void>>();
 
   constructor(cluster: Cluster, history: History, logger: Logger) {
     this.#cluster = cluster;
@@ -87,18 +84,19 @@ export class Timeline {
     return this.record({ current, result: withKeys(current, patch.metadata ?? {}), action, send }, signal);
   }
 
-  /** Now and then, archives the entries of the versions that the history is about to drop. No caller waits for it. */
-  afterNewVersion(service: KService): void {
-    const version = versionOf(service);
-    if (version % ARCHIVE_EVERY !== 1 || version === 1) return;
-    const archiving = this.#store(service, [], AbortSignal.timeout(30_000))
-      .catch((error) => this.#warn(service, error))
-      .finally(() => this.#background.delete(archiving));
-    this.#background.add(archiving);
-  }
-
-  async close(): Promise<void> {
-    await Promise.all(this.#background);
+  /** Archives the entries of spent versions, before their records go. That takes in the kept ones too, so it is rare. */
+  async rescue(service: KService, stock: Stock): Promise<void> {
+    const spent = stock.spent
+      .flatMap(({ data }) => entryOfVersion(data.annotations ?? {}) ?? [])
+      .filter(({ draft }) => !draft);
+    if (spent.length === 0) return;
+    const archived = (await this.#archive.read(service)).value ?? [];
+    if (isDeepStrictEqual(timelineOf([...spent, ...archived]), timelineOf(archived))) return;
+    await this.#store(service, [], undefined, stock).catch((error) => {
+      // A full quota may only have room again once records have gone.
+      if (!hasStatus(error, 403)) throw error;
+      this.#warn(service, error);
+    });
   }
 
   /** Gives a KService the timeline of the one that its app moves from. */
@@ -106,19 +104,19 @@ export class Timeline {
     return this.#store(to, entries, signal);
   }
 
-  async #read(service: KService, signal: AbortSignal) {
-    const [stored, versions] = await Promise.all([
-      this.#archive.read(service, signal),
-      this.#history.versions(service, signal),
-    ]);
+  /** An entry is in the archive before its record goes, so in this order none is missed. */
+  async #read(service: KService, signal?: AbortSignal, stock?: Stock) {
+    const { kept, spent } = stock ?? (await this.#history.stock(service, signal));
+    const stored = await this.#archive.read(service, signal);
+    const versions = [...spent.flatMap(({ data }) => (isDraft(data) ? [] : [data.annotations ?? {}])), ...kept];
     const ofVersions = versions.flatMap((annotations) => entryOfVersion(annotations) ?? []);
     return { stored, entries: timelineOf([...(stored.value ?? []), ...ofVersions, ...recentEntries(service)]) };
   }
 
   /** Puts the whole timeline, and `more`, into the archive. */
-  async #store(service: KService, more: Entry[], signal: AbortSignal): Promise<void> {
+  async #store(service: KService, more: Entry[], signal?: AbortSignal, stock?: Stock): Promise<void> {
     for (let tries = 1; ; tries++) {
-      const { stored, entries } = await this.#read(service, signal);
+      const { stored, entries } = await this.#read(service, signal, stock);
       // An hour of drafts would push out months of other entries.
       const lasting = timelineOf([...entries, ...more].filter(({ draft }) => !draft));
       try {
