@@ -46,6 +46,11 @@ export class Reach {
     return [...this.#domainsByProject.keys()].filter((project) => project !== ANY);
   }
 
+  /** The same, unless it also holds a domain of every project. */
+  get onlyProjects(): string[] | undefined {
+    return this.#domainsByProject.has(ANY) ? undefined : this.namedProjects;
+  }
+
   /** The domains that its entries name for this project, or for all. */
   namedDomains(project: string): string[] {
     const named = [project, ANY].flatMap((key) => [...(this.#domainsByProject.get(key) ?? [])]);

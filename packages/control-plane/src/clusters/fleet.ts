@@ -10,7 +10,7 @@ import type { Member } from "./member.ts";
 import { type Holding, isUnderWay, ownersAmong } from "./owners.ts";
 
 const CATCH_UP_MS = 3000;
-/** Marking an app means encoding it again, and other clusters' calls must not wait for ten thousand of those. */
+/** Other clusters' calls must not wait while ten thousand apps are marked. */
 const MARKS_PER_TURN = 100;
 
 interface FleetEvents {

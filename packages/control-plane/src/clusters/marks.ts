@@ -35,22 +35,35 @@ export function asPlaced({ appId, cluster, placedAt }: Placement): AppRecord {
   return { project, domain, name, key: appKey({ project, domain, name }), uid: "", cluster, bytes, ...listed };
 }
 
-/** A whole cluster's apps are marked at once, and few of them are read, so each is encoded only then. */
 function withRemark(record: AppRecord, remark: string, heardAt?: number): AppRecord {
-  let marked: Uint8Array | undefined;
-  const encode = () => {
-    const app = decodeApp(record.bytes);
+  const { bytes, ...rest } = record;
+  return Object.assign(new MarkedBytes(bytes, remark, heardAt), rest, { remark });
+}
+
+/**
+ * A whole cluster's apps are marked at once, and few of them are read, so each is encoded only then. A getter in an
+ * object literal would do the same, but makes every field of the record slow to read.
+ */
+class MarkedBytes {
+  readonly #remark: string;
+  readonly #heardAt: number | undefined;
+  #bytes: Uint8Array;
+  #isMarked = false;
+
+  constructor(bytes: Uint8Array, remark: string, heardAt: number | undefined) {
+    this.#bytes = bytes;
+    this.#remark = remark;
+    this.#heardAt = heardAt;
+  }
+
+  get bytes(): Uint8Array {
+    if (this.#isMarked) return this.#bytes;
+    const app = decodeApp(this.#bytes);
     const verdict = app.status?.conditions.at(-1);
-    if (verdict) verdict.message = `${remark} ${verdict.message}`.trim();
-    if (app.status && heardAt !== undefined) app.status.leaseExpiration = timestampFromMs(heardAt);
-    return toBinary(AppSchema, app).slice();
-  };
-  return {
-    ...record,
-    remark,
-    get bytes() {
-      marked ??= encode();
-      return marked;
-    },
-  };
+    if (verdict) verdict.message = `${this.#remark} ${verdict.message}`.trim();
+    if (app.status && this.#heardAt !== undefined) app.status.leaseExpiration = timestampFromMs(this.#heardAt);
+    this.#bytes = toBinary(AppSchema, app).slice();
+    this.#isMarked = true;
+    return this.#bytes;
+  }
 }

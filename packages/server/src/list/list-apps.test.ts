@@ -135,3 +135,28 @@ test("paging shows each lasting app once and in order, whatever changes between 
   );
   return fc.assert(property, { seed: 20261225, numRuns: 200 });
 });
+
+test("a caller with narrow rights pages through what a full list shows of their projects", () => {
+  const apps = Array.from({ length: 6000 }, (_, at) =>
+    entry(`p${at % 7 === 0 ? at % 50 : at % 3}/${at % 2 ? "dev" : "prod"}/a${at % 997}-${at}`, { createdAt: at % 13 }),
+  );
+  const all = sortedOf(apps);
+  const keysFor = (reach, sortBy) => {
+    const keys = [];
+    let token = "";
+    do {
+      const page = listApps(all, create(ListRequestSchema, { request: { limit: 500, token, sortBy } }), reach);
+      keys.push(...page.apps.map(({ key }) => key));
+      token = page.token;
+    } while (token);
+    return keys;
+  };
+  const byKey = new Map(apps.map((app) => [app.key, app]));
+  for (const sortBy of [undefined, { key: "created_at" }]) {
+    const everything = keysFor(Reach.EVERYWHERE, sortBy);
+    for (const entries of [[], ["p7"], ["p7", "p14/prod", "none"], ["p0", "p1/dev"], ["p7", "*/dev"]]) {
+      const reach = new Reach(entries);
+      expect(keysFor(reach, sortBy)).toEqual(everything.filter((key) => reach.covers(byKey.get(key))));
+    }
+  }
+});

@@ -40,14 +40,19 @@ export function listApps(sorted: SortedApps, request: ListRequest, readable = Re
   const order = orderOf(request);
   const orderName = order.map(({ field, ascending }) => (ascending ? field : `-${field}`)).join();
   const { filterBy } = request;
-  const all = filterBy.case === "project" ? sorted.ofProject(filterBy.value.name, order) : sorted.in(order);
+  const projects = filterBy.case === "project" ? [filterBy.value.name] : readable.onlyProjects;
+  const all = projects ? sorted.ofProjects(projects, order) : sorted.in(order);
   const limit = Math.min(request.request?.limit || DEFAULT_LIMIT, MAX_LIMIT);
   const given = request.request?.token;
 
   const apps: AppRecord[] = [];
   let bytes = 0;
   let token = "";
-  for (let at = given ? indexAfter(all, order, readToken(given, orderName)) : 0; at < all.length && !token; at++) {
+  for (
+    let at = given ? indexAfter<SortValues>(all, order, readToken(given, orderName)) : 0;
+    at < all.length && !token;
+    at++
+  ) {
     const app = all[at] as AppRecord;
     if (!passes(app)) continue;
     const last = apps.at(-1);
@@ -89,7 +94,7 @@ function writeToken({ key, name, createdAt, updatedAt }: SortValues, order: stri
 function readToken(token: string, order: string): SortValues {
   try {
     const point = pageToken.parse(JSON.parse(Buffer.from(token, "base64url").toString()));
-    if (point.order === order) return { ...point, project: point.key.slice(0, point.key.indexOf("/")) };
+    if (point.order === order) return point;
   } catch {
     // Every kind of bad token gets the one answer below.
   }
