@@ -11,6 +11,8 @@ import { compareRates, getRequests, pin, requestFor, SERVER_CORE, startHelper } 
 import { reportRatio } from "./stats.ts";
 
 const WRITERS = 8;
+/** V8 compiles a path after some thousands of calls. Gets make those in a moment, and writes in about this time. */
+const WRITES_WARM_UP_MS = 10_000;
 const { list, create, update } = AppService.method;
 
 /** The same calls, to both planes in one process and to the server at `--peer`. The apps stay there afterwards. */
@@ -68,7 +70,8 @@ export async function peer({ kubeconfig }): Promise<void> {
     ["updates", write(update, benchApp(written("app-@@"), "########"))],
     ["creates", write(create, benchApp(written("new-########")))],
   ]) {
-    reportRatio(`Against the peer: ${name}`, await compareRates([ours, request], [options.peer]), 1);
+    const warmUpMs = request.isTemplate && WRITES_WARM_UP_MS;
+    reportRatio(`Against the peer: ${name}`, await compareRates([ours, request], [options.peer], warmUpMs), 1);
   }
   await ours.stop();
 }

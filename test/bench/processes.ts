@@ -59,9 +59,10 @@ export async function rateOf({ url, pid }, request, ms = options.turnMs): Promis
 }
 
 /** Two servers' rates in turns, after one turn each to warm up. */
-export async function compareRates([first, request], [second, secondRequest = request]) {
+export async function compareRates([first, request], [second, secondRequest = request], warmUpMs?: number) {
+  await rateOf(first, request, warmUpMs);
+  await rateOf(second, secondRequest, warmUpMs);
   const turns = [() => rateOf(first, request), () => rateOf(second, secondRequest)];
-  await compare(1, ...turns);
   const [ratio, ...rates] = await compare(options.rounds, ...turns);
   return { ratio, figure: `${ratio.toFixed(2)} (${rates.join(" and ")} a ${options.perCpu ? "CPU-" : ""}second)` };
 }

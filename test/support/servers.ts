@@ -57,7 +57,9 @@ export async function launch(command: string, options: LaunchOptions = {}) {
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding("utf8").on("data", (text) => {
-      output = (output + text).slice(-1_000_000);
+      output += text;
+      // Cutting copies it all, which at each line would take a benchmark's CPU.
+      if (output.length > 2_000_000) output = output.slice(-1_000_000);
     });
   }
 
