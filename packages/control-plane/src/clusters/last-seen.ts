@@ -73,37 +73,38 @@ export class LastSeen {
 
   /** Stores what has changed since the last call, and then the time of which the whole is true. */
   async save(signal: AbortSignal): Promise<void> {
-    const { name, feed, records, known } = this.#member;
+    const { name, feed } = this.#member;
     const { heardAt } = feed;
     // Once the cluster is silent, another hub may hear more than this one. A shard's time keeps theirs from being replaced.
     const isFinal = !!feed.problem;
     if (heardAt === (isFinal ? this.#finalAt : this.#storedHeardAt)) return;
-    const options = { signal, repeatable: true };
     // What was heard last is shown for as long as the silence lasts.
-    const precision = isFinal ? "exact" : "rough";
-    if (this.#hasChanged || isFinal) {
-      this.#hasChanged = false;
-      try {
-        const shards = Map.groupBy(records.values(), ({ key }) => crc32(key) % SHARDS);
-        for (let shard = 0; shard < SHARDS; shard++) {
-          const apps = (shards.get(shard) ?? []).filter(({ uid }) => uid !== "");
-          const sums = sumsOf(apps);
-          // A cluster that no hub has stored anything of has no shard to empty.
-          if (sums[precision] === (this.#storedSums.get(shard)?.[precision] ?? (known ? undefined : 0))) continue;
-          const request = { cluster: name, shard, heardAt: timestampFromMs(heardAt), content: await pack(apps) };
-          await this.#home.call(store.putLastSeen, request, options);
-          this.#storedSums.set(shard, sums);
-        }
-      } catch (error) {
-        this.#hasChanged = true;
-        throw error;
-      }
-    }
+    if (this.#hasChanged || isFinal) await this.#saveShards(isFinal ? "exact" : "rough", heardAt, signal);
     if (!isFinal && heardAt - this.#storedHeardAt < HEARD_AT_EVERY_MS) return;
     const change = { case: "heardAt", value: timestampFromMs(heardAt) } as const;
-    await this.#home.call(store.changeKnownCluster, { name, change }, options);
+    await this.#home.call(store.changeKnownCluster, { name, change }, { signal, repeatable: true });
     this.#storedHeardAt = heardAt;
     if (isFinal) this.#finalAt = heardAt;
+  }
+
+  async #saveShards(precision: keyof Sums, heardAt: number, signal: AbortSignal): Promise<void> {
+    const { name, records, known } = this.#member;
+    this.#hasChanged = false;
+    try {
+      const shards = Map.groupBy(records.values(), ({ key }) => crc32(key) % SHARDS);
+      for (let shard = 0; shard < SHARDS; shard++) {
+        const apps = (shards.get(shard) ?? []).filter(({ uid }) => uid !== "");
+        const sums = sumsOf(apps);
+        // A cluster that no hub has stored anything of has no shard to empty.
+        if (sums[precision] === (this.#storedSums.get(shard)?.[precision] ?? (known ? undefined : 0))) continue;
+        const request = { cluster: name, shard, heardAt: timestampFromMs(heardAt), content: await pack(apps) };
+        await this.#home.call(store.putLastSeen, request, { signal, repeatable: true });
+        this.#storedSums.set(shard, sums);
+      }
+    } catch (error) {
+      this.#hasChanged = true;
+      throw error;
+    }
   }
 }
 

@@ -18,6 +18,11 @@ export function namesOf({ id, subject, profile }: Pick<Caller, "id" | "subject" 
 export function endedPeople({ ends, events }: PeopleMirror): Revocations {
   // Every cached Get asks, once anyone has been ended.
   const names = new WeakMap<Caller, string[]>();
+  // Each open stream has one, and an EventEmitter looks through all of its listeners to remove one.
+  const listeners = new Set<() => void>();
+  events.on("change", () => {
+    for (const listener of listeners) listener();
+  });
   function remember(caller: Caller): string[] {
     const found = namesOf(caller);
     names.set(caller, found);
@@ -36,8 +41,8 @@ export function endedPeople({ ends, events }: PeopleMirror): Revocations {
       return undefined;
     },
     subscribe(listener) {
-      events.on("change", listener);
-      return () => events.off("change", listener);
+      listeners.add(listener);
+      return () => listeners.delete(listener);
     },
   };
 }

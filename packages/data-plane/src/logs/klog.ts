@@ -15,9 +15,12 @@ export function withKlogTime(line: Line): Line {
   return time !== undefined && time <= line.time && line.time - time < MAX_DELAY_NS ? { ...line, time } : line;
 }
 
+/** The collector gives it to each of klog's lines. */
+export const KLOG_FIELD = "thread_id";
+
 /** The line that the collector made these fields from, if it was one of klog's. */
 export function klogText(time: bigint, message: string, fields: Record<string, string>): string | undefined {
-  const { level = "", thread_id: thread, source_line: source, ...pairs } = fields;
+  const { level = "", [KLOG_FIELD]: thread, source_line: source, ...pairs } = fields;
   if (!LEVELS.includes(level) || !thread || !source) return undefined;
   const stamp = formatNanos(time).slice(5, 26).replace("-", "").replace("T", " ");
   const named = Object.entries(pairs).map(([key, value]) => `${key}=${JSON.stringify(value)}`);

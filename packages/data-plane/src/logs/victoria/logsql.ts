@@ -2,6 +2,7 @@ import { KNATIVE } from "@flyte-apps/kube";
 import { formatNanos } from "@flyte-apps/shared";
 import { FLYTE_APPS_KEYS } from "../../model/stored/names.ts";
 import { literal } from "../filter.ts";
+import { KLOG_FIELD } from "../klog.ts";
 import { LEVEL_FIELDS, patternsFrom } from "../level.ts";
 import { type End, type LogQuery, MAX_RUNS } from "../log-store.ts";
 
@@ -22,8 +23,6 @@ export const STREAM_FIELDS = {
 /** The message that the collector gives a JSON line, whose content it keeps as fields. */
 export const NO_MESSAGE = "{}";
 
-/** The collector gives it to each of klog's lines. */
-const KLOG_FIELD = "thread_id";
 // These keep a search within the 16 KiB that the store takes as a query.
 const MAX_SEARCH_WORDS = 3;
 const MAX_WORD_LENGTH = 40;
