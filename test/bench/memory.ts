@@ -4,20 +4,28 @@ import { liveBytes } from "./heap.ts";
 import { options } from "./options.ts";
 import { report, residentMegabytes } from "./stats.ts";
 
-const IDLE_MS = 20_000;
+/** V8 gives back what a start took after some 100 s without work. */
+const IDLE_MS = 130_000;
 const CYCLE_MS = 400;
 const SAMPLES = 6;
 
 export async function memory({ large }): Promise<void> {
   const { controlPlane, dataPlane, count, tenants } = await large();
+  const resident = () => [controlPlane, dataPlane].map(({ pid }) => residentMegabytes(pid));
+  const [controlAtStart, dataAtStart] = resident();
   await sleep(IDLE_MS);
-  const [control, data] = [controlPlane, dataPlane].map(({ pid }) => residentMegabytes(pid));
-  report(`Control plane, idle with ${count} apps`, `${control} MB`, "at most 120", control <= 120);
+  const [control, data] = resident();
   report(
-    `Data plane, with ${count} apps, Revisions and Pods in ${tenants} tenants`,
-    `${data} MB`,
+    `Control plane, with ${count} apps: just started; idle`,
+    `${controlAtStart} MB; ${control} MB`,
+    "idle, at most 120",
+    control <= 120,
+  );
+  report(
+    `Data plane, with ${count} apps, Revisions and Pods in ${tenants} tenants: just started; idle`,
+    `${dataAtStart} MB; ${data} MB`,
     "at most 400",
-    data <= 400,
+    Math.max(dataAtStart, data) <= 400,
   );
 }
 
