@@ -66,7 +66,7 @@ test("a create asks only the API server's memory for a lost history, and checks 
   let lagging = [];
   const asked = [];
   async function list(resource, selector, options) {
-    const isOfApp = typeof selector.labels?.["serving.knative.dev/service"] === "string";
+    const isOfApp = String(selector.labels?.["serving.knative.dev/service"]).startsWith("web-");
     if (resource !== "controllerrevisions" || !isOfApp) return store.list(resource, selector, options);
     asked.push(options.mayLag ?? false);
     return options.mayLag ? { items: lagging, resourceVersion: "1" } : store.list(resource, selector, options);
@@ -81,6 +81,34 @@ test("a create asks only the API server's memory for a lost history, and checks 
   expect(lagging).toHaveLength(2);
   await apps.delete({ appId: ID });
   expect((await apps.create({ app: nodeApp(ID) })).app.metadata.revision).toBe(1n);
+});
+
+test("creates that come together share their search for lost histories, and each finds only its own", async () => {
+  const store = newStore();
+  const earlier = await dataPlaneInProcess({ store, env: ONE_NAMESPACE });
+  for (const version of ["1", "2"]) await earlier.apps.create({ app: nodeApp(ID, { version }) });
+  await earlier.close();
+  const records = (await store.list("controllerrevisions", {})).items;
+  await store.delete("services", records[0].metadata.ownerReferences[0].name);
+  for (const { metadata, ...rest } of records) {
+    await store.delete("controllerrevisions", metadata.name);
+    await store.create("controllerrevisions", { ...rest, metadata: { name: metadata.name, labels: metadata.labels } });
+  }
+
+  const questions = [];
+  const stuck = Promise.withResolvers<void>();
+  async function list(resource, selector, options) {
+    if (options?.mayLag && questions.push(selector) === 1) await stuck.promise;
+    return store.list(resource, selector, options);
+  }
+  const { apps } = await dataPlaneInProcess({ store, env: ONE_NAMESPACE, overrides: { list } });
+  const create = async (name) => (await apps.create({ app: nodeApp({ ...ID, name }) })).app.metadata.revision;
+  const first = create("first");
+  await vi.waitFor(() => expect(questions).toHaveLength(1));
+  expect(await Promise.all(["a", "web", "b"].map(create))).toEqual([1n, 3n, 1n]);
+  expect(questions.length).toBeLessThan(4);
+  stuck.reject(new ClusterError(0, "the connection is dead"));
+  await expect(first).rejects.toMatchObject({ code: Code.Unavailable });
 });
 
 test("another data plane saves the version that a dead one acknowledged, and drops what that one left", async () => {

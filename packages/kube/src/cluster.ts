@@ -44,8 +44,8 @@ export const ALL_NAMESPACES = "";
 export type Resource = keyof Resources;
 
 export interface Selector {
-  /** Each label must have this value, or with `true` any value, or with `false` be missing. */
-  labels?: Record<string, string | boolean>;
+  /** Each label must have this value or one of these, or with `true` any value, or with `false` be missing. */
+  labels?: Record<string, string | string[] | boolean>;
   /** Dotted paths, such as `involvedObject.kind`. */
   fields?: StringMap;
 }

@@ -8,7 +8,7 @@ import {
 } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { type AppRecord, decodeApp, fromEncoded } from "@flyte-apps/server";
-import { type AppName, appKey } from "@flyte-apps/shared";
+import { type AppName, appKey, unlessAborted } from "@flyte-apps/shared";
 import { AppSchema, AppService, type GetResponse, GetResponseSchema } from "@flyte-apps/shared/api";
 import type { Fleet } from "../clusters/fleet.ts";
 import { asLastSeen } from "../clusters/marks.ts";
@@ -67,10 +67,7 @@ export class AppReader {
     if (hit) return fromEncoded(GetResponseSchema, hit.binary, json);
     signal.throwIfAborted();
     // The call is shared, so one caller's deadline ends only that caller's wait.
-    const { promise, resolve, reject } = Promise.withResolvers<GetResponse>();
-    signal.addEventListener("abort", () => reject(signal.reason));
-    this.#cache.load(id).then(resolve, reject);
-    return promise;
+    return unlessAborted(this.#cache.load(id), signal);
   }
 
   /**

@@ -10,7 +10,7 @@ import {
   type StringMap,
 } from "@flyte-apps/kube";
 import type { Logger } from "@flyte-apps/server";
-import { type AppName, appKey } from "@flyte-apps/shared";
+import { type AppName, appKey, unlessAborted } from "@flyte-apps/shared";
 import { LRUCache } from "lru-cache";
 import { keptAmong } from "../model/stored/drafts.ts";
 import { patched } from "../model/stored/key-patch.ts";
@@ -18,6 +18,7 @@ import { FLYTE_APPS_KEYS, FLYTE_KEYS } from "../model/stored/names.ts";
 import { servingOf, stateOf } from "../model/stored/rollout-state.ts";
 import { storedRevision, versionOf } from "../model/stored/stored-app.ts";
 import { Background } from "./background.ts";
+import { RecordProbe } from "./record-probe.ts";
 
 const VERSION_KEYS = [
   FLYTE_KEYS.id,
@@ -50,10 +51,12 @@ export class History {
   /** By KService name, the last record that this process has sent, and whether it arrived. */
   readonly #lastSent = new LRUCache<string, { record: string; isSaved: Promise<boolean> }>({ max: 10_000 });
   readonly #background: Background;
+  readonly #probe: RecordProbe;
 
   constructor(cluster: Cluster, logger: Logger) {
     this.#cluster = cluster;
     this.#background = new Background(logger);
+    this.#probe = new RecordProbe(cluster);
   }
 
   /** The annotations of each kept version, newest first. */
@@ -73,16 +76,11 @@ export class History {
 
   /** The records that an app left in these namespaces when its KService of this name was lost. */
   async orphans(id: AppName, name: string, namespaces: string[], signal: AbortSignal): Promise<ControllerRevision[]> {
-    const labels = { [KNATIVE.service]: name };
-    const orphansIn = async (cluster: Cluster) => {
-      // Every create asks, and nearly always there is none. A lagging answer can still hold a deleted app's records.
-      const seen = await cluster.list("controllerrevisions", { labels }, { signal, mayLag: true }).catch((error) => {
-        // We have no rights in a tenant's namespace until its first deploy has made it.
-        if (!hasStatus(error, 403) || cluster.namespace === this.#cluster.namespace) throw error;
-      });
-      return seen && (seen.items.length > 0 || seen.continue) ? recordsIn(cluster, appKey(id), name, signal) : [];
-    };
-    return (await Promise.all(namespaces.map((namespace) => orphansIn(this.#cluster.in(namespace))))).flat();
+    const orphansIn = async (namespace: string) =>
+      (await unlessAborted(this.#probe.mayHaveRecords(namespace, name), signal))
+        ? recordsIn(this.#cluster.in(namespace), appKey(id), name, signal)
+        : [];
+    return (await Promise.all(namespaces.map(orphansIn))).flat();
   }
 
   /** Gives a KService the versions of the one that its app moves from. */

@@ -199,9 +199,11 @@ function ignoreMissing(error: unknown): undefined {
 }
 
 function selectorQuery({ labels = {}, fields = {} }: Selector) {
-  const join = (terms: Record<string, string | boolean>) =>
-    Object.entries(terms)
-      .map(([key, value]) => (typeof value === "boolean" ? `${value ? "" : "!"}${key}` : `${key}=${value}`))
-      .join(",") || undefined;
+  const join = (terms: typeof labels) => Object.entries(terms).map(selectorTerm).join(",") || undefined;
   return { labelSelector: join(labels), fieldSelector: join(fields) };
+}
+
+function selectorTerm([key, value]: [string, string | string[] | boolean]): string {
+  if (typeof value === "boolean") return value ? key : `!${key}`;
+  return Array.isArray(value) ? `${key} in (${value.join(",")})` : `${key}=${value}`;
 }

@@ -20,7 +20,7 @@ import {
   type UnaryResponse,
 } from "@connectrpc/connect";
 import { errorFromJson, errorToJson } from "@connectrpc/connect/protocol-connect";
-import { DECODE_OPTIONS } from "@flyte-apps/shared";
+import { DECODE_OPTIONS, unlessAborted } from "@flyte-apps/shared";
 import type { ServerContext } from "../server-context.ts";
 import { rpcName } from "./observe.ts";
 import { type RpcOptions, routerOptions } from "./rpc-handler.ts";
@@ -69,7 +69,9 @@ export function inProcessTransport(serverContext: ServerContext, options: RpcOpt
       });
       try {
         const answer = invoke(served.handler, create(method.input, input), context, router.interceptors);
-        const response = await unlessAborted(answer, context.signal);
+        const response = await unlessAborted(answer, context.signal).catch((reason) => {
+          throw ConnectError.from(reason, Code.Canceled);
+        });
         const { message } = response;
         // An answer may be encoded already, and a caller may want one left so.
         const isAsWanted = method.output === served.method.output && !message.$unknown;
@@ -108,14 +110,4 @@ async function invoke(
     const error = ConnectError.from(thrown);
     throw errorFromJson(errorToJson(error, undefined), error.metadata, new ConnectError(error.rawMessage, error.code));
   }
-}
-
-/** A handler may be slow to notice that its caller has left. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const giveUp = () => reject(ConnectError.from(signal.reason, Code.Canceled));
-    if (signal.aborted) giveUp();
-    signal.addEventListener("abort", giveUp);
-    work.finally(() => signal.removeEventListener("abort", giveUp)).then(resolve, reject);
-  });
 }

@@ -1,7 +1,7 @@
 import { createRegistry, type DescFile, type DescService, toBinary } from "@bufbuild/protobuf";
 import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { Code, type ServiceImpl } from "@connectrpc/connect";
-import { unavailable } from "@flyte-apps/shared";
+import { unavailable, unlessAborted } from "@flyte-apps/shared";
 import type {
   ServerReflection,
   ServerReflectionRequest,
@@ -14,10 +14,7 @@ const MAX_CLIENTS = 32;
 async function* untilAborted<T>(messages: AsyncIterable<T>, signal: AbortSignal): AsyncGenerator<T> {
   const iterator = messages[Symbol.asyncIterator]();
   while (!signal.aborted) {
-    const { promise, resolve, reject } = Promise.withResolvers<IteratorResult<T>>();
-    signal.addEventListener("abort", reject);
-    iterator.next().then(resolve, reject);
-    const step = await promise.finally(() => signal.removeEventListener("abort", reject));
+    const step = await unlessAborted(iterator.next(), signal);
     if (step.done) return;
     yield step.value;
   }
