@@ -8,6 +8,7 @@ import { INTERNAL_TOKEN, launchControlPlane, launchDataPlane, scratchFolder } fr
 import { benchApp, idOf } from "./fleet.ts";
 import { nextRevision, WATCHED, watchApp } from "./freshness.ts";
 import { bundle, newNamespace } from "./installation.ts";
+import { options } from "./options.ts";
 import {
   compareRates,
   getRequests,
@@ -24,6 +25,8 @@ import { compare, memoryOf, percentile, report, reportRatio, residentMegabytes }
 const SETTLE_MS = 30_000;
 /** The hub notices a hang after 5 s and then marks that cluster's apps, so a turn this long has all of it. */
 const HANG_MS = 10_000;
+/** Each round's hang comes first, so a rate that still rises would count against it. */
+const WARM_UP_MS = 30_000;
 const { list, create } = AppService.method;
 
 /** A hub with no apps of its own, for the large installation and nine simulated clusters of its size. */
@@ -142,8 +145,8 @@ async function besideHang(hub): Promise<void> {
       await sleep(HANG_MS);
       return hung;
     }
-    await rateOf(hub, request);
-    const [ratio, ...rates] = await compare(5, whileHanging, rate);
+    await rateOf(hub, request, WARM_UP_MS);
+    const [ratio, ...rates] = await compare(options.rounds, whileHanging, rate);
     reportRatio(
       `While one cluster hangs: ${name}`,
       { ratio, figure: `${ratio.toFixed(2)} (${rates.join(" and ")} a second)` },
