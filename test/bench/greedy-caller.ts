@@ -18,7 +18,7 @@ import { scrape } from "../support/observed.ts";
 import { launchDev } from "../support/servers.ts";
 import { untilReady } from "./fleet.ts";
 import { HEAP_PROBE, liveBytes } from "./heap.ts";
-import { bundle } from "./installation.ts";
+import { bundle, imageEnv } from "./installation.ts";
 import { memoryOf, report } from "./stats.ts";
 
 const MIB = 2 ** 20;
@@ -54,7 +54,8 @@ function longKeyApp(leaf) {
 export async function greedyCaller(): Promise<void> {
   const tokens = ["greedy", "modest"].map((subject) => ({ subject, token: tokenOf(subject) }));
   // In a container, Node.js gives its heap half of the limit.
-  const env = { NODE_OPTIONS: `${HEAP_PROBE.NODE_OPTIONS} --max-old-space-size=${CAP_MIB / 2}` };
+  const NODE_OPTIONS = `${HEAP_PROBE.NODE_OPTIONS} --max-old-space-size=${CAP_MIB / 2}`;
+  const env = { ...imageEnv("control-plane"), NODE_OPTIONS };
   const server = await launchDev({ config: { apps: { auth: { tokens } } }, env, entry: bundle("flyte-apps") });
   process.once("uncaughtExceptionMonitor", () => console.error(server.output().slice(-3000)));
   // The limit also counts what V8 has reserved for code and never touches, which a container's does not.

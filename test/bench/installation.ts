@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { connect } from "../support/client.ts";
@@ -8,6 +9,12 @@ import { HEAP_PROBE } from "./heap.ts";
 
 export const newNamespace = () => `bench-${crypto.randomUUID().slice(0, 8)}`;
 export const bundle = (name: string) => fileURLToPath(new URL(`../../dist/${name}.mjs`, import.meta.url));
+
+export function imageEnv(name: string): Record<string, string> {
+  const dockerfile = readFileSync(new URL(`../../deploy/${name}.Dockerfile`, import.meta.url), "utf8");
+  const [, pairs] = dockerfile.match(/^ENV (.*)$/m);
+  return Object.fromEntries(pairs.split(" ").map((pair) => pair.split("=")));
+}
 
 const QUIET_MS = 10_000;
 /** With these each namespace gets every object that the chart's installation would give it under a quota. */
