@@ -36,10 +36,14 @@ export async function startDaemon(
     return closed;
   };
   const patience = AbortSignal.timeout(START_TIMEOUT_MS);
-  while (!(await isReady().catch(() => false))) {
+  let refusal: unknown;
+  const noteRefusal = (error) => {
+    refusal = error;
+  };
+  while (!(await isReady().catch(noteRefusal))) {
     if (!running || patience.aborted) {
       await kill();
-      throw new Error(`${file} did not become ready:\n${output}`);
+      throw new Error(`${file} did not become ready:\n${output}`, { cause: refusal });
     }
     await sleep(100);
   }

@@ -71,8 +71,9 @@ export async function startKubeApi({ knativeCrds = true } = {}) {
     // No controller makes the default service account.
     "disable-admission-plugins": "ServiceAccount",
   };
-  const startApiServer = () =>
-    startDaemon(reaper, tools.kubeApiserver, apiServerFlags, async () => (await request("GET", "/readyz")) === "ok");
+  // The first request keeps the CA for good, and that file is only sure to be whole once the key is there.
+  const isReady = async () => readTls("key") !== "" && (await request("GET", "/readyz")) === "ok";
+  const startApiServer = () => startDaemon(reaper, tools.kubeApiserver, apiServerFlags, isReady);
 
   async function callEtcd(call: string, body: object) {
     const response = await fetch(`${etcdUrl}/v3/kv/${call}`, { method: "POST", body: JSON.stringify(body) });
