@@ -36,7 +36,7 @@ function openUnlessSet(command: string, { config, env = {} }: LaunchOptions) {
 }
 
 /** Another test's process can take a free port before the server has started. */
-const wasTaken = (port: number, output: string) => output.includes(`port ${port}: listen EADDRINUSE`);
+const wasTaken = (port: number, output: string) => new RegExp(`port ${port}\\b.*EADDRINUSE`).test(output);
 
 /** Runs a `flyte-apps` server command as a process on loopback. */
 export async function launch(command: string, options: LaunchOptions = {}) {
