@@ -8,6 +8,7 @@ import { connect } from "../support/client.ts";
 import { newRelease, type Release } from "../support/helm.ts";
 import { startKnativeStandIn } from "../support/knative-stand-in.ts";
 import { type KubeApi, startKubeApi } from "../support/kube-api.ts";
+import { startCluster, writeClusters } from "../support/linked-cluster.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { startProbeNode } from "../support/probe-node.ts";
 import { outputOf, runToEnd } from "../support/run-to-end.ts";
@@ -262,4 +263,18 @@ test("with the gate on, it checks the way in, the gateway and that no protected 
     .poll(async () => (await doctor(flags, gateOn)).subjects("ok"), { timeout: 60_000 })
     .toEqual(expect.arrayContaining(SUBJECTS));
   await closing.stop();
+});
+
+test("tries each link of a clusters file", async () => {
+  const [east, west] = [await startCluster("east"), await startCluster("west")];
+  const twin = await startCluster("twin", "apps.example.com");
+  const file = writeClusters([east.entry, { ...west.entry, token: INTERNAL_TOKEN }, twin.entry]);
+  const { code, at } = await doctor([...(await knativeSettings("linked")), "--no-probe", "--clusters", file]);
+  const links = (level) => at(level).filter(({ subject }) => subject.startsWith("link to"));
+  expect(code).toBe(1);
+  expect(links("ok")).toMatchObject([{ subject: "link to east" }]);
+  expect(links("fail")).toMatchObject([{ message: "the cluster west refuses the token of its entry" }]);
+  expect(links("warn")).toMatchObject([
+    { subject: "link to twin", message: expect.stringContaining("same internalApps.baseDomain") },
+  ]);
 });
