@@ -130,11 +130,14 @@ test.each([
 test("a name is kept for its first content for as long as the URL lasts", async () => {
   const { locate, put } = await setUp();
   const inFolder = { filenameRoot: "model-1", filename: "cfg.json" };
-  const outcomes = await Promise.allSettled(["first", "second"].map((content) => locate(content, inFolder)));
-  expect(outcomes.map(({ status }) => status)).toEqual(["fulfilled", "rejected"]);
+  const contents = ["one", "two"];
+  const outcomes = await Promise.allSettled(contents.map((content) => locate(content, inFolder)));
+  // Either call may reach the store first.
+  expect(outcomes.flatMap(({ reason }) => reason?.code ?? [])).toEqual([Code.AlreadyExists]);
+  const winner = outcomes.findIndex(({ status }) => status === "fulfilled");
   using _ = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 600_000);
-  await expect(locate("second", inFolder)).rejects.toMatchObject({ code: Code.AlreadyExists });
-  expect(await put(outcomes[0].value.signedUrl, "first")).toMatch(/^200/);
+  await expect(locate(contents[1 - winner], inFolder)).rejects.toMatchObject({ code: Code.AlreadyExists });
+  expect(await put(outcomes[winner].value.signedUrl, contents[winner])).toMatch(/^200/);
 });
 
 test("a repeated PUT succeeds and leaves the stored file alone, and one that finds other content fails", async () => {
