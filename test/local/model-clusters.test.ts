@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { Code, createClient } from "@connectrpc/connect";
-import { ALL_NAMESPACES } from "@flyte-apps/kube";
 import { FleetService, Spec_DesiredState } from "@flyte-apps/shared/api";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { PATIENCE, startFleet } from "../support/fleet.ts";
+import { ownersAmong, storedCopies } from "../support/stored-copies.ts";
 
 const POOLS = { home: ["default"], east: ["default"], west: ["default"] };
 const CLUSTERS = Object.keys(POOLS);
@@ -35,26 +35,10 @@ async function startWorld() {
       (error) => void (EXPECTED.includes(error.code) || violations.push(String(error))),
     );
 
-  /** What the clusters have stored, read in one turn. */
-  async function copiesOf(name) {
-    const lists = CLUSTERS.map((cluster) =>
-      clusters[cluster].store.in(ALL_NAMESPACES).list("services", { labels: { "flyte.org/app-name": name } }),
-    );
-    return (await Promise.all(lists)).flatMap(({ items }) =>
-      items.map(({ metadata }) => ({
-        uid: metadata.uid,
-        ...JSON.parse(metadata.annotations["flyte.org/app-transfer"] ?? "{}"),
-      })),
-    );
-  }
-
   async function checkOwners() {
     for (const name of NAMES) {
-      const copies = await copiesOf(name);
-      const wasHandedTo = ({ uid }) => copies.some(({ phase, copyUid }) => phase === "PHASE_LEFT" && copyUid === uid);
-      const owners = copies.filter((copy) =>
-        copy.phase === "PHASE_ARRIVING" ? wasHandedTo(copy) : copy.phase !== "PHASE_LEFT",
-      );
+      const copies = await storedCopies(clusters, name);
+      const owners = ownersAmong(copies);
       const isKnown = apps[name].acknowledged.length > 0;
       if (owners.length > 1 || (isKnown && owners.length === 0))
         violations.push(`${name} has the copies ${JSON.stringify(copies)}`);
@@ -105,7 +89,7 @@ async function startWorld() {
     await vi.waitFor(async () => {
       for (const name of NAMES.filter((name) => apps[name].acknowledged.length > 0)) {
         expect(
-          (await copiesOf(name)).map(({ phase = "PHASE_FAILED" }) => phase),
+          (await storedCopies(clusters, name)).map(({ phase = "PHASE_FAILED" }) => phase),
           name,
         ).toEqual(["PHASE_FAILED"]);
         const { acknowledged } = apps[name];

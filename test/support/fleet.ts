@@ -66,16 +66,18 @@ export async function startFleet(
   { tenants = [{ projects: ["*"], pools: ["default", "gpu"] }], optionsOf } = {},
 ) {
   const clusters = {};
-  for (const name of Object.keys(pools)) {
-    const options = optionsOf?.(name) ?? {};
+  /** With options, it replaces a cluster's data plane. The store and the link stay. */
+  async function startPlane(name, options = optionsOf?.(name) ?? {}) {
+    const { store, link = breakableLink(() => clusters[name].transport) } = clusters[name] ?? {};
     const env = {
       FLYTE_INTERNAL_APPS_CLUSTER_NAME: name,
       FLYTE_INTERNAL_APPS_BASE_DOMAIN: `${name}.test`,
       ...options.env,
     };
-    const plane = await dataPlaneInProcess({ ...options, env });
-    clusters[name] = { ...plane, link: breakableLink(() => clusters[name].transport) };
+    const plane = await dataPlaneInProcess({ store, ...options, env });
+    clusters[name] = { ...plane, link };
   }
+  for (const name of Object.keys(pools)) await startPlane(name);
   const [home] = Object.keys(pools);
   const entryOf = (name) => ({ name, pools: pools[name], ...(name !== home && { url: name, token: TOKEN }) });
   const settings = { clusters: Object.keys(pools).map(entryOf), tenants };
@@ -110,5 +112,5 @@ export async function startFleet(
     };
   }
 
-  return { clusters, settings, entryOf, startHub };
+  return { clusters, settings, entryOf, startHub, startPlane };
 }
