@@ -28,7 +28,7 @@ export async function gate(): Promise<void> {
 
   const knativeLocalGateway = `127.0.0.1:${app.port}`;
   const uncheckedPort = await freePort();
-  const unchecked = `http://:${uncheckedPort} {\n import proxy ${knativeLocalGateway} 1.1 app\n}\n`;
+  const unchecked = `http://:${uncheckedPort} {\n vars upstream app\n import local-proxy 1.1\n}\n`;
   const { ConfigMap } = await renderGateway({ gateway: { knativeLocalGateway } });
   const caddy = await startCaddy(ConfigMap.data.Caddyfile + unchecked, { CHECK_ADDRESS: controlPlane.url });
 
