@@ -1,8 +1,8 @@
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { createClient } from "@connectrpc/connect";
-import { ClusterError } from "@flyte-apps/kube";
 import { FleetService, Move_Phase, phaseOf, SecretService, Status_DeploymentStatus } from "@flyte-apps/shared/api";
 import { expect, test, vi } from "vitest";
+import { dyingWrites } from "../support/dying-writes.ts";
 import { PATIENCE, startFleet } from "../support/fleet.ts";
 import { appOf, ID, NAME } from "../support/rollouts.ts";
 import { ownersAmong, storedCopies } from "../support/stored-copies.ts";
@@ -15,21 +15,6 @@ const SPEC = {
   clusterPool: "gpu",
   securityContext: { secrets: [{ key: "token", envVar: "TOKEN", mountRequirement: "ENV_VAR" }] },
 };
-
-/** Kubernetes writes that all fail from the one that `left` counts down to. That one is stored if `when` is "after". */
-function dyingWrites(when) {
-  const fate = { left: Infinity, diedAt: "" };
-  const dying = (method) =>
-    async function (...args) {
-      const isFatal = !fate.diedAt && !args.at(-1)?.dryRun && --fate.left === 0;
-      if (isFatal) fate.diedAt = `${method} ${args[0]}`;
-      const isLost = Boolean(fate.diedAt);
-      const answer = (!isLost || (isFatal && when === "after")) && (await this[method](...args));
-      if (isLost) throw new ClusterError(0, "died");
-      return answer;
-    };
-  return { fate, overrides: Object.fromEntries(["create", "update", "patch", "delete"].map((it) => [it, dying(it)])) };
-}
 
 /** Moves a serving app until the hub and all data planes die at one write, and has new ones end the move. */
 async function moveWithCrash(fatal, when) {

@@ -1,16 +1,16 @@
 import { Code, ConnectError, createClient } from "@connectrpc/connect";
 import { createApi, setRunning } from "@flyte-apps/client";
-import { ALL_NAMESPACES, ClusterError } from "@flyte-apps/kube";
+import { ALL_NAMESPACES } from "@flyte-apps/kube";
 import { Move_Phase as Phase, phaseOf, Status_DeploymentStatus, TenantService } from "@flyte-apps/shared/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DRAIN_MS } from "../../packages/data-plane/src/move/next-step.ts";
 import { crashPod, newestPod } from "../support/crashes.ts";
+import { dyingWrites } from "../support/dying-writes.ts";
 import { dataPlaneInProcess, newStore } from "../support/in-process.ts";
 import { appOf, ID, movableClock, NAME } from "../support/rollouts.ts";
 import { ONE_NAMESPACE } from "../support/tenants.ts";
 import { steppedKnative, variableOf } from "./model/stepped-knative.ts";
 
-const WRITES = ["create", "update", "patch", "delete"];
 const withToken = { securityContext: { secrets: [{ key: "token", envVar: "TOKEN", mountRequirement: "ENV_VAR" }] } };
 
 /** An app in the home namespace, with these versions deployed by a data plane that knew no tenants. */
@@ -117,25 +117,14 @@ test.for(["before", "after"])(
   async (when) => {
     for (let fatal = 1, hasDied = true; hasDied; fatal++) {
       const { copies, until, plane, pass } = await oldApp();
-      let left = fatal;
-      hasDied = false;
-      const dying = WRITES.map((method) => [
-        method,
-        async function (...args) {
-          const isFatal = !hasDied && --left === 0;
-          hasDied ||= isFatal;
-          const answer = (!hasDied || (isFatal && when === "after")) && (await this[method](...args));
-          if (hasDied) throw new ClusterError(0, "died");
-          return answer;
-        },
-      ]);
-      const first = await plane(Object.fromEntries(dying));
-      await first.tenants.moveApp({ appId: ID }).catch((error) => expect(hasDied, String(error)).toBe(true));
+      const { fate, overrides } = dyingWrites(when, fatal);
+      const first = await plane(overrides);
+      await first.tenants.moveApp({ appId: ID }).catch((error) => expect(fate.diedAt, String(error)).not.toBe(""));
       let hasWaited = false;
       await until(async () => {
         const { phase } = await first.move();
         if (phase === Phase.DRAINING && !hasWaited) hasWaited = await pass(DRAIN_MS).then(() => true);
-        expect(hasDied || phase === Phase.DONE).toBe(true);
+        expect(fate.diedAt !== "" || phase === Phase.DONE).toBe(true);
       });
       await first.close();
 
@@ -149,6 +138,7 @@ test.for(["before", "after"])(
       expect(await copies()).toHaveLength(1);
       expect((await second.admin.listVersions({ appId: ID })).versions).toHaveLength(2);
       await second.close();
+      hasDied = fate.diedAt !== "";
       if (!hasDied) expect(fatal).toBeGreaterThan(8);
     }
   },
